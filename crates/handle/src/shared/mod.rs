@@ -1,0 +1,257 @@
+mod epoch;
+mod page;
+mod sync;
+mod writer;
+
+use std::hash::{BuildHasher, RandomState};
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Acquire;
+use std::sync::{Arc, PoisonError};
+
+use crate::{Handle, HandleError, Kind, LeakReport, Problem, Remap, Table, Usage};
+use epoch::{Epochs, Pin};
+use page::{Directory, ELSEWHERE, PAGE};
+use sync::Mutex;
+use writer::{Books, Writer};
+
+/// Objects by handle, for any number of threads. Lookups take no lock and never wait; writers take turns.
+///
+/// ```
+/// # use ridge_handle::{SharedTable, kinds};
+/// struct Texture(&'static str);
+/// kinds! { Texture = 1 }
+///
+/// let textures = SharedTable::<Texture>::new();
+/// let wall = textures.insert(Texture("brick"))?;
+///
+/// let guard = textures.read();
+/// let held = guard.get(wall)?;
+/// textures.replace(wall, Texture("stone"))?;
+/// assert_eq!((held.0, guard.get(wall)?.0), ("brick", "stone"));
+/// # Ok::<(), ridge_handle::HandleError>(())
+/// ```
+///
+/// A removed or replaced value is dropped by a later writer, once every [`Guard`] that could have seen it is gone:
+/// after each 1,024 such values, on [`SharedTable::collect`], or with the table. A guard that is kept holds them all
+/// back, so keep one for a frame or a job and not for good.
+pub struct SharedTable<T, K = T> {
+    directory: Directory<T>,
+    epochs: Epochs,
+    /// Where this table's validators start. It is random, so that tables refuse each other's handles.
+    origin: u32,
+    books: Apart<Mutex<Books<T>>>,
+    owns: PhantomData<(T, fn() -> K)>,
+}
+
+/// Keeps what writers change out of the cache lines that readers load.
+#[repr(align(128))]
+struct Apart<T>(T);
+
+// SAFETY: the raw pointers in the table own values of `T` and nothing that is tied to a thread.
+unsafe impl<T: Send, K> Send for SharedTable<T, K> {}
+// SAFETY: threads share `&T` through guards, and any writer may drop a `T` that another thread made.
+unsafe impl<T: Send + Sync, K> Sync for SharedTable<T, K> {}
+
+impl<T, K> Default for SharedTable<T, K> {
+    fn default() -> Self {
+        let origin = RandomState::new().hash_one(0) as u32;
+        let books = Apart(Mutex::new(Books::default()));
+        Self { directory: Directory::new(), epochs: Epochs::new(), origin, books, owns: PhantomData }
+    }
+}
+
+impl<T, K> SharedTable<T, K> {
+    #[inline]
+    fn writer(&self) -> Writer<'_, T, K> {
+        // No destructor runs while the books are half-written, so a panic cannot spoil them.
+        Writer { table: self, books: self.books.0.lock().unwrap_or_else(PoisonError::into_inner) }
+    }
+}
+
+impl<T, K: Kind> SharedTable<T, K> {
+    /// An empty table.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts reading. This is cheap enough to do for each lookup, and guards may nest.
+    #[inline]
+    pub fn read(&self) -> Guard<'_, T, K> {
+        Guard { directory: &self.directory, _pin: self.epochs.pin(), kind: PhantomData }
+    }
+
+    /// Adds an object.
+    #[inline]
+    #[track_caller]
+    pub fn insert(&self, value: T) -> Result<Handle<K>, HandleError> {
+        let mut writer = self.writer();
+        if writer.room() == 0 {
+            return Err(HandleError::full::<K>());
+        }
+        writer.insert(value)
+    }
+
+    /// Issues a handle whose object comes later, from any thread. Until then, lookups say [`Problem::NotReady`].
+    #[track_caller]
+    pub fn reserve(&self) -> Result<Handle<K>, HandleError> {
+        self.writer().reserve()
+    }
+
+    /// Gives a reserved handle its object.
+    pub fn fill(&self, handle: Handle<K>, value: T) -> Result<(), HandleError> {
+        let mut writer = self.writer();
+        if writer.is_ready(handle)? {
+            return Err(HandleError::new(handle, Problem::Occupied));
+        }
+        writer.publish(handle, value);
+        Ok(())
+    }
+
+    /// Puts new content under the same handle. A reader sees the old value or the new, and may keep using the old.
+    pub fn replace(&self, handle: Handle<K>, value: T) -> Result<(), HandleError> {
+        let mut writer = self.writer();
+        if !writer.is_ready(handle)? {
+            return Err(HandleError::new(handle, Problem::NotReady));
+        }
+        writer.replace(handle, value);
+        writer.finish();
+        Ok(())
+    }
+
+    /// Kills a handle, filled or reserved, at once. Readers that hold its value may keep using that.
+    #[inline]
+    pub fn remove(&self, handle: Handle<K>) -> Result<(), HandleError> {
+        let mut writer = self.writer();
+        writer.is_ready(handle)?;
+        writer.unlink_object(handle.slot());
+        writer.finish();
+        Ok(())
+    }
+
+    /// Moves all of `saved` in under new handles, labels included; if they do not all fit, none.
+    #[track_caller]
+    pub fn merge(&self, saved: Table<T, K>) -> Result<Remap<K>, HandleError> {
+        let mut writer = self.writer();
+        if saved.len() > writer.room() {
+            return Err(HandleError::full::<K>());
+        }
+        let (mut pairs, mut objects) = (Vec::with_capacity(saved.len()), saved.into_objects());
+        for (old, label, value) in &mut objects {
+            let new = writer.insert(value)?;
+            if label.is_some() {
+                writer.books.notes.entry(new.slot()).label = label;
+            }
+            pairs.push((old, new));
+        }
+        Ok(pairs.into_iter().collect())
+    }
+
+    /// Drops now the removed and replaced values that no guard can see.
+    pub fn collect(&self) {
+        self.writer().collect();
+    }
+
+    /// Collects, and gives back each page of 4,096 slots that holds nothing. No handle changes.
+    pub fn compact(&self) {
+        self.collect();
+        let mut writer = self.writer();
+        writer.unlink_empty_pages();
+        writer.collect();
+    }
+
+    /// Names an object in errors and leak reports.
+    pub fn set_label(&self, handle: Handle<K>, label: impl Into<Arc<str>>) -> Result<(), HandleError> {
+        let (label, mut writer) = (label.into(), self.writer());
+        writer.is_ready(handle)?;
+        writer.books.notes.entry(handle.slot()).label = Some(label);
+        Ok(())
+    }
+
+    /// The label of a live object. Like a write, this takes the lock.
+    pub fn label(&self, handle: Handle<K>) -> Option<Arc<str>> {
+        let writer = self.writer();
+        writer.is_ready(handle).ok().and(writer.books.notes.label(handle.slot()).cloned())
+    }
+
+    /// The number of live handles, reserved ones included.
+    pub fn len(&self) -> usize {
+        self.writer().books.live
+    }
+
+    /// Whether no handle is live.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The live handles, reserved ones included, in slot order.
+    pub fn handles(&self) -> Vec<Handle<K>> {
+        let writer = self.writer();
+        (0..writer.slots()).filter_map(|slot| writer.handle_at(slot)).collect()
+    }
+
+    /// How much of the table is in use.
+    pub fn usage(&self) -> Usage {
+        let writer = self.writer();
+        Usage { kind: K::NAME, live: writer.books.live, slots: writer.slots(), bytes: writer.bytes() }
+    }
+
+    /// Lists every live handle.
+    pub fn leaks(&self) -> LeakReport {
+        let writer = self.writer();
+        let leak = |slot| Some(writer.books.notes.get(slot).leak(writer.handle_at(slot)?));
+        LeakReport((0..writer.slots()).filter_map(leak).collect())
+    }
+}
+
+impl<T, K> Drop for SharedTable<T, K> {
+    fn drop(&mut self) {
+        let mut writer = self.writer();
+        for slot in 0..writer.slots() {
+            if writer.handle_at(slot).is_some() {
+                writer.unlink_object(slot);
+            }
+        }
+        // Guards borrow the table, so none is left and every epoch has passed.
+        drop(writer.release(u64::MAX));
+    }
+}
+
+/// A thread's view of a [`SharedTable`]. What it has returned stays alive until it is dropped.
+pub struct Guard<'a, T, K = T> {
+    directory: &'a Directory<T>,
+    _pin: Pin<'a>,
+    kind: PhantomData<fn() -> K>,
+}
+
+impl<T, K: Kind> Guard<'_, T, K> {
+    /// The object. A handle of another table is reported as [`Problem::Stale`]: telling the two apart takes the lock.
+    #[inline]
+    pub fn get(&self, handle: Handle<K>) -> Result<&T, HandleError> {
+        // SAFETY: the pin lasts as long as the borrow of `self`.
+        if let Some(page) = unsafe { self.directory.page(handle.slot()) } {
+            let slot = &page.slots[handle.slot() % PAGE];
+            if slot.key.load(Acquire) == handle.to_bits() {
+                // SAFETY: the key is published after the value, which then stays untouched while the pin lasts.
+                return Ok(slot.value.with(|value| unsafe { (*value).assume_init_ref() }));
+            }
+        }
+        Self::get_elsewhere(self.directory, handle)
+    }
+
+    /// The rest of `get`, for a handle that is replaced, reserved or dead. The caller is pinned.
+    #[cold]
+    #[inline(never)]
+    fn get_elsewhere(directory: &Directory<T>, handle: Handle<K>) -> Result<&T, HandleError> {
+        let at = handle.slot() % PAGE;
+        // SAFETY: the caller is pinned for as long as it uses the result.
+        let page = unsafe { directory.page(handle.slot()) };
+        // A key that has come to match since the first look was not ready then.
+        let page = page.filter(|page| page.slots[at].key.load(Acquire) & !ELSEWHERE == handle.to_bits());
+        let page = page.ok_or_else(|| HandleError::new(handle, Problem::Stale))?;
+        // SAFETY: the slot is not reused while the pin lasts, so the link is null or to a value of this handle.
+        let replacement = unsafe { page.replacements[at].load(Acquire).as_ref() };
+        let replacement = replacement.ok_or_else(|| HandleError::new(handle, Problem::NotReady))?;
+        // SAFETY: a replacement is never written, and is dropped only after the pin ends.
+        Ok(replacement.with(|value| unsafe { &*value }))
+    }
+}

@@ -1,0 +1,86 @@
+//! Slots live in pages that never move, so a table grows without disturbing its readers.
+
+use std::mem::MaybeUninit;
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use super::sync::{AtomicPtr, AtomicU64, UnsafeCell};
+
+/// Loom tracks every atomic, so it gets a table of eight slots.
+pub(super) const PAGE: usize = if cfg!(ridge_loom) { 2 } else { 4096 };
+pub(super) const PAGES: usize = if cfg!(ridge_loom) { 4 } else { crate::CAPACITY / PAGE };
+
+/// Set in a key whose value is not in the slot. No handle has this bit, so a plain comparison fails.
+pub(super) const ELSEWHERE: u64 = 1 << 63;
+/// Of kind zero, so it is no handle with or without its top bit.
+pub(super) const VACANT: u64 = ELSEWHERE | 1;
+
+pub(super) struct Slot<T> {
+    /// The handle's bits while `value` holds the object; with `ELSEWHERE` while it is reserved or replaced.
+    pub key: AtomicU64,
+    pub value: UnsafeCell<MaybeUninit<T>>,
+}
+
+pub(super) struct Page<T> {
+    pub slots: [Slot<T>; PAGE],
+    /// The boxed value of each slot that was replaced. Apart from the slots, to keep those dense.
+    pub replacements: [AtomicPtr<UnsafeCell<T>>; PAGE],
+}
+
+impl<T> Page<T> {
+    fn boxed() -> Box<Self> {
+        // Built in place, because a page of large values would not fit on the stack.
+        let mut page = Box::<Self>::new_uninit();
+        let raw = page.as_mut_ptr();
+        // SAFETY: the pointers stay inside the allocation, and the loop writes every element of both fields.
+        unsafe {
+            for at in 0..PAGE {
+                let value = UnsafeCell::new(MaybeUninit::uninit());
+                (&raw mut (*raw).slots[at]).write(Slot { key: AtomicU64::new(VACANT), value });
+                (&raw mut (*raw).replacements[at]).write(AtomicPtr::new(ptr::null_mut()));
+            }
+            page.assume_init()
+        }
+    }
+}
+
+/// The pages by number. It owns their memory but not the values in them.
+pub(super) struct Directory<T>(Box<[AtomicPtr<Page<T>>; PAGES]>);
+
+impl<T> Directory<T> {
+    pub fn new() -> Self {
+        let links: Box<[_]> = (0..PAGES).map(|_| AtomicPtr::new(ptr::null_mut())).collect();
+        Self(links.try_into().expect("the length is PAGES"))
+    }
+
+    /// The page of a slot, if it has one.
+    ///
+    /// # Safety
+    /// The caller is pinned, or holds the writers' lock, for as long as it uses the page.
+    #[inline]
+    pub unsafe fn page(&self, slot: usize) -> Option<&Page<T>> {
+        // SAFETY: a page is freed only under the lock, and after every pin that could have seen its link has ended.
+        unsafe { self.0.get(slot / PAGE)?.load(Acquire).as_ref() }
+    }
+
+    /// Makes a page where there is none.
+    pub fn link(&self, number: usize) {
+        self.0[number].store(Box::into_raw(Page::boxed()), Release);
+    }
+
+    /// Hides a page from later readers and hands it over; null if there is none.
+    pub fn unlink(&self, number: usize) -> *mut Page<T> {
+        let page = self.0[number].load(Acquire);
+        self.0[number].store(ptr::null_mut(), Release);
+        page
+    }
+}
+
+impl<T> Drop for Directory<T> {
+    fn drop(&mut self) {
+        for page in (0..PAGES).map(|number| self.unlink(number)).filter(|page| !page.is_null()) {
+            // SAFETY: `link` boxed the page, and no reader is left.
+            drop(unsafe { Box::from_raw(page) });
+        }
+    }
+}

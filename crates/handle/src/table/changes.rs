@@ -1,0 +1,111 @@
+use std::hash::{BuildHasher, RandomState};
+
+use super::Table;
+use crate::{Handle, Kind};
+
+const FAN_OUT: usize = 64;
+
+/// When each slot was last written, and the same for groups of 64 and of 4,096, so that a search skips quiet ranges.
+///
+/// Snapshots and followers each remember a time, so a write costs the same however many there are.
+pub(super) struct Stamps {
+    /// A random start: it tells tables apart, and no two tables ever use the same stamp.
+    origin: u64,
+    clock: u64,
+    levels: [Vec<u64>; 3],
+}
+
+impl Stamps {
+    pub fn new() -> Self {
+        let origin = (RandomState::new().hash_one(0) >> 1) | 1;
+        Self { origin, clock: origin, levels: Default::default() }
+    }
+
+    pub fn now(&self) -> u64 {
+        self.clock
+    }
+
+    pub fn of(&self, slot: usize) -> u64 {
+        self.levels[0].get(slot).copied().unwrap_or(0)
+    }
+
+    pub fn add_slot(&mut self) {
+        let mut at = self.levels[0].len();
+        for level in &mut self.levels {
+            level.resize(at + 1, 0);
+            at /= FAN_OUT;
+        }
+    }
+
+    #[inline]
+    pub fn touch(&mut self, slot: usize) {
+        self.clock += 1;
+        self.levels[0][slot] = self.clock;
+        self.levels[1][slot / FAN_OUT] = self.clock;
+        self.levels[2][slot / FAN_OUT / FAN_OUT] = self.clock;
+    }
+
+    /// The slots written after `time`, in order.
+    pub fn since(&self, time: u64) -> impl Iterator<Item = usize> {
+        let [slots, groups, regions] = &self.levels;
+        let mut slot = 0;
+        std::iter::from_fn(move || {
+            while slot < slots.len() {
+                if slots[slot] > time {
+                    slot += 1;
+                    return Some(slot - 1);
+                }
+                let quiet = match slot / FAN_OUT {
+                    group if groups[group] > time => 1,
+                    group if regions[group / FAN_OUT] > time => FAN_OUT,
+                    _ => FAN_OUT * FAN_OUT,
+                };
+                slot = (slot | (quiet - 1)) + 1;
+            }
+            None
+        })
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.levels.iter_mut().for_each(Vec::shrink_to_fit);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.levels.iter().map(|level| level.capacity() * 8).sum()
+    }
+}
+
+/// How far a follower has read a table's [changes](Table::changes). A new one has seen nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Cursor {
+    origin: u64,
+    time: u64,
+    slots: usize,
+}
+
+/// A slot that may differ from when the follower last looked.
+pub struct Change<'a, T, K> {
+    /// The slot; see [`Handle::slot`].
+    pub slot: usize,
+    /// What it holds now. The handle may be another than before.
+    pub now: Option<(Handle<K>, &'a T)>,
+    /// The slot's latest validator, or zero if it has none. Since it decides the next handle, it belongs in a checksum.
+    pub validator: u32,
+}
+
+impl<T, K: Kind> Table<T, K> {
+    /// The slots written, filled, emptied or restored since `cursor` last looked, each once and in order. The cursor
+    /// moves to the present at once.
+    ///
+    /// A cursor that last looked at another table is told of every slot of both, so the follower still ends up right.
+    pub fn changes<'a>(&'a self, cursor: &mut Cursor) -> impl Iterator<Item = Change<'a, T, K>> + use<'a, T, K> {
+        let now = Cursor { origin: self.stamps.origin, time: self.stamps.clock, slots: self.validators.len() };
+        let before = std::mem::replace(cursor, now);
+        let (time, unknown) = if before.origin == self.stamps.origin { (before.time, 0) } else { (0, before.slots) };
+        (0..unknown).chain(self.stamps.since(time).skip_while(move |&slot| slot < unknown)).map(|slot| Change {
+            slot,
+            now: self.at_slot(slot),
+            validator: self.validators.get(slot).copied().unwrap_or(0),
+        })
+    }
+}
