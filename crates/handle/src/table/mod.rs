@@ -84,6 +84,11 @@ impl<T, K: Kind> Table<T, K> {
         CAPACITY - self.validators.len() + self.free.len()
     }
 
+    /// Fails as `count` insertions would, so that a call that fills several tables can be all or nothing.
+    pub fn check_room(&self, count: usize) -> Result<(), HandleError> {
+        if count > self.room() { Err(HandleError::full::<K>()) } else { Ok(()) }
+    }
+
     /// Adds an object. In a table that is rolled back, use [`Table::insert_digested`].
     #[inline]
     #[track_caller]
@@ -192,9 +197,7 @@ impl<T, K: Kind> Table<T, K> {
     /// Moves all of `saved` in under new handles, labels included; if they do not all fit, none.
     #[track_caller]
     pub fn merge(&mut self, saved: Self) -> Result<Remap<K>, HandleError> {
-        if saved.len() > self.room() {
-            return Err(HandleError::full::<K>());
-        }
+        self.check_room(saved.len())?;
         let mut pairs = Vec::with_capacity(saved.len());
         for (old, label, value) in saved.into_objects() {
             let new = self.insert(value)?;

@@ -1,0 +1,141 @@
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::{Invalid, Number, Transform, require};
+
+/// The part of a node that a channel sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Property {
+    /// Three numbers for each key.
+    Translation,
+    /// A quaternion for each key.
+    Rotation,
+    /// Three numbers for each key.
+    Scale,
+    /// A number for each morph target, for each key.
+    Weights,
+}
+
+/// How a channel gets from one key to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Interpolation {
+    /// It jumps at each key.
+    Step,
+    /// In a straight line, or along the shorter arc.
+    #[default]
+    Linear,
+    /// On a Hermite curve. Each key holds its incoming tangent, its value and its outgoing tangent.
+    CubicSpline,
+}
+
+/// One property of one node over time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Channel {
+    /// The node, by its place in the template.
+    pub node: u32,
+    /// What is set.
+    pub property: Property,
+    /// What happens between keys.
+    pub interpolation: Interpolation,
+    /// The time of each key in seconds, never falling.
+    pub times: Vec<f32>,
+    /// The keys, one after another.
+    pub values: Vec<f32>,
+}
+
+impl Channel {
+    fn parts(&self) -> usize {
+        if self.interpolation == Interpolation::CubicSpline { 3 } else { 1 }
+    }
+
+    /// The count of numbers in one value.
+    pub fn width(&self) -> usize {
+        self.values.len() / (self.times.len() * self.parts())
+    }
+
+    /// Refuses keys that are out of order, out of range or of the wrong size.
+    pub fn check(&self) -> Result<(), Invalid> {
+        self.times.finite("a key's time")?;
+        self.values.finite("a key's value")?;
+        require!(!self.times.is_empty() && self.times.is_sorted(), "a channel needs keys, in order of time");
+        let width = match self.property {
+            Property::Translation | Property::Scale => 3,
+            Property::Rotation => 4,
+            Property::Weights => self.width().max(1),
+        };
+        let (keys, found) = (self.times.len(), self.values.len());
+        require!(found == keys * self.parts() * width, "{found} numbers do not fit {keys} keys of {:?}", self.property);
+        Ok(())
+    }
+
+    /// Writes the value at a time, or as much of it as fits. Before the first key and after the last, it holds still.
+    pub fn sample(&self, time: f32, out: &mut [f32]) {
+        let (width, parts) = (self.width(), self.parts());
+        let part = |key: usize, part: usize| &self.values[(key * parts + part) * width..][..width];
+        let next = self.times.partition_point(|&key| key <= time);
+        let (key, next) = (next.saturating_sub(1), next.min(self.times.len() - 1));
+        let (from, to) = (part(key, parts / 2), part(next, parts / 2));
+        let span = self.times[next] - self.times[key];
+        let t = (time - self.times[key]) / span;
+        let out = out.iter_mut().take(width).enumerate();
+        match self.interpolation {
+            _ if key == next => out.for_each(|(at, out)| *out = from[at]),
+            Interpolation::Step => out.for_each(|(at, out)| *out = from[at]),
+            Interpolation::Linear if self.property == Property::Rotation => {
+                let turned = unit(from).slerp(unit(to), t).to_array();
+                out.for_each(|(at, out)| *out = turned[at]);
+            }
+            Interpolation::Linear => out.for_each(|(at, out)| *out = from[at] + (to[at] - from[at]) * t),
+            Interpolation::CubicSpline => {
+                let (leaving, arriving, u) = (part(key, 2), part(next, 0), 1.0 - t);
+                let blend = t * t * (3.0 - 2.0 * t);
+                out.for_each(|(at, out)| {
+                    *out = from[at] + (to[at] - from[at]) * blend + span * t * u * (leaving[at] * u - arriving[at] * t);
+                });
+            }
+        }
+    }
+
+    /// Sets this channel's part of a transform to its value at a time.
+    pub fn pose(&self, time: f32, transform: &mut Transform) {
+        let mut value = [0.0; 4];
+        self.sample(time, &mut value);
+        match self.property {
+            Property::Translation => transform.translation = Vec3::from_slice(&value),
+            Property::Rotation => transform.rotation = unit(&value),
+            Property::Scale => transform.scale = Vec3::from_slice(&value),
+            Property::Weights => {}
+        }
+    }
+}
+
+fn unit(numbers: &[f32]) -> Quat {
+    glam::Vec4::from_slice(numbers).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}
+
+/// An animation of some of a template's nodes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clip {
+    /// Its name in the file.
+    pub name: Option<String>,
+    /// The time of its last key, in seconds.
+    pub duration: f32,
+    /// In order of node.
+    pub channels: Vec<Channel>,
+}
+
+impl Clip {
+    /// A clip of these channels, as long as the longest.
+    pub fn new(name: Option<String>, mut channels: Vec<Channel>) -> Self {
+        channels.sort_by_key(|channel| channel.node);
+        let duration = channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f32::max);
+        Self { name, duration, channels }
+    }
+
+    /// The channels of one node.
+    pub fn channels_of(&self, node: u32) -> impl Iterator<Item = &Channel> {
+        let first = self.channels.partition_point(|channel| channel.node < node);
+        self.channels[first..].iter().take_while(move |channel| channel.node == node)
+    }
+}

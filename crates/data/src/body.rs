@@ -1,0 +1,232 @@
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::{Axes, Invalid, Number, Pose, invalid};
+
+/// What moves a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BodyKind {
+    /// Forces, contacts and joints.
+    #[default]
+    Dynamic,
+    /// Only its own velocity, or a target that you set. It pushes dynamic bodies and nothing pushes it.
+    Kinematic,
+    /// Nothing. It can still be put somewhere else.
+    Static,
+}
+
+/// A body's resistance to turning.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inertia {
+    /// About the principal axes, in kg·m². Zero means infinite.
+    pub moments: Vec3,
+    /// From the principal axes to the body's.
+    pub orientation: Quat,
+}
+
+/// The parameters of a body. Where it is and how it moves is its [`Motion`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BodyDesc {
+    /// What moves it.
+    pub kind: BodyKind,
+    /// By default, what its colliders weigh, or 1 if they weigh nothing. Zero means infinite.
+    pub mass: Option<f32>,
+    /// In the body's space. By default, that of its colliders.
+    pub center_of_mass: Option<Vec3>,
+    /// By default, that of its colliders, scaled to its mass.
+    pub inertia: Option<Inertia>,
+    /// The rate at which it loses speed, per second.
+    pub linear_damping: f32,
+    /// The rate at which it loses spin, per second.
+    pub angular_damping: f32,
+    /// A factor on gravity.
+    pub gravity_scale: f32,
+    /// World axes along or about which nothing accelerates it.
+    pub locked: Axes,
+    /// Whether it falls asleep at rest. A sleeping body costs nothing in a step or a snapshot.
+    pub can_sleep: bool,
+    /// Every fast convex body is kept from passing through static colliders; a bullet, through other bodies too.
+    pub bullet: bool,
+    /// A disabled body keeps its state, but it and its colliders and joints take no part in steps or queries.
+    pub enabled: bool,
+}
+
+impl BodyDesc {
+    /// A dynamic body with every default.
+    pub const DYNAMIC: Self = Self {
+        kind: BodyKind::Dynamic,
+        mass: None,
+        center_of_mass: None,
+        inertia: None,
+        linear_damping: 0.0,
+        angular_damping: 0.0,
+        gravity_scale: 1.0,
+        locked: Axes::NONE,
+        can_sleep: true,
+        bullet: false,
+        enabled: true,
+    };
+    /// A kinematic body with every default.
+    pub const KINEMATIC: Self = Self { kind: BodyKind::Kinematic, ..Self::DYNAMIC };
+    /// A static body with every default.
+    pub const STATIC: Self = Self { kind: BodyKind::Static, ..Self::DYNAMIC };
+
+    /// Refuses numbers that are out of range.
+    pub fn check(&self) -> Result<(), Invalid> {
+        self.mass.within(0.0..=1e18, "a mass")?;
+        self.center_of_mass.finite("a centre of mass")?;
+        if let Some(inertia) = self.inertia {
+            inertia.moments.within(0.0..=1e30, "a moment of inertia")?;
+            invalid::rotation(inertia.orientation, "the orientation of an inertia")?;
+        }
+        [self.linear_damping, self.angular_damping].not_negative("a damping")?;
+        self.gravity_scale.finite("a gravity scale")?;
+        self.locked.check()
+    }
+}
+
+impl Default for BodyDesc {
+    fn default() -> Self {
+        Self::DYNAMIC
+    }
+}
+
+/// Where a body is and how it moves, in world space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Motion {
+    /// The body's origin and axes.
+    pub pose: Pose,
+    /// Of its centre of mass.
+    pub linear_velocity: Vec3,
+    /// About each axis, in radians a second.
+    pub angular_velocity: Vec3,
+    /// A sleeping body is still until something touches or changes it. Static bodies are always asleep.
+    pub asleep: bool,
+}
+
+impl Motion {
+    /// The motion with its rotation made exactly unit, unless a number is out of range.
+    #[inline]
+    pub fn checked(self) -> Result<Self, Invalid> {
+        [self.linear_velocity, self.angular_velocity].finite("a velocity")?;
+        Ok(Self { pose: self.pose.checked()?, ..self })
+    }
+}
+
+impl From<Pose> for Motion {
+    fn from(pose: Pose) -> Self {
+        Self { pose, ..Self::default() }
+    }
+}
+
+impl From<Vec3> for Motion {
+    fn from(position: Vec3) -> Self {
+        Pose::from(position).into()
+    }
+}
+
+/// How the coefficients of two surfaces make one. When both state a rule, the earlier in this list wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Combine {
+    /// Their mean. This is also the rule when neither states one.
+    Average,
+    /// The smaller.
+    Minimum,
+    /// The larger.
+    Maximum,
+    /// Their product.
+    Multiply,
+}
+
+/// The physical material of a collider.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Surface {
+    /// Coulomb's coefficient, at rest and sliding alike.
+    pub friction: f32,
+    /// The share of the approach speed that comes back.
+    pub restitution: f32,
+    /// The rule for friction, if this surface states one.
+    pub friction_combine: Option<Combine>,
+    /// The rule for restitution, if this surface states one.
+    pub restitution_combine: Option<Combine>,
+}
+
+impl Surface {
+    /// The friction and restitution between two surfaces.
+    pub fn against(&self, other: &Self) -> (f32, f32) {
+        let combine = |rules: [Option<Combine>; 2], a: f32, b: f32| match rules.into_iter().flatten().min() {
+            None | Some(Combine::Average) => (a + b) / 2.0,
+            Some(Combine::Minimum) => a.min(b),
+            Some(Combine::Maximum) => a.max(b),
+            Some(Combine::Multiply) => a * b,
+        };
+        (
+            combine([self.friction_combine, other.friction_combine], self.friction, other.friction),
+            combine([self.restitution_combine, other.restitution_combine], self.restitution, other.restitution),
+        )
+    }
+}
+
+impl Default for Surface {
+    fn default() -> Self {
+        Self { friction: 0.6, restitution: 0.0, friction_combine: None, restitution_combine: None }
+    }
+}
+
+/// Which colliders meet: two do if each is in a layer that the other's mask has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Filter {
+    /// A bit for each layer that the collider is in; by default the lowest.
+    pub layers: u32,
+    /// A bit for each layer that it meets; by default all.
+    pub mask: u32,
+}
+
+impl Filter {
+    /// Whether each lets the other through.
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        self.layers & other.mask != 0 && other.layers & self.mask != 0
+    }
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self { layers: 1, mask: u32::MAX }
+    }
+}
+
+/// The parameters of a collider.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColliderDesc {
+    /// In its body's space, or the world's if it has no body.
+    pub pose: Pose,
+    /// Its friction and bounce.
+    pub surface: Surface,
+    /// What it meets.
+    pub filter: Filter,
+    /// In kg/m³; 1 by default, so that a cube of one metre weighs one kilogram.
+    pub density: f32,
+    /// A sensor weighs nothing and stops nothing. It reports the solid colliders that overlap it.
+    pub sensor: bool,
+    /// A disabled collider takes no part in steps or queries.
+    pub enabled: bool,
+}
+
+impl ColliderDesc {
+    /// The description with its rotation made exactly unit, unless a number is out of range.
+    pub fn checked(self) -> Result<Self, Invalid> {
+        self.surface.friction.not_negative("a friction")?;
+        self.surface.restitution.not_negative("a restitution")?;
+        self.density.not_negative("a density")?;
+        Ok(Self { pose: self.pose.checked()?, ..self })
+    }
+}
+
+impl Default for ColliderDesc {
+    fn default() -> Self {
+        let (pose, surface, filter) = Default::default();
+        Self { pose, surface, filter, density: 1.0, sensor: false, enabled: true }
+    }
+}

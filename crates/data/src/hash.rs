@@ -1,0 +1,110 @@
+use std::fmt;
+
+use postcard::ser_flavors::Flavor;
+use ridge_handle::{Cursor, Kind, Table};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128};
+
+/// The name of immutable content, the same in every process: 128 bits of XXH3. It is no defence against a forger.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ContentHash([u8; 16]);
+
+impl ContentHash {
+    /// The hash of some bytes.
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        Self(xxh3_128(bytes).to_le_bytes())
+    }
+
+    /// The hash of a description.
+    pub fn of(value: &impl Serialize) -> Self {
+        Self::of_bytes(&postcard::to_stdvec(value).expect("descriptions are plain data"))
+    }
+}
+
+impl fmt::Display for ContentHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_le_bytes(self.0))
+    }
+}
+
+impl fmt::Debug for ContentHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// 64 bits that depend on every bit of a value, on any platform, with no allocation.
+///
+/// `None` for a type that has no compact form, as with serde's `flatten`, or that fails to serialise.
+#[inline]
+pub fn try_digest<T: Serialize + ?Sized>(value: &T) -> Option<u64> {
+    let mut block = [0; BLOCK];
+    postcard::serialize_with_flavor(value, Digester { block: &mut block, filled: 0, chain: 0 }).ok()
+}
+
+/// [`try_digest`] for plain data, which always has a compact form.
+#[inline]
+pub fn digest<T: Serialize + ?Sized>(value: &T) -> u64 {
+    try_digest(value).expect("descriptions are plain data")
+}
+
+/// XXH3 is quickest on inputs up to this size.
+const BLOCK: usize = 128;
+
+struct Digester<'a> {
+    block: &'a mut [u8; BLOCK],
+    filled: usize,
+    chain: u64,
+}
+
+impl Flavor for Digester<'_> {
+    type Output = u64;
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.try_extend(&[byte])
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        if let Some(place) = self.block.get_mut(self.filled..self.filled + bytes.len()) {
+            place.copy_from_slice(bytes);
+            self.filled += bytes.len();
+        } else {
+            self.chain = xxh3_64_with_seed(bytes, xxh3_64_with_seed(&self.block[..self.filled], self.chain));
+            self.filled = 0;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn finalize(self) -> postcard::Result<u64> {
+        Ok(xxh3_64_with_seed(&self.block[..self.filled], self.chain))
+    }
+}
+
+/// The checksum of one table, kept by digesting only the slots that have changed.
+#[derive(Default)]
+pub struct Tally {
+    cursor: Cursor,
+    /// What each slot adds to the sum.
+    terms: Vec<u64>,
+    sum: u64,
+}
+
+impl Tally {
+    /// The sum of a term for each slot that was ever used. It depends on the table's contents, vacant slots'
+    /// validators included, and not on how they came about.
+    pub fn sum<T, K: Kind>(&mut self, table: &Table<T, K>, digest: impl Fn(&T) -> u64) -> u64 {
+        for change in table.changes(&mut self.cursor) {
+            if self.terms.len() <= change.slot {
+                self.terms.resize(change.slot + 1, 0);
+            }
+            let place = u64::from(change.validator) << 32 | change.slot as u64;
+            let content = change.now.map_or(0, |(_, value)| digest(value));
+            let term = if change.validator == 0 { 0 } else { xxh3_64_with_seed(&place.to_le_bytes(), content) };
+            self.sum = self.sum.wrapping_add(term).wrapping_sub(std::mem::replace(&mut self.terms[change.slot], term));
+        }
+        self.sum
+    }
+}

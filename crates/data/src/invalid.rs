@@ -1,0 +1,97 @@
+use std::ops::RangeInclusive;
+
+use glam::{Quat, Vec2, Vec3, Vec4};
+
+/// The largest magnitude of any number in a description. Products of a few such numbers still fit an `f32`.
+pub const LARGEST: f32 = 1e9;
+
+/// A description or an argument that is refused, with the value and the limit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub String);
+
+/// Returns an [`Invalid`], made as by `format!`, unless the condition holds.
+#[macro_export]
+macro_rules! require {
+    ($holds:expr, $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Invalid(format!($($message)+)).into());
+        }
+    };
+}
+
+/// Range checks on a float, or on each float of a vector or list. NaN is in no range.
+pub trait Number {
+    /// A component that is out of range, if there is one.
+    fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32>;
+
+    /// Refuses a component outside the range. `what` begins the message.
+    #[inline]
+    fn within(&self, range: RangeInclusive<f32>, what: &str) -> Result<(), Invalid> {
+        self.stray(&range).map_or(Ok(()), |stray| Err(out_of_range(stray, range, what)))
+    }
+
+    /// Refuses NaN, infinity and anything beyond [`LARGEST`].
+    #[inline]
+    fn finite(&self, what: &str) -> Result<(), Invalid> {
+        self.within(-LARGEST..=LARGEST, what)
+    }
+
+    /// Refuses the same as [`Number::finite`], and anything below zero.
+    #[inline]
+    fn not_negative(&self, what: &str) -> Result<(), Invalid> {
+        self.within(0.0..=LARGEST, what)
+    }
+
+    /// Refuses the same as [`Number::finite`], and any length too small to collide with or look through.
+    #[inline]
+    fn sizable(&self, what: &str) -> Result<(), Invalid> {
+        self.within(1e-5..=LARGEST, what)
+    }
+}
+
+#[cold]
+fn out_of_range(stray: f32, range: RangeInclusive<f32>, what: &str) -> Invalid {
+    Invalid(format!("{what} is {stray}, but must be from {} to {}", range.start(), range.end()))
+}
+
+impl Number for f32 {
+    #[inline]
+    fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32> {
+        (!range.contains(self)).then_some(*self)
+    }
+}
+
+impl<T: Number> Number for [T] {
+    #[inline]
+    fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32> {
+        self.iter().find_map(|number| number.stray(range))
+    }
+}
+
+impl<T: Number> Number for Option<T> {
+    #[inline]
+    fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32> {
+        self.as_slice().stray(range)
+    }
+}
+
+macro_rules! by_components {
+    ($($vector:ty),+) => {$(
+        impl Number for $vector {
+            #[inline]
+            fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32> {
+                self.to_array().stray(range)
+            }
+        }
+    )+};
+}
+by_components!(Vec2, Vec3, Vec4);
+
+/// Refuses a quaternion that is not a rotation. Rounding in files and in users' sums is let through.
+#[inline]
+pub(crate) fn rotation(rotation: Quat, what: &str) -> Result<(), Invalid> {
+    require!((rotation.length_squared() - 1.0).abs() < 0.02, "{what} is {rotation}, but must have a length of 1");
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! What Ridge's crates say to one another: plain descriptions that importers make and servers take, the kinds of
+//! handle, content hashes, and the header of stored files. This crate keeps no state.
+//!
+//! Every description has defaults for what is left out, and a `check` that servers call at the door.
+//!
+//! ```
+//! use ridge_data::{BodyDesc, ShapeDesc, Vec3};
+//!
+//! let heavy = BodyDesc { mass: Some(80.0), ..Default::default() };
+//! assert!(heavy.check().is_ok());
+//!
+//! let flat = ShapeDesc::Box { size: Vec3::new(1.0, 0.0, 1.0) };
+//! assert_eq!(flat.check().unwrap_err().to_string(), "a box's size is 0, but must be from 0.00001 to 1000000000");
+//! ```
+//!
+//! Units are metres, seconds, kilograms and radians. +Y is up, and a camera or light looks along its -Z.
+
+mod animation;
+mod body;
+mod bounds;
+mod camera;
+mod hash;
+mod invalid;
+mod joint;
+pub mod kind;
+mod light;
+mod material;
+mod mesh;
+mod shape;
+mod solids;
+pub mod stored;
+mod texture;
+mod transform;
+mod tree;
+
+pub use animation::{Channel, Clip, Interpolation, Property};
+pub use body::{BodyDesc, BodyKind, ColliderDesc, Combine, Filter, Inertia, Motion, Surface};
+pub use bounds::Bounds;
+pub use camera::{CameraDesc, Projection};
+pub use glam::{self, Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
+pub use hash::{ContentHash, Tally, digest, try_digest};
+pub use invalid::{Invalid, LARGEST, Number};
+pub use joint::{Axes, JointDesc, Limit, Motor, Spring};
+pub use kind::handles::*;
+pub use light::{LightDesc, LightKind};
+pub use material::{AlphaMode, Map, MapKind, MaterialDesc};
+pub use mesh::{MeshDesc, MorphTarget, Topology};
+pub use shape::ShapeDesc;
+pub use texture::{ColorSpace, Panorama, Sampler, TextureDesc, Wrap};
+pub use transform::{Pose, Transform};
+pub use tree::BoundsTree;

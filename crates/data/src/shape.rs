@@ -1,0 +1,217 @@
+use std::f32::consts::{FRAC_PI_2, TAU};
+
+use glam::{Vec2, Vec3};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::{Invalid, Number, Pose, Transform, require};
+
+/// Collision geometry, centred on its origin. Round shapes stand along Y.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum ShapeDesc {
+    /// A ball.
+    Sphere { radius: f32 },
+    /// A box with these edge lengths.
+    Box { size: Vec3 },
+    /// The hull of two spheres whose centres are `height` apart.
+    Capsule { height: f32, bottom_radius: f32, top_radius: f32 },
+    /// The hull of two discs. One radius may be zero, which makes a cone.
+    Cylinder { height: f32, bottom_radius: f32, top_radius: f32 },
+    /// The convex hull of the points.
+    Hull { points: Vec<Vec3> },
+    /// The ground: y = 0, facing up, for 65 km in each direction.
+    Plane,
+    /// A hollow surface that stops things from both sides.
+    Mesh { vertices: Vec<Vec3>, triangles: Vec<[u32; 3]> },
+    /// Heights in rows of `columns`, with X along a row and Z across them, spread over `size` in X and Z.
+    HeightField { columns: u32, heights: Vec<f32>, size: Vec2 },
+    /// Convex shapes, each in a pose, that move as one.
+    Compound {
+        #[serde(deserialize_with = "convex_parts")]
+        parts: Vec<(Pose, ShapeDesc)>,
+    },
+}
+
+/// Reads parts by a type that cannot nest, so that no stored file can recurse without end.
+fn convex_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Pose, ShapeDesc)>, D::Error> {
+    #[derive(Deserialize)]
+    enum Convex {
+        Sphere { radius: f32 },
+        Box { size: Vec3 },
+        Capsule { height: f32, bottom_radius: f32, top_radius: f32 },
+        Cylinder { height: f32, bottom_radius: f32, top_radius: f32 },
+        Hull { points: Vec<Vec3> },
+    }
+    let widen = |part| match part {
+        Convex::Sphere { radius } => ShapeDesc::Sphere { radius },
+        Convex::Box { size } => ShapeDesc::Box { size },
+        Convex::Capsule { height, bottom_radius, top_radius } => {
+            ShapeDesc::Capsule { height, bottom_radius, top_radius }
+        }
+        Convex::Cylinder { height, bottom_radius, top_radius } => {
+            ShapeDesc::Cylinder { height, bottom_radius, top_radius }
+        }
+        Convex::Hull { points } => ShapeDesc::Hull { points },
+    };
+    Ok(Vec::<(Pose, Convex)>::deserialize(deserializer)?.into_iter().map(|(pose, part)| (pose, widen(part))).collect())
+}
+
+/// Points round each ring of a round shape that has to become a hull. Its sides are within 0.5% of the radius.
+const SEGMENTS: usize = 32;
+
+impl ShapeDesc {
+    /// A cube.
+    pub fn cube(size: f32) -> Self {
+        Self::Box { size: Vec3::splat(size) }
+    }
+
+    /// A capsule whose two ends are alike, `height` apart.
+    pub fn capsule(height: f32, radius: f32) -> Self {
+        Self::Capsule { height, bottom_radius: radius, top_radius: radius }
+    }
+
+    /// A cylinder that does not taper.
+    pub fn cylinder(height: f32, radius: f32) -> Self {
+        Self::Cylinder { height, bottom_radius: radius, top_radius: radius }
+    }
+
+    /// A cone with its tip up.
+    pub fn cone(height: f32, radius: f32) -> Self {
+        Self::Cylinder { height, bottom_radius: radius, top_radius: 0.0 }
+    }
+
+    /// Refuses numbers that are out of range, and shapes with no extent.
+    pub fn check(&self) -> Result<(), Invalid> {
+        match self {
+            Self::Sphere { radius } => radius.sizable("a sphere's radius"),
+            Self::Box { size } => size.sizable("a box's size"),
+            Self::Capsule { height, bottom_radius, top_radius }
+            | Self::Cylinder { height, bottom_radius, top_radius } => {
+                [*bottom_radius, *top_radius].not_negative("a radius")?;
+                bottom_radius.max(*top_radius).sizable("the larger radius")?;
+                if matches!(self, Self::Capsule { .. }) {
+                    height.not_negative("a height")
+                } else {
+                    height.sizable("a height")
+                }
+            }
+            Self::Plane => Ok(()),
+            Self::Hull { points } => {
+                require!(points.len() >= 3, "a hull has {} points, but needs at least 3", points.len());
+                points.finite("a coordinate of a hull")
+            }
+            Self::Mesh { vertices, triangles } => {
+                let last =
+                    triangles.as_flattened().iter().max().ok_or(Invalid("a mesh shape has no triangles".into()))?;
+                require!((*last as usize) < vertices.len(), "a triangle uses vertex {last} of {}", vertices.len());
+                vertices.finite("a coordinate of a mesh shape")
+            }
+            Self::HeightField { columns, heights, size } => {
+                let (columns, count) = (*columns as usize, heights.len());
+                let whole = columns >= 2 && count.is_multiple_of(columns) && count / columns >= 2;
+                require!(whole, "{count} heights in rows of {columns} are not a grid of at least 2 by 2");
+                size.sizable("a height field's size")?;
+                heights.finite("a height")
+            }
+            Self::Compound { parts } => {
+                require!(!parts.is_empty(), "a compound has no parts");
+                parts.iter().try_for_each(|(pose, part)| {
+                    require!(
+                        part.is_convex(),
+                        "a compound's parts must be convex: give the body a collider for each other shape"
+                    );
+                    pose.checked().and(part.check())
+                })
+            }
+        }
+    }
+
+    /// A scale that leaves a shape with some thickness, or `None` if it is zero on every axis.
+    pub fn usable_scale(scale: Vec3) -> Option<Vec3> {
+        let largest = scale.abs().max_element();
+        (largest > 0.0).then(|| scale.abs().max(Vec3::splat(largest * 1e-4)).copysign(scale))
+    }
+
+    fn is_convex(&self) -> bool {
+        !matches!(self, Self::Plane | Self::Mesh { .. } | Self::HeightField { .. } | Self::Compound { .. })
+    }
+
+    /// The shape stretched along its axes. A round shape that loses its roundness becomes a hull. Negative factors
+    /// mirror a hull or a mesh, and count as positive for the rest.
+    pub fn scaled(&self, scale: Vec3) -> Self {
+        let scale = if matches!(self, Self::Hull { .. } | Self::Mesh { .. }) { scale } else { scale.abs() };
+        let alike = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a.max(b);
+        let (round, uniform) = (alike(scale.x, scale.z), alike(scale.x, scale.z) && alike(scale.x, scale.y));
+        let stretch = |points: &[Vec3]| points.iter().map(|&point| point * scale).collect();
+        match *self {
+            Self::Sphere { radius } if uniform => Self::Sphere { radius: radius * scale.x },
+            Self::Box { size } => Self::Box { size: size * scale },
+            Self::Capsule { height, bottom_radius, top_radius } if uniform => Self::Capsule {
+                height: height * scale.y,
+                bottom_radius: bottom_radius * scale.x,
+                top_radius: top_radius * scale.x,
+            },
+            Self::Cylinder { height, bottom_radius, top_radius } if round => Self::Cylinder {
+                height: height * scale.y,
+                bottom_radius: bottom_radius * scale.x,
+                top_radius: top_radius * scale.x,
+            },
+            Self::Plane => Self::Plane,
+            Self::Mesh { ref vertices, ref triangles } => {
+                Self::Mesh { vertices: stretch(vertices), triangles: triangles.clone() }
+            }
+            Self::HeightField { columns, ref heights, size } => Self::HeightField {
+                columns,
+                heights: heights.iter().map(|height| height * scale.y).collect(),
+                size: size * Vec2::new(scale.x, scale.z),
+            },
+            Self::Compound { ref parts } => {
+                let part = |(pose, part): &(Pose, Self)| {
+                    if uniform {
+                        return (Pose::new(pose.translation * scale, pose.rotation), part.scaled(scale));
+                    }
+                    let matrix = Transform::new(Pose::IDENTITY, scale).matrix() * pose.matrix();
+                    let points = part.outline().into_iter().map(|point| matrix.transform_point3(point)).collect();
+                    (Pose::IDENTITY, Self::Hull { points })
+                };
+                Self::Compound { parts: parts.iter().map(part).collect() }
+            }
+            _ => Self::Hull { points: stretch(&self.outline()) },
+        }
+    }
+
+    /// Points whose convex hull is that of the shape, with round parts approximated. None for an unbounded shape.
+    pub fn outline(&self) -> Vec<Vec3> {
+        let ring = |y: f32, radius: f32| {
+            let angle = |at: usize| at as f32 * (TAU / SEGMENTS as f32);
+            let count = if radius > 1e-6 { SEGMENTS } else { 1 };
+            (0..count).map(move |at| Vec3::new(libm::cosf(angle(at)) * radius, y, libm::sinf(angle(at)) * radius))
+        };
+        let ball = |y: f32, radius: f32| {
+            let latitudes = (-6..=6).map(|step| step as f32 * (FRAC_PI_2 / 6.0));
+            latitudes.flat_map(move |latitude| ring(y + libm::sinf(latitude) * radius, libm::cosf(latitude) * radius))
+        };
+        match *self {
+            Self::Sphere { radius } => ball(0.0, radius).collect(),
+            Self::Box { size } => crate::Bounds::around(Vec3::ZERO, size / 2.0).corners().into(),
+            Self::Capsule { height, bottom_radius, top_radius } => {
+                ball(-height / 2.0, bottom_radius).chain(ball(height / 2.0, top_radius)).collect()
+            }
+            Self::Cylinder { height, bottom_radius, top_radius } => {
+                ring(-height / 2.0, bottom_radius).chain(ring(height / 2.0, top_radius)).collect()
+            }
+            Self::Plane => Vec::new(),
+            Self::Hull { ref points } | Self::Mesh { vertices: ref points, .. } => points.clone(),
+            Self::HeightField { columns, ref heights, size } => {
+                let (columns, rows) = (columns as usize, heights.len() / columns as usize);
+                let along = |at: usize, count: usize| at as f32 / (count - 1) as f32 - 0.5;
+                let point =
+                    |(at, &y)| Vec3::new(along(at % columns, columns) * size.x, y, along(at / columns, rows) * size.y);
+                heights.iter().enumerate().map(point).collect()
+            }
+            Self::Compound { ref parts } => {
+                parts.iter().flat_map(|(pose, part)| part.outline().into_iter().map(|point| *pose * point)).collect()
+            }
+        }
+    }
+}

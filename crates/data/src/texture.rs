@@ -1,0 +1,238 @@
+use std::ops::Range;
+
+use bytes::{Bytes, BytesMut};
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{Invalid, Number, require};
+
+/// What a texture's bytes mean. Alpha is always linear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ColorSpace {
+    /// Colours, as image files hold them.
+    Srgb,
+    /// Data, such as normals or roughness.
+    Linear,
+}
+
+/// What lies beyond the edge of a texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Wrap {
+    /// The texture again.
+    #[default]
+    Repeat,
+    /// The texture again, mirrored.
+    Mirror,
+    /// The pixel at the edge.
+    Clamp,
+}
+
+/// How a texture is read. By default it repeats, and is smooth at every distance.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Sampler {
+    /// In U and in V.
+    pub wrap: [Wrap; 2],
+    /// Shows square pixels from near by.
+    pub nearest_magnified: bool,
+    /// Takes the nearest pixel from far away.
+    pub nearest_minified: bool,
+    /// Reads only the full-size image.
+    pub without_mipmaps: bool,
+}
+
+/// An image of 8-bit RGBA, from the top left. Clones share their pixels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextureDesc {
+    /// In pixels.
+    pub width: u32,
+    /// In pixels.
+    pub height: u32,
+    /// What the bytes mean.
+    pub color_space: ColorSpace,
+    /// The full-size image, and then any mipmaps, each half the size of the last.
+    pub levels: Vec<Bytes>,
+}
+
+impl TextureDesc {
+    /// A texture with every mipmap, down to one pixel.
+    pub fn new(width: u32, height: u32, color_space: ColorSpace, rgba: impl Into<Bytes>) -> Result<Self, Invalid> {
+        let mut texture = Self { width, height, color_space, levels: vec![rgba.into()] };
+        texture.check()?;
+        let curve = Curve::new(color_space);
+        for level in 1..=width.max(height).ilog2() as usize {
+            let (width, height) = texture.level_size(level);
+            let mut pixels = vec![0; width * height * 4];
+            texture.reduce(level, [0..width, 0..height], &curve, &mut pixels);
+            texture.levels.push(pixels.into());
+        }
+        Ok(texture)
+    }
+
+    /// The width and height of a level.
+    pub fn level_size(&self, level: usize) -> (usize, usize) {
+        ((self.width as usize >> level).max(1), (self.height as usize >> level).max(1))
+    }
+
+    /// Refuses an empty image, and levels of the wrong size.
+    pub fn check(&self) -> Result<(), Invalid> {
+        let Self { width, height, levels, .. } = self;
+        require!(*width > 0 && *height > 0, "a texture of {width} × {height} has no pixels");
+        let most = width.max(height).ilog2() as usize + 1;
+        require!((1..=most).contains(&levels.len()), "a texture of {width} × {height} has {} levels", levels.len());
+        levels.iter().enumerate().try_for_each(|(level, bytes)| {
+            let (width, height) = self.level_size(level);
+            let fits = bytes.len() as u128 == width as u128 * height as u128 * 4;
+            require!(fits, "{} bytes are not {width} × {height} pixels of RGBA", bytes.len());
+            Ok(())
+        })
+    }
+
+    /// The columns and rows of a level that depend on those of the full-size image.
+    pub fn footprint(&self, [columns, rows]: &[Range<usize>; 2], level: usize) -> [Range<usize>; 2] {
+        let (width, height) = self.level_size(level);
+        let shrink = |range: &Range<usize>, size: usize| {
+            (range.start >> level).min(size)..range.end.div_ceil(1 << level).min(size)
+        };
+        [shrink(columns, width), shrink(rows, height)]
+    }
+
+    /// Overwrites some columns and rows, and what the mipmaps make of them.
+    pub fn write(&mut self, region: &[Range<usize>; 2], rgba: &[u8]) -> Result<(), Invalid> {
+        let ([columns, rows], (width, height)) = (region, self.level_size(0));
+        let inside = !columns.is_empty() && !rows.is_empty() && columns.end <= width && rows.end <= height;
+        require!(inside, "columns {columns:?} and rows {rows:?} are not part of a texture of {width} × {height}");
+        let fits = rgba.len() == columns.len() * rows.len() * 4;
+        require!(fits, "{} bytes are not {} × {} pixels of RGBA", rgba.len(), columns.len(), rows.len());
+        let curve = Curve::new(self.color_space);
+        for level in 0..self.levels.len() {
+            let mut pixels = BytesMut::from(std::mem::take(&mut self.levels[level]));
+            if level == 0 {
+                for (row, source) in rows.clone().zip(rgba.chunks(columns.len() * 4)) {
+                    pixels[(row * width + columns.start) * 4..][..source.len()].copy_from_slice(source);
+                }
+            } else {
+                self.reduce(level, self.footprint(region, level), &curve, &mut pixels);
+            }
+            self.levels[level] = pixels.freeze();
+        }
+        Ok(())
+    }
+
+    /// Fills part of a level with the means of four pixels of the level before, taken in linear light.
+    fn reduce(&self, level: usize, [columns, rows]: [Range<usize>; 2], curve: &Curve, out: &mut [u8]) {
+        let ((wide, tall), (width, _)) = (self.level_size(level - 1), self.level_size(level));
+        let (source, out) = (self.levels[level - 1].as_chunks::<4>().0, out.as_chunks_mut::<4>().0);
+        for row in rows {
+            let [upper, lower] = [2 * row, (2 * row + 1).min(tall - 1)].map(|row| &source[row * wide..][..wide]);
+            for (column, out) in columns.clone().zip(&mut out[row * width..][columns.clone()]) {
+                let (left, right) = (2 * column, (2 * column + 1).min(wide - 1));
+                let four = [upper[left], upper[right], lower[left], lower[right]];
+                *out = if curve.encode.is_empty() { mean(four) } else { curve.mean(four) };
+            }
+        }
+    }
+}
+
+/// The rounded mean of each channel, two channels to an addition.
+#[inline]
+fn mean(four: [[u8; 4]; 4]) -> [u8; 4] {
+    const LANES: u32 = 0x00FF_00FF;
+    let half =
+        |shift: u32| four.iter().fold(0x0002_0002, |sum, &pixel| sum + (u32::from_le_bytes(pixel) >> shift & LANES));
+    (half(0) >> 2 & LANES | (half(8) >> 2 & LANES) << 8).to_le_bytes()
+}
+
+/// sRGB to 12 bits of linear light, and back. Empty for linear data.
+struct Curve {
+    decode: [u16; 256],
+    encode: Vec<u8>,
+}
+
+impl Curve {
+    fn new(color_space: ColorSpace) -> Self {
+        if color_space == ColorSpace::Linear {
+            return Self { decode: [0; 256], encode: Vec::new() };
+        }
+        let decode: [u16; 256] =
+            std::array::from_fn(|byte| (ColorSpace::decode_srgb(byte as u8) * 4095.0 + 0.5) as u16);
+        let mut encode = Vec::with_capacity(4096);
+        for (byte, pair) in decode.windows(2).enumerate() {
+            encode.resize(usize::from(pair[0] + pair[1]) / 2 + 1, byte as u8);
+        }
+        encode.resize(4096, 255);
+        Self { decode, encode }
+    }
+
+    #[inline]
+    fn mean(&self, four: [[u8; 4]; 4]) -> [u8; 4] {
+        let light = |channel: usize| {
+            four.iter().map(|pixel| usize::from(self.decode[usize::from(pixel[channel])])).sum::<usize>()
+        };
+        let [red, green, blue] = [0, 1, 2].map(|channel| self.encode[(light(channel) + 2) / 4]);
+        [red, green, blue, mean(four)[3]]
+    }
+}
+
+impl ColorSpace {
+    /// The linear value of an sRGB byte.
+    pub fn decode_srgb(byte: u8) -> f32 {
+        let value = f32::from(byte) / 255.0;
+        if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
+    }
+}
+
+/// The light from every direction, as an equirectangular image: u = 0.5 + atan2(z, x) / 2π, with +Y at the top.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Panorama {
+    /// In pixels.
+    pub width: u32,
+    /// Linear RGB radiance, row by row.
+    pub pixels: Vec<Vec3>,
+}
+
+impl Panorama {
+    /// The number of rows.
+    pub fn height(&self) -> u32 {
+        (self.pixels.len() / self.width as usize) as u32
+    }
+
+    /// Refuses an empty or ragged image, and radiance that is negative or not finite.
+    pub fn check(&self) -> Result<(), Invalid> {
+        let (count, width) = (self.pixels.len(), self.width as usize);
+        require!(count > 0 && count.is_multiple_of(width), "{count} pixels are not whole rows of {width}");
+        self.pixels.within(0.0..=f32::MAX, "a panorama's radiance")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mipmaps_average_light_and_keep_flat_colours() {
+        let checker = [[0, 0, 0, 0], [255; 4], [255; 4], [0, 0, 0, 0]].concat();
+        assert_eq!(
+            TextureDesc::new(2, 2, ColorSpace::Srgb, checker.clone()).unwrap().levels[1],
+            [188, 188, 188, 128][..]
+        );
+        assert_eq!(TextureDesc::new(2, 2, ColorSpace::Linear, checker).unwrap().levels[1], [128; 4][..]);
+        for byte in 0..=255 {
+            assert_eq!(TextureDesc::new(3, 1, ColorSpace::Srgb, vec![byte; 12]).unwrap().levels[1], [byte; 4][..]);
+        }
+    }
+
+    #[test]
+    fn writing_a_region_equals_starting_afresh() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut texture = TextureDesc::new(37, 11, ColorSpace::Srgb, vec![0; 37 * 11 * 4]).unwrap();
+        for _ in 0..200 {
+            let region = [37, 11].map(|size| rng.usize(..size)).map(|start| start..start + 1);
+            let region =
+                [region[0].start..rng.usize(region[0].end..=37), region[1].start..rng.usize(region[1].end..=11)];
+            let rgba: Vec<u8> = (0..region[0].len() * region[1].len() * 4).map(|_| rng.u8(..)).collect();
+            texture.write(&region, &rgba).unwrap();
+            assert_eq!(texture, TextureDesc::new(37, 11, ColorSpace::Srgb, texture.levels[0].clone()).unwrap());
+        }
+        assert!(texture.write(&[30..38, 0..1], &[0; 32]).is_err());
+    }
+}

@@ -1,0 +1,267 @@
+use std::sync::Arc;
+
+use ridge_data::{BodyDesc, BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, Number, Pose, Vec3};
+use ridge_data::{digest, require};
+
+use crate::objects::{Body, Few, Objects};
+use crate::{Contact, MassProperties, Party, PhysicsServer, Result};
+
+/// # Bodies
+impl PhysicsServer {
+    /// Makes a body with no colliders. `motion` may be a position, a [`Pose`] or a whole [`Motion`].
+    #[track_caller]
+    pub fn create_body(&mut self, desc: BodyDesc, motion: impl Into<Motion>) -> Result<BodyHandle> {
+        desc.check()?;
+        let (tick, objects, motion) = (self.tick(), &mut self.objects, settled(&desc, motion.into().checked()?));
+        let body = Body { desc, owner: 0, colliders: Few::new(), joints: Few::new(), teleported: Some(tick) };
+        let handle = objects.bodies.insert_digested(digest(&(tick, desc, motion)), body)?;
+        objects.motions.insert_at(handle, motion)?;
+        objects.nudge(handle);
+        Ok(handle)
+    }
+
+    /// A body's parameters.
+    pub fn body(&self, body: BodyHandle) -> Result<&BodyDesc> {
+        Ok(&self.objects.bodies.get(body)?.desc)
+    }
+
+    /// Every body, in slot order.
+    pub fn bodies(&self) -> impl Iterator<Item = BodyHandle> {
+        self.objects.bodies.iter().map(|(handle, _)| handle)
+    }
+
+    /// The colliders on a body, in slot order.
+    pub fn body_colliders(&self, body: BodyHandle) -> Result<&[ColliderHandle]> {
+        Ok(&self.objects.bodies.get(body)?.colliders)
+    }
+
+    /// The joints on a body, in slot order.
+    pub fn body_joints(&self, body: BodyHandle) -> Result<&[JointHandle]> {
+        Ok(&self.objects.bodies.get(body)?.joints)
+    }
+
+    /// The number given to [`set_body_owner`](crate::Host::set_body_owner), or zero.
+    pub fn body_owner(&self, body: BodyHandle) -> Result<u64> {
+        Ok(self.objects.bodies.get(body)?.owner)
+    }
+
+    /// The tick in which a body was made or last teleported, so that drawing need not smear it across the jump.
+    pub fn teleported_at(&self, body: BodyHandle) -> Result<Option<u64>> {
+        Ok(self.objects.bodies.get(body)?.teleported)
+    }
+
+    /// A body's mass, centre of mass and inertia, as the solver takes them.
+    pub fn mass_properties(&self, body: BodyHandle) -> Result<MassProperties> {
+        self.body(body)?;
+        Ok(self.objects.mass_of(body).into())
+    }
+
+    /// The solid colliders that a body touched in the last step, or when it fell asleep. Normals point at them.
+    pub fn contacts(&self, body: BodyHandle) -> Result<impl Iterator<Item = (Party, Contact)>> {
+        Ok(self.body_colliders(body)?.iter().flat_map(|&collider| self.collider_contacts(collider)).flatten())
+    }
+
+    /// Changes a body's parameters: its kind, mass or damping, or whether it is enabled. It and its neighbours wake.
+    pub fn edit_body(&mut self, body: BodyHandle, edit: impl FnOnce(&mut BodyDesc)) -> Result<()> {
+        let mut desc = *self.body(body)?;
+        edit(&mut desc);
+        desc.check()?;
+        let objects = &mut self.objects;
+        if desc != objects.bodies[body].desc {
+            objects.rework(&objects.colliders_of(body), |objects| {
+                objects.bodies[body].desc = desc;
+                objects.motions[body] = settled(&desc, Motion { asleep: false, ..objects.motions[body] });
+                objects.nudge(body).rebuilt = true;
+            });
+            objects.renew_joints_of(body);
+        }
+        Ok(())
+    }
+
+    /// Where a body is and how it moves.
+    #[inline]
+    pub fn motion(&self, body: BodyHandle) -> Result<&Motion> {
+        match self.objects.motions.find(body) {
+            Some(motion) => Ok(motion),
+            // The table of bodies has the labels.
+            None => Err(self.objects.bodies.get(body).err().expect("every body has a motion").into()),
+        }
+    }
+
+    /// Sets all of a body's motion. A new pose is a teleport: the body meets nothing on the way.
+    pub fn set_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()> {
+        self.set_motions([(body, motion)])
+    }
+
+    /// Reads the motions of many bodies into `out`, which is as long as `bodies`.
+    pub fn read_motions(&self, bodies: &[BodyHandle], out: &mut [Motion]) -> Result<()> {
+        require!(bodies.len() == out.len(), "{} motions do not fit a buffer of {}", bodies.len(), out.len());
+        bodies.iter().zip(out).try_for_each(|(&body, out)| self.motion(body).map(|motion| *out = *motion))
+    }
+
+    /// Sets the motions of many bodies: all of them or, if any is refused, none.
+    pub fn set_motions(
+        &mut self,
+        motions: impl IntoIterator<Item = (BodyHandle, Motion), IntoIter: Clone>,
+    ) -> Result<()> {
+        let motions = motions.into_iter();
+        for (body, motion) in motions.clone() {
+            self.body(body)?;
+            motion.checked()?;
+        }
+        for (body, motion) in motions {
+            let (tick, objects) = (self.tick(), &mut self.objects);
+            let motion = settled(&objects.bodies[body].desc, motion.checked()?);
+            if motion.pose != objects.motions[body].pose {
+                objects.bodies[body].teleported = Some(tick);
+                objects.place(body, motion.pose);
+                if objects.characters.contains(body) {
+                    objects.characters[body].footing = None;
+                }
+            }
+            objects.motions[body] = motion;
+            objects.nudge(body).halt = false;
+            if motion.asleep {
+                objects.colliders_of(body).into_iter().for_each(|collider| objects.refile(collider));
+            }
+        }
+        Ok(())
+    }
+
+    /// Teleports a body, keeping its velocity, and wakes it.
+    pub fn set_pose(&mut self, body: BodyHandle, pose: impl Into<Pose>) -> Result<()> {
+        self.set_motion(body, Motion { pose: pose.into(), asleep: false, ..*self.motion(body)? })
+    }
+
+    /// Sets a body's velocities, and wakes it.
+    pub fn set_velocity(&mut self, body: BodyHandle, linear_velocity: Vec3, angular_velocity: Vec3) -> Result<()> {
+        self.set_motion(body, Motion { linear_velocity, angular_velocity, asleep: false, ..*self.motion(body)? })
+    }
+
+    /// Wakes a body, or puts it to sleep where it is.
+    pub fn set_asleep(&mut self, body: BodyHandle, asleep: bool) -> Result<()> {
+        self.set_motion(body, Motion { asleep, ..*self.motion(body)? })
+    }
+
+    /// Has a kinematic body travel to a pose during the next step, pushing and carrying what it meets, and stop there.
+    pub fn move_kinematic(&mut self, body: BodyHandle, target: impl Into<Pose>) -> Result<()> {
+        let (desc, target) = (self.body(body)?, target.into().checked()?);
+        require!(
+            desc.kind == BodyKind::Kinematic,
+            "{body:?} is {:?}, and only a kinematic body takes a target",
+            desc.kind
+        );
+        if !desc.enabled {
+            return self.set_pose(body, target);
+        }
+        // A platform that is told to stay where it is can go on sleeping.
+        let motion = &self.objects.motions[body];
+        if !(motion.asleep && motion.pose == target) {
+            self.objects.wake(body);
+            self.objects.nudge(body).target = Some(target);
+        }
+        Ok(())
+    }
+
+    /// Pushes on a body throughout the next step, at a point in world space or else at its centre of mass.
+    pub fn apply_force(&mut self, body: BodyHandle, force: Vec3, at: Option<Vec3>) -> Result<()> {
+        let torque = self.moment(body, force, at)?;
+        self.push(body, force, torque)
+    }
+
+    /// Turns a body throughout the next step.
+    pub fn apply_torque(&mut self, body: BodyHandle, torque: Vec3) -> Result<()> {
+        self.push(body, Vec3::ZERO, torque)
+    }
+
+    /// Changes a body's momentum at once, at a point in world space or else at its centre of mass.
+    pub fn apply_impulse(&mut self, body: BodyHandle, impulse: Vec3, at: Option<Vec3>) -> Result<()> {
+        let angular = self.moment(body, impulse, at)?;
+        self.strike(body, impulse, angular)
+    }
+
+    /// Changes a body's angular momentum at once.
+    pub fn apply_angular_impulse(&mut self, body: BodyHandle, impulse: Vec3) -> Result<()> {
+        self.strike(body, Vec3::ZERO, impulse)
+    }
+
+    /// Frees a body with its colliders and joints.
+    pub fn free_body(&mut self, body: BodyHandle) -> Result<()> {
+        let objects = &mut self.objects;
+        let record = objects.bodies.get(body)?;
+        let owned =
+            record.owner != 0 || record.colliders.iter().any(|&collider| objects.colliders[collider].owner != 0);
+        require!(!owned, "{body:?} has an owner, such as a node, and is freed through that");
+        record.joints.clone().into_iter().rev().for_each(|joint| objects.free_joint(joint));
+        objects.colliders_of(body).into_iter().rev().for_each(|collider| objects.free_collider(collider));
+        objects.nudge(body).rebuilt = true;
+        let _ = objects.characters.remove(body);
+        objects.motions.remove(body)?;
+        objects.bodies.remove(body)?;
+        Ok(())
+    }
+
+    /// Names a body in errors and reports.
+    pub fn label_body(&mut self, body: BodyHandle, label: impl Into<Arc<str>>) -> Result<()> {
+        Ok(self.objects.bodies.set_label(body, label)?)
+    }
+
+    fn moment(&self, body: BodyHandle, push: Vec3, at: Option<Vec3>) -> Result<Vec3> {
+        self.body(body)?;
+        at.finite("a point")?;
+        Ok(at.map_or(Vec3::ZERO, |at| (at - self.objects.response_of(body).center).cross(push)))
+    }
+
+    fn push(&mut self, body: BodyHandle, force: Vec3, torque: Vec3) -> Result<()> {
+        let kind = self.body(body)?.kind;
+        let earlier = self.objects.loose.pending.bodies.get(&body).copied().unwrap_or_default();
+        let (force, torque) = (earlier.force + force, earlier.torque + torque);
+        [force, torque].finite("a force or torque")?;
+        if kind == BodyKind::Dynamic && (force, torque) != (earlier.force, earlier.torque) {
+            self.objects.wake(body);
+            let nudge = self.objects.nudge(body);
+            (nudge.force, nudge.torque) = (force, torque);
+        }
+        Ok(())
+    }
+
+    fn strike(&mut self, body: BodyHandle, linear: Vec3, angular: Vec3) -> Result<()> {
+        let motion = *self.motion(body)?;
+        [linear, angular].finite("an impulse")?;
+        let response = self.objects.response_of(body);
+        match (response.inverse_mass * linear, response.inverse_inertia * angular) {
+            (Vec3::ZERO, Vec3::ZERO) => Ok(()),
+            (linear, angular) => {
+                self.set_velocity(body, motion.linear_velocity + linear, motion.angular_velocity + angular)
+            }
+        }
+    }
+}
+
+/// A static body is always asleep, a body that cannot sleep never is, and a sleeping one is still.
+pub(crate) fn settled(desc: &BodyDesc, motion: Motion) -> Motion {
+    if desc.kind == BodyKind::Static || (motion.asleep && desc.can_sleep) {
+        Motion { pose: motion.pose, asleep: true, ..Motion::default() }
+    } else {
+        Motion { asleep: false, ..motion }
+    }
+}
+
+impl Objects {
+    /// Moves a body outside the solver, which hears of it in the next step.
+    pub fn place(&mut self, body: BodyHandle, pose: Pose) {
+        let colliders = self.colliders_of(body);
+        if self.bodies[body].can_move() {
+            colliders.iter().for_each(|&collider| self.wake_neighbours(collider));
+            self.motions[body].pose = pose;
+            self.wake(body);
+            for collider in colliders {
+                self.refile(collider);
+                self.pending().colliders.insert(collider);
+            }
+        } else {
+            self.rework(&colliders, |objects| objects.motions[body].pose = pose);
+            self.renew_joints_of(body);
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! The calls on a [`PhysicsServer`](crate::PhysicsServer). Each checks everything first, then changes the tables and the index, and
+//! leaves word for the next step. None touches the solver.
+
+mod bodies;
+mod characters;
+mod colliders;
+mod joints;
+mod shapes;
+
+pub(crate) use bodies::settled;
+pub use characters::{CharacterDesc, CharacterMove};
+pub use shapes::IntoGeometry;

@@ -1,0 +1,97 @@
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::shape::{Shape, Triangle, TypedShape};
+use ridge_data::{BodyKind, Bounds, Pose, Vec3};
+
+use crate::{PhysicsServer, QueryFilter, native};
+
+/// What a debug line outlines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum DebugKind {
+    Static,
+    Asleep,
+    Awake,
+    Sensor,
+    Joint,
+    Contact,
+}
+
+/// A line that shows what the simulation sees, in world space.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DebugLine {
+    /// Its two ends.
+    pub ends: [Vec3; 2],
+    /// What it outlines.
+    pub kind: DebugKind,
+}
+
+impl PhysicsServer {
+    /// The outlines of the colliders in a region, with their joints and the contact normals of awake ones.
+    pub fn debug_lines(&self, region: Bounds) -> Vec<DebugLine> {
+        let (objects, mut lines) = (&self.objects, Vec::new());
+        for handle in self.queries().near(region, QueryFilter { sensors: true, ..Default::default() }) {
+            let collider = &objects.colliders[handle];
+            let kind = match collider.body {
+                _ if collider.desc.sensor => DebugKind::Sensor,
+                Some(body) if !objects.motions[body].asleep => DebugKind::Awake,
+                _ if objects.kind_of(collider) == BodyKind::Static => DebugKind::Static,
+                _ => DebugKind::Asleep,
+            };
+            let mut add = |ends| lines.push(DebugLine { ends, kind });
+            outline(&**objects.geometry(collider).native(), objects.pose_of(collider), region, &mut add);
+            for (_, contact) in
+                self.collider_contacts(handle).into_iter().flatten().filter(|_| kind == DebugKind::Awake)
+            {
+                lines.push(DebugLine {
+                    ends: [contact.point, contact.point - contact.normal * 0.2],
+                    kind: DebugKind::Contact,
+                });
+            }
+        }
+        for (_, joint) in objects.joints.iter() {
+            let [first, second] = objects.frames_of(joint).map(|frame| frame.translation);
+            let origins = [0, 1].map(|side| joint.bodies[side].map(|body| objects.motions[body].pose.translation));
+            let path = [origins[0].unwrap_or(first), first, second, origins[1].unwrap_or(second)];
+            if region.distance_to(second) == 0.0 {
+                lines.extend(path.array_windows().map(|&ends| DebugLine { ends, kind: DebugKind::Joint }));
+            }
+        }
+        lines
+    }
+}
+
+fn outline(shape: &dyn Shape, pose: Pose, region: Bounds, add: &mut impl FnMut([Vec3; 2])) {
+    const SEGMENTS: u32 = 24;
+    let local = region.transformed(&pose.inverse().matrix());
+    let mut triangle = |&Triangle { a, b, c }: &Triangle| {
+        [[a, b], [b, c], [c, a]].into_iter().for_each(|ends| add(ends.map(|end| pose * end)))
+    };
+    let (points, edges) = match shape.as_typed_shape() {
+        TypedShape::Ball(ball) => ball.to_outline(SEGMENTS),
+        TypedShape::Cuboid(cuboid) => cuboid.to_outline(),
+        TypedShape::Capsule(capsule) => capsule.to_outline(SEGMENTS),
+        TypedShape::Cylinder(cylinder) => cylinder.to_outline(SEGMENTS),
+        TypedShape::Cone(cone) => cone.to_outline(SEGMENTS),
+        TypedShape::ConvexPolyhedron(hull) => {
+            let edges = hull.edges_adj_to_face().iter().map(|&edge| hull.edges()[edge as usize].vertices);
+            (hull.points().into(), edges.collect())
+        }
+        TypedShape::TriMesh(mesh) => {
+            return mesh
+                .bvh()
+                .intersect_aabb(&Aabb::new(local.min, local.max))
+                .for_each(|at| triangle(&mesh.triangle(at)));
+        }
+        TypedShape::HeightField(field) => {
+            return field.map_elements_in_local_aabb(&Aabb::new(local.min, local.max), &mut |_, part| triangle(part));
+        }
+        TypedShape::Compound(compound) => {
+            return compound
+                .shapes()
+                .iter()
+                .for_each(|(at, part)| outline(&**part, pose * native::from_pose(at), region, add));
+        }
+        _ => return,
+    };
+    edges.into_iter().for_each(|edge| add(edge.map(|end| pose * points[end as usize])));
+}

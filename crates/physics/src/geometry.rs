@@ -1,0 +1,194 @@
+use std::fmt;
+use std::sync::Arc;
+
+use rapier3d::parry::mass_properties::MassProperties;
+use rapier3d::parry::shape::{HeightFieldFlags, Shape, SharedShape, TriMeshFlags, TypedShape};
+use rapier3d::parry::utils::Array2;
+use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
+use serde::{Serialize, Serializer};
+
+use crate::{hull, native};
+
+/// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
+///
+/// Building one is the slow part of making a large shape, and can be done on any thread.
+#[derive(Clone)]
+pub struct Geometry(Arc<Built>);
+
+struct Built {
+    desc: ShapeDesc,
+    hash: ContentHash,
+    native: SharedShape,
+    bounds: Bounds,
+    /// At a density of 1.
+    mass: MassProperties,
+}
+
+impl Geometry {
+    /// Checks a description and builds it.
+    pub fn new(desc: ShapeDesc) -> Result<Self, Invalid> {
+        desc.check()?;
+        let native = build(&desc)?;
+        let (hash, bounds) = (ContentHash::of(&desc), native::from_aabb(native.compute_local_aabb()));
+        let mass = weigh(&desc, &native, bounds);
+        Ok(Self(Arc::new(Built { desc, hash, native, bounds, mass })))
+    }
+
+    /// What it was built from.
+    pub fn desc(&self) -> &ShapeDesc {
+        &self.0.desc
+    }
+
+    /// Its name in checksums and stored snapshots.
+    pub fn hash(&self) -> ContentHash {
+        self.0.hash
+    }
+
+    /// The box round it in a pose.
+    #[inline]
+    pub fn bounds(&self, pose: Pose) -> Bounds {
+        native::from_aabb(self.0.native.compute_aabb(&native::pose(pose)))
+    }
+
+    /// A mesh that looks like it, for prototypes. Shapes other than the round ones and boxes are shaded flat.
+    pub fn mesh(&self) -> MeshDesc {
+        match *self.desc() {
+            ShapeDesc::Sphere { radius } => MeshDesc::sphere(radius),
+            ShapeDesc::Box { size } => MeshDesc::cuboid(size),
+            ShapeDesc::Capsule { height, bottom_radius, top_radius } if bottom_radius == top_radius => {
+                MeshDesc::capsule(height, top_radius)
+            }
+            ShapeDesc::Cylinder { height, bottom_radius, top_radius } => {
+                MeshDesc::cylinder(height, bottom_radius, top_radius)
+            }
+            _ => {
+                let mut positions = Vec::new();
+                add_triangles(&*self.0.native, Pose::IDENTITY, &mut positions);
+                MeshDesc { positions, ..MeshDesc::default() }
+            }
+        }
+    }
+
+    /// No point of it is farther than this from its origin.
+    pub(crate) fn radius(&self) -> f32 {
+        self.0.bounds.min.abs().max(self.0.bounds.max.abs()).length()
+    }
+
+    pub(crate) fn native(&self) -> &SharedShape {
+        &self.0.native
+    }
+
+    pub(crate) fn mass(&self) -> MassProperties {
+        self.0.mass
+    }
+}
+
+fn build(desc: &ShapeDesc) -> Result<SharedShape, Invalid> {
+    Ok(match *desc {
+        ShapeDesc::Sphere { radius } => SharedShape::ball(radius),
+        ShapeDesc::Box { size } => SharedShape::cuboid(size.x / 2.0, size.y / 2.0, size.z / 2.0),
+        ShapeDesc::Capsule { height, bottom_radius, top_radius } if bottom_radius == top_radius => {
+            SharedShape::capsule_y(height / 2.0, top_radius)
+        }
+        ShapeDesc::Cylinder { height, bottom_radius, top_radius } if bottom_radius == top_radius => {
+            SharedShape::cylinder(height / 2.0, top_radius)
+        }
+        ShapeDesc::Cylinder { height, bottom_radius, top_radius: 0.0 } => {
+            SharedShape::cone(height / 2.0, bottom_radius)
+        }
+        ShapeDesc::Capsule { .. } | ShapeDesc::Cylinder { .. } | ShapeDesc::Hull { .. } => {
+            hull::build(&desc.outline())?
+        }
+        ShapeDesc::Plane => plane(),
+        ShapeDesc::Mesh { ref vertices, ref triangles } => {
+            let has_area = |triangle: &[u32; 3]| {
+                let [a, b, c] = triangle.map(|corner| vertices[corner as usize]);
+                (b - a).cross(c - a).try_normalize().is_some()
+            };
+            let triangles = triangles.iter().copied().filter(has_area).collect();
+            // Without the flag, a body that slides over a flat mesh trips on the edges between its triangles.
+            SharedShape::trimesh_with_flags(vertices.clone(), triangles, TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED)
+                .map_err(|_| Invalid("a mesh shape has no triangle with an area".into()))?
+        }
+        ShapeDesc::HeightField { columns, ref heights, size } => {
+            let columns = columns as usize;
+            let grid = Array2::from_fn(heights.len() / columns, columns, |row, column| heights[row * columns + column]);
+            SharedShape::heightfield_with_flags(
+                grid,
+                Vec3::new(size.x, 1.0, size.y),
+                HeightFieldFlags::FIX_INTERNAL_EDGES,
+            )
+        }
+        ShapeDesc::Compound { ref parts } => {
+            let part = |(pose, part): &(Pose, ShapeDesc)| Ok((native::pose(pose.checked()?), build(part)?));
+            SharedShape::compound(parts.iter().map(part).collect::<Result<_, Invalid>>()?)
+        }
+    })
+}
+
+/// Rapier's own half-space stops no fast body and lets a hull with large faces sink. So a plane is a mesh of square
+/// rings, each four times the size of the last: its triangles are as fine as floats are, at any distance.
+fn plane() -> SharedShape {
+    const RINGS: u32 = 7;
+    let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(|(x, z)| Vec3::new(x, 0.0, z));
+    let vertices = (0..RINGS).flat_map(|ring| corners.map(|corner| corner * (16 << (2 * ring)) as f32)).collect();
+    let sides = (0..4 * (RINGS - 1)).map(|at| (at, at / 4 * 4 + (at + 1) % 4));
+    let rings = sides.flat_map(|(at, next)| [[at, at + 4, next + 4], [at, next + 4, next]]);
+    let triangles = [[0, 1, 2], [0, 2, 3]].into_iter().chain(rings).collect();
+    SharedShape::trimesh_with_flags(vertices, triangles, TriMeshFlags::FIX_INTERNAL_EDGES).expect("there are triangles")
+}
+
+fn add_triangles(shape: &dyn Shape, pose: Pose, corners: &mut Vec<Vec3>) {
+    const SEGMENTS: u32 = 24;
+    let (points, triangles) = match shape.as_typed_shape() {
+        TypedShape::Ball(ball) => ball.to_trimesh(SEGMENTS, SEGMENTS / 2),
+        TypedShape::Cuboid(cuboid) => cuboid.to_trimesh(),
+        TypedShape::Capsule(capsule) => capsule.to_trimesh(SEGMENTS, SEGMENTS / 2),
+        TypedShape::Cylinder(cylinder) => cylinder.to_trimesh(SEGMENTS),
+        TypedShape::Cone(cone) => cone.to_trimesh(SEGMENTS),
+        TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
+        TypedShape::HeightField(field) => field.to_trimesh(),
+        TypedShape::TriMesh(mesh) => (mesh.vertices().into(), mesh.indices().into()),
+        TypedShape::Compound(compound) => {
+            return compound
+                .shapes()
+                .iter()
+                .for_each(|(at, part)| add_triangles(&**part, pose * native::from_pose(at), corners));
+        }
+        _ => return,
+    };
+    corners.extend(triangles.as_flattened().iter().map(|&corner| pose * points[corner as usize]));
+}
+
+fn weigh(desc: &ShapeDesc, native: &SharedShape, bounds: Bounds) -> MassProperties {
+    let exact = if *desc == ShapeDesc::Plane { MassProperties::default() } else { native.mass_properties(1.0) };
+    if !matches!(desc, ShapeDesc::Mesh { .. }) {
+        return exact;
+    }
+    // The integrals mean nothing for a mesh that is not closed. That weighs as its box does.
+    let half_size = bounds.size().max(Vec3::splat(bounds.size().max_element() / 100.0)) / 2.0;
+    let boxed = MassProperties::from_cuboid(1.0, half_size).transform_by(&native::pose(bounds.center().into()));
+    let plausible = (boxed.mass() / 1000.0..=boxed.mass() * 1.01).contains(&exact.mass())
+        && bounds.distance_to(exact.local_com) == 0.0
+        && exact.principal_inertia().min_element() > 0.0;
+    if plausible { exact } else { boxed }
+}
+
+impl PartialEq for Geometry {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash() == other.hash()
+    }
+}
+
+impl fmt::Debug for Geometry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Geometry({})", self.hash())
+    }
+}
+
+/// As its hash.
+impl Serialize for Geometry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.hash().serialize(serializer)
+    }
+}

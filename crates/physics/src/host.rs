@@ -1,0 +1,121 @@
+use std::sync::Arc;
+
+use ridge_data::{BodyHandle, ColliderHandle, Motion, kind};
+use ridge_handle::{Rows, Snapshot};
+
+use crate::index::IndexSnapshot;
+use crate::objects::{Body, Character, Collider, Joint, Loose, Shape};
+use crate::solver::{Solver, Workspace};
+use crate::touches::Touches;
+use crate::{PhysicsServer, Queries, Result, step};
+
+/// The calls that belong to whoever owns a [`PhysicsServer`]'s time.
+///
+/// They are in a trait so that a host, such as a world, can lend its server out without lending these.
+pub trait Host {
+    /// Advances one tick.
+    fn step(&mut self);
+
+    /// Records everything, at a cost set by what has changed since the last snapshot or restore.
+    fn snapshot(&mut self) -> PhysicsSnapshot;
+
+    /// Goes to a snapshot, earlier or later. The same calls from there give the same bits as they did before.
+    fn restore(&mut self, snapshot: &PhysicsSnapshot);
+
+    /// Marks a body as part of something of yours, by a number that hits and events carry. While that is not zero,
+    /// the body cannot be freed.
+    fn set_body_owner(&mut self, body: BodyHandle, owner: u64) -> Result<()>;
+
+    /// The same as [`Host::set_body_owner`], for a collider.
+    fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()>;
+}
+
+impl Host for PhysicsServer {
+    fn step(&mut self) {
+        let Self { objects, solver, .. } = self;
+        if !(objects.loose.pending.is_empty() && solver.is_idle()) {
+            step::run(objects, Arc::make_mut(solver), &mut self.workspace);
+        } else if !objects.loose.events.is_empty() {
+            objects.loose.events = Arc::default();
+        }
+        objects.loose.tick += 1;
+    }
+
+    fn snapshot(&mut self) -> PhysicsSnapshot {
+        let Self { objects, solver, .. } = self;
+        PhysicsSnapshot {
+            shapes: objects.shapes.snapshot(),
+            bodies: objects.bodies.snapshot(),
+            motions: objects.motions.snapshot(),
+            characters: objects.characters.snapshot(),
+            colliders: objects.colliders.snapshot(),
+            joints: objects.joints.snapshot(),
+            touches: objects.touches.clone(),
+            index: objects.index.snapshot(),
+            loose: objects.loose.clone(),
+            solver: solver.clone(),
+        }
+    }
+
+    fn restore(&mut self, snapshot: &PhysicsSnapshot) {
+        let Self { objects, solver, .. } = self;
+        objects.shapes.restore(&snapshot.shapes);
+        objects.bodies.restore(&snapshot.bodies);
+        objects.motions.restore(&snapshot.motions);
+        objects.characters.restore(&snapshot.characters);
+        objects.colliders.restore(&snapshot.colliders);
+        objects.joints.restore(&snapshot.joints);
+        objects.touches = snapshot.touches.clone();
+        objects.index.restore(&snapshot.index);
+        objects.loose = snapshot.loose.clone();
+        *solver = snapshot.solver.clone();
+        // A kept pipeline would reuse the list of joints from the future that was just discarded.
+        self.workspace = Workspace::default();
+    }
+
+    fn set_body_owner(&mut self, body: BodyHandle, owner: u64) -> Result<()> {
+        self.objects.bodies.get_mut(body)?.owner = owner;
+        Ok(())
+    }
+
+    fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()> {
+        self.objects.colliders.get_mut(collider)?.owner = owner;
+        Ok(())
+    }
+}
+
+/// A whole simulation at one moment. It shares with the server, and with other snapshots, all that has not moved.
+#[derive(Clone)]
+pub struct PhysicsSnapshot {
+    shapes: Snapshot<Shape, kind::Shape>,
+    bodies: Snapshot<Body, kind::Body>,
+    motions: Snapshot<Motion, kind::Body>,
+    characters: Snapshot<Character, kind::Body>,
+    colliders: Snapshot<Collider, kind::Collider>,
+    joints: Snapshot<Joint, kind::Joint>,
+    touches: Touches,
+    index: IndexSnapshot,
+    loose: Loose,
+    solver: Arc<Solver>,
+}
+
+impl PhysicsSnapshot {
+    /// The tick at which it was taken.
+    pub fn tick(&self) -> u64 {
+        self.loose.tick
+    }
+
+    /// Questions about where things were, as for lag compensation. Nothing is restored to answer them.
+    pub fn queries(&self) -> Queries<'_> {
+        let (trees, filed) = self.index.view();
+        Queries {
+            shapes: Rows::Snapshot(&self.shapes),
+            bodies: Rows::Snapshot(&self.bodies),
+            motions: Rows::Snapshot(&self.motions),
+            colliders: Rows::Snapshot(&self.colliders),
+            trees,
+            filed,
+            solver: &self.solver,
+        }
+    }
+}

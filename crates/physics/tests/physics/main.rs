@@ -1,0 +1,12 @@
+//! The tests of `ridge-physics`, as one binary.
+
+mod bodies;
+mod characters;
+mod events;
+mod joints;
+mod parking;
+mod plain_rapier;
+mod queries;
+mod random_calls;
+mod rollback;
+mod scene;
