@@ -9,6 +9,7 @@
 //! ```
 
 mod assets;
+mod bare;
 mod builder;
 mod error;
 mod gltf;
@@ -19,9 +20,10 @@ mod source;
 mod template;
 
 pub use assets::Assets;
+pub use bare::BareScene;
 pub use builder::SceneBuilder;
 pub use error::AssetError;
 pub use request::{Progress, Request};
 pub use scene::{Primitive, Scene, SceneBody, SceneCollider, SceneJoint, SceneNode, Skin};
 pub use source::{MAX_FILE_BYTES, Source};
-pub use template::Template;
+pub use template::{Template, WeakTemplate};

@@ -5,7 +5,7 @@ use ridge_data::{
     LightDesc, MaterialDesc, MeshDesc, Number, Property, ShapeDesc, TextureDesc, Transform, Vec3, require,
 };
 use ridge_physics::Geometry;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Result};
 
@@ -29,7 +29,7 @@ pub struct Skin {
 }
 
 /// A rigid body on a node.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct SceneBody {
     /// Its parameters, for the node's scale in the template.
     pub desc: BodyDesc,
@@ -43,7 +43,7 @@ pub struct SceneBody {
 }
 
 /// A collider on a node. It belongs to the nearest body at or above the node.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct SceneCollider {
     /// Already stretched by `scale`.
     pub geometry: Geometry,
@@ -62,7 +62,7 @@ impl SceneCollider {
 }
 
 /// A joint between the nearest bodies at or above two nodes, whose poses are its frames.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SceneJoint {
     /// The two nodes.
     pub nodes: [u32; 2],
@@ -103,6 +103,8 @@ pub struct SceneNode {
 pub struct Scene {
     /// The path that it was loaded from, or any name.
     pub name: Arc<str>,
+    /// It can be loaded again, so a stored snapshot need only name it.
+    pub from_file: bool,
     pub nodes: Vec<SceneNode>,
     pub meshes: Vec<Vec<Primitive>>,
     /// Their maps are indices into `textures`.
@@ -248,10 +250,11 @@ impl Scene {
     pub(crate) fn nodes_driven_by(&self, clip: &Clip) -> Vec<u32> {
         let (moved, bodies) =
             (self.moved_by(std::slice::from_ref(clip)), self.nearest(|at| self.nodes[at].body.is_some()));
+        let scales = clip.channels.iter().any(|channel| channel.property == Property::Scale);
         let driven = |&at: &usize| match (moved[at], self.nodes[at].body) {
             (Some(mover), Some(body)) => mover == at || body.desc.kind != BodyKind::Dynamic,
-            // A collider that is moved within its body.
-            (Some(mover), None) => !self.nodes[at].colliders.is_empty() && Some(mover) > bodies[at],
+            // A collider that is moved or stretched within its body.
+            (Some(mover), None) => !self.nodes[at].colliders.is_empty() && (scales || Some(mover) > bodies[at]),
             (None, _) => false,
         };
         (0..self.nodes.len()).filter(driven).map(|at| at as u32).collect()

@@ -1,6 +1,7 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ridge_data::{ContentHash, Invalid};
 use serde::Serialize;
@@ -16,6 +17,18 @@ struct Sealed {
     hash: ContentHash,
     /// For each clip.
     driven: Vec<Vec<u32>>,
+    deformed: BTreeMap<u32, Vec<u32>>,
+    physical: bool,
+}
+
+/// Tells whether a [`Template`] is still held, without holding it. While this lives, no other takes its identity.
+pub struct WeakTemplate(Weak<Sealed>);
+
+impl WeakTemplate {
+    /// Whether any clone of the template is left, in a world, a snapshot or anywhere else.
+    pub fn is_held(&self) -> bool {
+        self.0.strong_count() > 0
+    }
 }
 
 impl Template {
@@ -26,13 +39,12 @@ impl Template {
         let physical = scene.nodes.iter().any(|node| node.body.is_some());
         let driven =
             scene.clips.iter().map(|clip| if physical { scene.nodes_driven_by(clip) } else { Vec::new() }).collect();
-        let nodes: Vec<_> = scene
-            .nodes
-            .iter()
-            .map(|node| (&node.name, node.parent, node.transform, node.body, &node.colliders))
-            .collect();
-        let hash = ContentHash::of(&(nodes, &scene.clips, &scene.joints, &scene.systems));
-        Ok(Self(Arc::new(Sealed { scene, hash, driven })))
+        let mut deformed = BTreeMap::<u32, Vec<u32>>::new();
+        for (skin, at) in scene.nodes.iter().zip(0..).filter_map(|(node, at)| Some((node.skin?, at))) {
+            scene.skins[skin].joints.iter().for_each(|joint| deformed.entry(joint.0).or_default().push(at));
+        }
+        let physical = physical || scene.nodes.iter().any(|node| !node.colliders.is_empty());
+        Ok(Self(Arc::new(Sealed { hash: ContentHash::of(&scene.bare()), scene, physical, driven, deformed })))
     }
 
     /// The hash of all that can affect a simulation. Meshes, materials, lights and the file's name are not in it.
@@ -43,6 +55,21 @@ impl Template {
     /// The nodes whose bodies or colliders a clip moves, parents first.
     pub fn driven_by(&self, clip: usize) -> &[u32] {
         self.0.driven.get(clip).map_or(&[], Vec::as_slice)
+    }
+
+    /// The nodes whose skins a node is a joint of.
+    pub fn deformed_by(&self, joint: u32) -> &[u32] {
+        self.0.deformed.get(&joint).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it has any body or collider.
+    pub fn is_physical(&self) -> bool {
+        self.0.physical
+    }
+
+    /// A way to learn when the last clone has gone.
+    pub fn downgrade(&self) -> WeakTemplate {
+        WeakTemplate(Arc::downgrade(&self.0))
     }
 
     /// A number that clones of this template share, and that no other live template has.

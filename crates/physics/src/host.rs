@@ -28,6 +28,12 @@ pub trait Host {
 
     /// The same as [`Host::set_body_owner`], for a collider.
     fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()>;
+
+    /// Frees a body with its colliders and joints, whoever owns them.
+    fn free_owned_body(&mut self, body: BodyHandle) -> Result<()>;
+
+    /// Frees a collider, whoever owns it.
+    fn free_owned_collider(&mut self, collider: ColliderHandle) -> Result<()>;
 }
 
 impl Host for PhysicsServer {
@@ -80,6 +86,18 @@ impl Host for PhysicsServer {
 
     fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()> {
         self.objects.colliders.get_mut(collider)?.owner = owner;
+        Ok(())
+    }
+
+    fn free_owned_body(&mut self, body: BodyHandle) -> Result<()> {
+        self.objects.bodies.get(body)?;
+        self.objects.free_body(body);
+        Ok(())
+    }
+
+    fn free_owned_collider(&mut self, collider: ColliderHandle) -> Result<()> {
+        self.objects.colliders.get(collider)?;
+        self.objects.free_collider(collider);
         Ok(())
     }
 }

@@ -1,10 +1,8 @@
 //! The simulation in Ridge's own schema: plain data that names geometry by hash and knows nothing of Rapier.
 
-use std::convert::Infallible;
-
 use ridge_data::stored::Comparer;
 use ridge_data::{BodyKind, ContentHash, Invalid, Motion, Number, kind, require};
-use ridge_handle::{Kind, Table};
+use ridge_handle::Table;
 use serde::{Deserialize, Serialize};
 
 use crate::calls::settled;
@@ -48,25 +46,19 @@ impl SavedPhysics {
     }
 }
 
-fn copy<T: Clone, K: Kind>(table: &Table<T, K>) -> Table<T, K> {
-    let Ok(copy) = table.try_map(|_, value| Ok::<_, Infallible>(value.clone()));
-    copy
-}
-
 impl PhysicsServer {
     /// The state in Ridge's own schema. [`PhysicsServer::shapes`](crate::PhysicsServer::shapes) has the geometry that it names.
     pub fn save(&self) -> SavedPhysics {
         let objects = &self.objects;
         let named = |shape: &Shape| Shape { geometry: shape.geometry.hash(), released: shape.released, users: 0 };
-        let Ok(shapes) = objects.shapes.try_map(|_, shape| Ok::<_, Infallible>(named(shape)));
         SavedPhysics {
             loose: objects.loose.clone(),
-            shapes,
-            bodies: copy(&objects.bodies),
-            motions: copy(&objects.motions),
-            characters: copy(&objects.characters),
-            colliders: copy(&objects.colliders),
-            joints: copy(&objects.joints),
+            shapes: objects.shapes.map(named),
+            bodies: objects.bodies.map(Clone::clone),
+            motions: objects.motions.map(Clone::clone),
+            characters: objects.characters.map(Clone::clone),
+            colliders: objects.colliders.map(Clone::clone),
+            joints: objects.joints.map(Clone::clone),
             touches: objects.touches.iter().collect(),
         }
     }

@@ -71,7 +71,7 @@ pub(crate) fn import(files: &Files, file: Bytes, with_textures: bool) -> Result<
     }
     let listed = |name: &&&str| json.extensions_used.iter().chain(&json.extensions_required).any(|used| used == *name);
     let warnings = NOT_DRAWN.iter().filter(listed).map(|name| format!("{name} is not drawn")).collect();
-    let mut scene = Scene { name: files.path.to_string_lossy().into(), warnings, ..Scene::default() };
+    let mut scene = Scene { name: files.path.to_string_lossy().into(), from_file: true, warnings, ..Scene::default() };
 
     let buffers = container::buffers(&json, binary, files)?;
     let allowance = buffers

@@ -17,6 +17,12 @@ struct Slot<T, L> {
 
 impl<T, K: Kind> Table<T, K> {
     /// A table with the same handles, present and future, and the same labels, holding converted values.
+    pub fn map<U>(&self, mut convert: impl FnMut(&T) -> U) -> Table<U, K> {
+        let Ok(table) = self.try_map(|_, value| Ok::<_, std::convert::Infallible>(convert(value)));
+        table
+    }
+
+    /// [`Table::map`] with a conversion that can fail.
     pub fn try_map<U, E>(&self, mut convert: impl FnMut(Handle<K>, &T) -> Result<U, E>) -> Result<Table<U, K>, E> {
         let mut table = Table::new();
         for (slot, &validator) in self.used_validators().iter().enumerate() {

@@ -192,12 +192,7 @@ impl PhysicsServer {
         let owned =
             record.owner != 0 || record.colliders.iter().any(|&collider| objects.colliders[collider].owner != 0);
         require!(!owned, "{body:?} has an owner, such as a node, and is freed through that");
-        record.joints.clone().into_iter().rev().for_each(|joint| objects.free_joint(joint));
-        objects.colliders_of(body).into_iter().rev().for_each(|collider| objects.free_collider(collider));
-        objects.nudge(body).rebuilt = true;
-        let _ = objects.characters.remove(body);
-        objects.motions.remove(body)?;
-        objects.bodies.remove(body)?;
+        objects.free_body(body);
         Ok(())
     }
 
@@ -248,6 +243,13 @@ pub(crate) fn settled(desc: &BodyDesc, motion: Motion) -> Motion {
 }
 
 impl Objects {
+    pub fn free_body(&mut self, body: BodyHandle) {
+        self.bodies[body].joints.clone().into_iter().rev().for_each(|joint| self.free_joint(joint));
+        self.colliders_of(body).into_iter().rev().for_each(|collider| self.free_collider(collider));
+        self.nudge(body).rebuilt = true;
+        let _ = (self.characters.remove(body), self.motions.remove(body), self.bodies.remove(body));
+    }
+
     /// Moves a body outside the solver, which hears of it in the next step.
     pub fn place(&mut self, body: BodyHandle, pose: Pose) {
         let colliders = self.colliders_of(body);

@@ -1,0 +1,40 @@
+//! Bars on standard error. They show only on a terminal, and only for work that takes a while.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ridge3d::{AssetError, Request};
+
+const PATIENCE: Duration = Duration::from_millis(200);
+
+pub struct Progress {
+    what: &'static str,
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    pub fn new(what: &'static str) -> Self {
+        Self { what, started: Instant::now(), bar: None }
+    }
+
+    pub fn show(&mut self, done: u64, total: u64) {
+        if self.bar.is_some() || self.started.elapsed() > PATIENCE {
+            let bar = self.bar.get_or_insert_with(|| {
+                let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
+                    .unwrap_or_else(|_| ProgressStyle::default_bar());
+                ProgressBar::new(total).with_style(style).with_message(self.what).with_finish(ProgressFinish::AndClear)
+            });
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+    }
+}
+
+pub fn wait<T>(request: Request<T>) -> Result<T, AssetError> {
+    let mut bar = Progress::new("loading");
+    while !request.finishes_within(Duration::from_millis(50)) {
+        bar.show(request.progress().done as u64, request.progress().total as u64);
+    }
+    request.wait()
+}

@@ -1,0 +1,107 @@
+//! What every command does first: find a file's asset root, load it and spawn it.
+
+use std::path::{Path, PathBuf};
+
+use ridge_cli::Result;
+use ridge3d::{AssetError, Assets, ClipName, LightKind, NodeHandle, Play, Request, Template, Transform, Vec3, World};
+
+use crate::progress;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A glTF or GLB file
+    pub file: PathBuf,
+    /// The folder that the file's references must stay inside [default: the current folder or, for a file outside
+    /// that, the file's own]
+    #[arg(long, value_name = "FOLDER")]
+    root: Option<PathBuf>,
+}
+
+fn in_file(path: &Path) -> impl Fn(&dyn std::fmt::Display) -> String {
+    move |cause| format!("{}: {cause}", path.display())
+}
+
+/// A root, and a file's path inside it.
+fn locate(file: &Path, root: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
+    let full = file.canonicalize().map_err(|cause| in_file(file)(&cause))?;
+    let root = match root {
+        Some(root) => root.canonicalize().map_err(|cause| in_file(root)(&cause))?,
+        None => Path::new(".")
+            .canonicalize()
+            .ok()
+            .filter(|here| full.starts_with(here))
+            .or(full.parent().map(Into::into))
+            .unwrap_or_default(),
+    };
+    let inside = full
+        .strip_prefix(&root)
+        .map_err(|_| in_file(file)(&format_args!("it is outside the root, {}", root.display())))?;
+    Ok((root, inside.into()))
+}
+
+/// A load that is under way, whose errors name the file as it was typed.
+pub struct Loading<T>(PathBuf, Request<T>);
+
+impl<T> Loading<T> {
+    pub fn start(file: &Path, root: Option<&Path>, load: impl FnOnce(Assets, PathBuf) -> Request<T>) -> Result<Self> {
+        let (root, inside) = locate(file, root)?;
+        Ok(Self(file.into(), load(Assets::from_folder(root), inside)))
+    }
+
+    pub fn finish(self) -> Result<T> {
+        Ok(progress::wait(self.1).map_err(|error| AssetError { file: self.0, ..error })?)
+    }
+}
+
+impl Arguments {
+    pub fn start(&self, with_textures: bool) -> Result<Loading<Template>> {
+        Loading::start(&self.file, self.root.as_deref(), |assets, path| {
+            if with_textures { assets.load(path) } else { assets.without_textures().load(path) }
+        })
+    }
+
+    pub fn load(&self, with_textures: bool) -> Result<Template> {
+        self.start(with_textures)?.finish().inspect(|template| self.warn(template))
+    }
+
+    pub fn warn(&self, template: &Template) {
+        template.warnings.iter().for_each(|warning| eprintln!("warning: {}", in_file(&self.file)(warning)));
+    }
+
+    /// A world with the scene in it, playing a clip if one is named.
+    pub fn spawn(&self, template: &Template, clip: Option<(&str, Play)>) -> Result<(World, NodeHandle)> {
+        let (mut world, blame) = (World::new(), |cause: ridge3d::Error| in_file(&self.file)(&cause));
+        let root = world.spawn(template, Transform::IDENTITY).map_err(blame)?;
+        if let Some((name, play)) = clip {
+            let is_name = template.clips.iter().any(|clip| clip.name.as_deref() == Some(name));
+            let index = name.parse().ok().filter(|&index| index < template.clips.len() || !is_name);
+            world.play(root, index.map_or(ClipName::Name(name), ClipName::Index), play).map_err(blame)?;
+        }
+        Ok((world, root))
+    }
+}
+
+/// A factor that keeps a file's own lights from washing the picture out. Exporters write them in real units, which
+/// are thousands of times too bright beside the default sun.
+pub fn light_scale(template: &Template) -> f32 {
+    const MOST_LUX: f32 = 1.5;
+    if template.nodes.iter().all(|node| node.light.is_none()) {
+        return 1.0;
+    }
+    let (center, radius) =
+        template.bounds().map_or((Vec3::ZERO, 1.0), |bounds| (bounds.center(), bounds.size().length() / 2.0));
+    let lights = template
+        .nodes
+        .iter()
+        .zip(template.placements())
+        .filter_map(|(node, place)| Some((node.light?, place.translation)));
+    let lux = lights.map(|(light, position)| {
+        let distance = if light.kind == LightKind::Directional {
+            1.0
+        } else {
+            position.distance(center).max(radius / 2.0).max(1e-6)
+        };
+        light.intensity * light.color.max_element() / (distance * distance)
+    });
+    (MOST_LUX / lux.sum::<f32>()).min(1.0)
+}

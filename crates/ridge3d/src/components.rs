@@ -1,0 +1,314 @@
+//! The user's own state. Each type has a table that mirrors the nodes'; a resource is a table with one row.
+
+use std::any::{Any, TypeId, type_name};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use ciborium::Value;
+use ridge_data::{Invalid, NodeHandle, Tally, digest, kind, require, try_digest};
+use ridge_handle::{Snapshot, Table};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::world::lock;
+use crate::{Result, World};
+
+/// What a component or a resource must be. It may hold handles.
+///
+/// All that it serialises is in the checksum, so use `BTreeMap` and not `HashMap`. When a save lacks a field that the
+/// type has gained since, the field is taken from `Default`.
+pub trait Component: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static> Component for T {}
+
+/// Each value as CBOR, which describes itself.
+pub(crate) type StoredColumn = Table<Vec<u8>, kind::Node>;
+
+struct Typed<T> {
+    table: Table<T, kind::Node>,
+    /// Of a resource that has not been written.
+    default: T,
+    tally: Mutex<Tally>,
+}
+
+type Erased = Box<dyn Any + Send + Sync>;
+
+trait Column: Any + Send + Sync {
+    fn blank(&self) -> Box<dyn Column>;
+    fn remove(&mut self, node: NodeHandle);
+    fn snapshot(&mut self) -> Erased;
+    fn restore(&mut self, snapshot: Option<&Erased>);
+    fn checksum(&self) -> u64;
+    fn compact(&mut self);
+    fn save(&self) -> Result<StoredColumn, String>;
+    fn load(&mut self, stored: &StoredColumn) -> Result<(), String>;
+}
+
+impl<T: Component> Typed<T> {
+    fn boxed() -> Box<dyn Column> {
+        Box::new(Self { table: Table::new(), default: T::default(), tally: Mutex::default() })
+    }
+}
+
+impl<T: Component> Column for Typed<T> {
+    fn blank(&self) -> Box<dyn Column> {
+        Self::boxed()
+    }
+
+    fn remove(&mut self, node: NodeHandle) {
+        if self.table.contains(node) {
+            let _ = self.table.remove(node);
+        }
+    }
+
+    fn snapshot(&mut self) -> Erased {
+        Box::new(self.table.snapshot())
+    }
+
+    fn restore(&mut self, snapshot: Option<&Erased>) {
+        self.table.restore(snapshot.and_then(|snapshot| snapshot.downcast_ref()).unwrap_or(&Snapshot::default()));
+    }
+
+    fn checksum(&self) -> u64 {
+        lock(&self.tally).sum(&self.table, |value| try_digest(value).unwrap_or_else(|| digest(&encode(value).ok())))
+    }
+
+    fn compact(&mut self) {
+        self.table.compact();
+    }
+
+    fn save(&self) -> Result<StoredColumn, String> {
+        self.table.try_map(|_, value| encode(value))
+    }
+
+    fn load(&mut self, stored: &StoredColumn) -> Result<(), String> {
+        self.table = stored
+            .try_map(|node, bytes| decode(bytes, &self.default).map_err(|cause| format!("on {node:?}, {cause}")))?;
+        Ok(())
+    }
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes).map(|()| bytes).map_err(|cause| cause.to_string())
+}
+
+fn decode<T: Component>(bytes: &[u8], default: &T) -> Result<T, String> {
+    ciborium::from_reader(bytes).or_else(|_| {
+        let mut value: Value = ciborium::from_reader(bytes).map_err(|cause| cause.to_string())?;
+        fill_in(&mut value, Value::serialized(default).map_err(|cause| cause.to_string())?);
+        value.deserialized().map_err(|ciborium::value::Error::Custom(cause)| cause)
+    })
+}
+
+/// Adds the fields that `saved` lacks, at any depth.
+fn fill_in(saved: &mut Value, default: Value) {
+    let (Value::Map(saved), Value::Map(default)) = (saved, default) else { return };
+    for (name, value) in default {
+        match saved.iter_mut().find(|field| field.0 == name) {
+            Some(field) => fill_in(&mut field.1, value),
+            None => saved.push((name, value)),
+        }
+    }
+}
+
+struct Registered {
+    name: String,
+    is_resource: bool,
+    column: Box<dyn Column>,
+}
+
+#[derive(Default)]
+pub(crate) struct Columns(rustc_hash::FxHashMap<TypeId, Registered>);
+
+pub(crate) struct ColumnsSnapshot(Vec<(TypeId, Erased)>);
+
+/// Whether each is a resource, and its values, by name.
+pub(crate) type StoredColumns = BTreeMap<String, (bool, StoredColumn)>;
+
+impl Columns {
+    pub fn blank(&self) -> Self {
+        let blank = |old: &Registered| Registered {
+            name: old.name.clone(),
+            is_resource: old.is_resource,
+            column: old.column.blank(),
+        };
+        Self(self.0.iter().map(|(&id, registered)| (id, blank(registered))).collect())
+    }
+
+    pub fn remove(&mut self, node: NodeHandle) {
+        self.0
+            .values_mut()
+            .filter(|registered| !registered.is_resource)
+            .for_each(|registered| registered.column.remove(node));
+    }
+
+    pub fn snapshot(&mut self) -> ColumnsSnapshot {
+        ColumnsSnapshot(self.0.iter_mut().map(|(&id, registered)| (id, registered.column.snapshot())).collect())
+    }
+
+    pub fn restore(&mut self, snapshot: &ColumnsSnapshot) {
+        for (id, registered) in &mut self.0 {
+            registered.column.restore(snapshot.0.iter().find(|column| column.0 == *id).map(|column| &column.1));
+        }
+    }
+
+    /// It depends neither on the order of registration nor on types that were never used.
+    pub fn checksum(&self) -> u64 {
+        let sums = self.0.values().map(|registered| (&registered.name, registered.column.checksum()));
+        sums.filter(|(_, sum)| *sum != 0).fold(0, |total, named| total.wrapping_add(digest(&named)))
+    }
+
+    pub fn compact(&mut self) {
+        self.0.values_mut().for_each(|registered| registered.column.compact());
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.values().map(|registered| registered.name.as_str())
+    }
+
+    pub fn save(&self) -> Result<StoredColumns, Invalid> {
+        let save = |Registered { name, is_resource, column }: &Registered| match column.save() {
+            Ok(stored) => Ok((name.clone(), (*is_resource, stored))),
+            Err(cause) => Err(Invalid(format!("the component {name:?} cannot be saved: {cause}"))),
+        };
+        self.0.values().filter(|registered| registered.column.checksum() != 0).map(save).collect()
+    }
+
+    pub fn load(
+        &mut self,
+        stored: &StoredColumns,
+        drop_unknown: bool,
+        exists: impl Fn(NodeHandle) -> bool,
+    ) -> Result<(), Invalid> {
+        for (name, (is_resource, values)) in stored {
+            let registered = self
+                .0
+                .values_mut()
+                .find(|registered| (&registered.name, registered.is_resource) == (name, *is_resource));
+            require!(registered.is_some() || drop_unknown, "it has the component {name:?}, which is not registered");
+            let placed =
+                values.iter().all(|(node, _)| if *is_resource { node == resource_row() } else { exists(node) });
+            let vacated = *is_resource && values.is_empty();
+            require!(placed && !vacated, "the component {name:?} is on a node that does not exist");
+            let loaded = registered.map_or(Ok(()), |registered| registered.column.load(values));
+            loaded.map_err(|cause| Invalid(format!("the component {name:?} cannot be read: {cause}")))?;
+        }
+        Ok(())
+    }
+
+    fn get<T: Component>(&self, is_resource: bool) -> Result<&Typed<T>, Invalid> {
+        let registered = self.0.get(&TypeId::of::<T>()).filter(|registered| registered.is_resource == is_resource);
+        registered
+            .and_then(|registered| (&*registered.column as &dyn Any).downcast_ref())
+            .ok_or_else(|| unregistered::<T>(is_resource))
+    }
+
+    fn get_mut<T: Component>(&mut self, is_resource: bool) -> Result<&mut Typed<T>, Invalid> {
+        let registered = self.0.get_mut(&TypeId::of::<T>()).filter(|registered| registered.is_resource == is_resource);
+        registered
+            .and_then(|registered| (&mut *registered.column as &mut dyn Any).downcast_mut())
+            .ok_or_else(|| unregistered::<T>(is_resource))
+    }
+
+    fn register<T: Component>(&mut self, name: &str, is_resource: bool) -> Result<(), Invalid> {
+        require!(!self.0.contains_key(&TypeId::of::<T>()), "{} is already registered", type_name::<T>());
+        require!(self.names().all(|known| known != name), "another type is already registered as {name:?}");
+        self.0.insert(TypeId::of::<T>(), Registered { name: name.into(), is_resource, column: Typed::<T>::boxed() });
+        Ok(())
+    }
+}
+
+fn unregistered<T>(is_resource: bool) -> Invalid {
+    Invalid(format!(
+        "{} is not registered: call World::{} first",
+        type_name::<T>(),
+        if is_resource { "register_resource" } else { "register" }
+    ))
+}
+
+/// The first handle that an empty table issues.
+fn resource_row() -> NodeHandle {
+    NodeHandle::from_bits(u64::from(<kind::Node as ridge_handle::Kind>::ID) << 56 | 1 << 24).unwrap_or_default()
+}
+
+/// # Components and resources
+///
+/// A registered type is rewound, checksummed, saved and diffed with the rest of the world.
+impl World {
+    /// Lets nodes carry a type. The name identifies it in saves and between peers, so keep it when the type is renamed.
+    pub fn register<T: Component>(&mut self, name: &str) -> Result<()> {
+        Ok(self.columns.register::<T>(name, false)?)
+    }
+
+    /// Gives the world one value of a type, which starts as its default.
+    pub fn register_resource<T: Component>(&mut self, name: &str) -> Result<()> {
+        Ok(self.columns.register::<T>(name, true)?)
+    }
+
+    /// Gives a node a component, and returns the one that it had.
+    pub fn insert<T: Component>(&mut self, node: NodeHandle, component: T) -> Result<Option<T>> {
+        self.nodes.get(node)?;
+        let table = &mut self.columns.get_mut(false)?.table;
+        Ok(if table.contains(node) {
+            Some(table.replace(node, component)?)
+        } else {
+            table.insert_at(node, component).map(|()| None)?
+        })
+    }
+
+    /// Takes a component from a node, if it has one.
+    pub fn remove<T: Component>(&mut self, node: NodeHandle) -> Result<Option<T>> {
+        self.nodes.get(node)?;
+        Ok(self.columns.get_mut(false)?.table.remove(node).ok())
+    }
+
+    /// Whether a handle names a node that has a component.
+    pub fn has<T: Component>(&self, node: NodeHandle) -> bool {
+        self.columns.get::<T>(false).is_ok_and(|column| column.table.contains(node))
+    }
+
+    /// A node's component.
+    pub fn get<T: Component>(&self, node: NodeHandle) -> Result<&T> {
+        self.columns.get(false)?.table.find(node).ok_or_else(|| match self.nodes.get(node) {
+            Ok(_) => Invalid(format!("{} has no {}", self.describe(node), type_name::<T>())).into(),
+            Err(refusal) => refusal.into(),
+        })
+    }
+
+    /// A node's component, to change. It is copied by the next snapshot and hashed by the next checksum.
+    pub fn get_mut<T: Component>(&mut self, node: NodeHandle) -> Result<&mut T> {
+        self.get::<T>(node)?;
+        Ok(&mut self.columns.get_mut(false)?.table[node])
+    }
+
+    /// Every component of a type, in slot order.
+    pub fn each<T: Component>(&self) -> Result<impl Iterator<Item = (NodeHandle, &T)>> {
+        Ok(self.columns.get(false)?.table.iter())
+    }
+
+    /// Every component of a type, in slot order, to change.
+    pub fn each_mut<T: Component>(&mut self) -> Result<impl Iterator<Item = (NodeHandle, &mut T)>> {
+        Ok(self.columns.get_mut(false)?.table.iter_mut())
+    }
+
+    /// The nodes that have a component, in slot order, to go through while changing the world.
+    pub fn nodes_with<T: Component>(&self) -> Result<Vec<NodeHandle>> {
+        Ok(self.each::<T>()?.map(|(node, _)| node).collect())
+    }
+
+    /// A resource.
+    pub fn resource<T: Component>(&self) -> Result<&T> {
+        let Typed { table, default, .. } = self.columns.get(true)?;
+        Ok(table.find(resource_row()).unwrap_or(default))
+    }
+
+    /// A resource, to change.
+    pub fn resource_mut<T: Component>(&mut self) -> Result<&mut T> {
+        let table = &mut self.columns.get_mut(true)?.table;
+        if table.is_empty() {
+            table.insert_at(resource_row(), T::default())?;
+        }
+        Ok(&mut table[resource_row()])
+    }
+}

@@ -1,0 +1,46 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use ridge_data::ContentHash;
+use serde::{Deserialize, Serialize};
+
+use crate::{Template, World};
+
+/// What two peers must share for their worlds to step alike.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint {
+    engine: String,
+    rules: String,
+    components: BTreeSet<String>,
+    /// With their names, for messages.
+    templates: BTreeMap<ContentHash, String>,
+}
+
+impl Fingerprint {
+    /// Of Ridge and its solver, the game's rules by name, the world's registered components, and the templates. No
+    /// order matters.
+    pub fn new(rules: &str, world: &World, templates: &[Template]) -> Self {
+        Self {
+            engine: format!("Ridge {}, {}", env!("CARGO_PKG_VERSION"), ridge_physics::SOLVER_TAG),
+            rules: rules.into(),
+            components: world.columns.names().map(Into::into).collect(),
+            templates: templates.iter().map(|template| (template.hash(), template.name.to_string())).collect(),
+        }
+    }
+
+    /// The first thing in which another differs from this.
+    pub fn mismatch(&self, other: &Self) -> Option<String> {
+        let differ = |what: &str, own: &str, other: &str| {
+            (own != other).then(|| format!("the {what} differ: {own} and {other}"))
+        };
+        let mut scenes = self.templates.iter().chain(&other.templates);
+        let unshared =
+            scenes.find(|(hash, _)| !(self.templates.contains_key(hash) && other.templates.contains_key(hash)));
+        (differ("engines", &self.engine, &other.engine).or(differ("rules", &self.rules, &other.rules)))
+            .or(self
+                .components
+                .symmetric_difference(&other.components)
+                .next()
+                .map(|name| format!("only one side has the component {name}")))
+            .or(unshared.map(|(_, name)| format!("the scene {name} is missing or different on one side")))
+    }
+}

@@ -1,0 +1,147 @@
+//! A match as its start and its inputs, which is all that a deterministic world needs to play it again.
+
+use std::collections::BTreeMap;
+
+use ridge_data::stored::{Format, HEADER, Refusal};
+use ridge_data::{Invalid, require};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Load, Result, Snapshot, Template, Trust, World};
+
+const FORMAT: Format = Format { name: "recording", magic: *b"RIDGEREC", version: 1, max_bytes: 1 << 32 };
+
+/// Ticks between the snapshots that a replay keeps to seek by.
+const KEYFRAME_PERIOD: u64 = 120;
+
+/// Every player's input for each tick of a match, with the saves that it started and restarted from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Recording<I> {
+    first_tick: u64,
+    /// By tick. Each is loaded without its solver's caches, as the match itself loaded it.
+    starts: BTreeMap<u64, ciborium::Value>,
+    inputs: Vec<Vec<I>>,
+}
+
+impl<I> Default for Recording<I> {
+    fn default() -> Self {
+        Self { first_tick: 0, starts: BTreeMap::new(), inputs: Vec::new() }
+    }
+}
+
+impl<I> Recording<I> {
+    /// Starts recording from a world as it is. The world's solver is emptied, as that of a replay will be, so that
+    /// the two go on alike.
+    pub fn start(world: &mut World) -> Result<Self> {
+        let (mut recording, save) = (Self::default(), world.save_for_peer()?);
+        recording.restart(world, save, &[])?;
+        Ok(recording)
+    }
+
+    /// Adds the inputs that lead to the next tick.
+    pub fn push(&mut self, inputs: Vec<I>) {
+        self.inputs.push(inputs);
+    }
+
+    /// The first tick and the last.
+    pub fn ticks(&self) -> std::ops::RangeInclusive<u64> {
+        self.first_tick..=self.first_tick + self.inputs.len() as u64
+    }
+
+    /// Loads a save, and has the recording go on from it. A save from beyond its end starts it afresh.
+    pub(crate) fn restart(&mut self, world: &mut World, save: Vec<u8>, templates: &[Template]) -> Result<()> {
+        world.load(&save, Load { templates, ..Load::new(Trust::Untrusted) })?;
+        if self.starts.is_empty() || !self.ticks().contains(&world.tick()) {
+            *self = Self { first_tick: world.tick(), ..Self::default() };
+        }
+        self.inputs.truncate((world.tick() - self.first_tick) as usize);
+        self.starts.split_off(&world.tick());
+        self.starts.insert(world.tick(), save.into());
+        Ok(())
+    }
+
+    /// The recording as a file's contents.
+    pub fn to_bytes(&self) -> Result<Vec<u8>>
+    where
+        I: Serialize,
+    {
+        let mut file = vec![0; HEADER];
+        ciborium::into_writer(self, &mut file)
+            .map_err(|cause| Invalid(format!("an input cannot be saved: {cause}")))?;
+        FORMAT.seal(&mut file)?;
+        Ok(file)
+    }
+
+    /// Reads what [`Recording::to_bytes`] gave.
+    pub fn from_bytes(file: &[u8]) -> Result<Self>
+    where
+        I: DeserializeOwned,
+    {
+        let recording: Self =
+            ciborium::from_reader(FORMAT.open(file)?.1).map_err(|cause| Refusal::Damaged(cause.to_string()))?;
+        require!(
+            recording.first_tick < u64::MAX / 2 && recording.starts.contains_key(&recording.first_tick),
+            "the recording has no start"
+        );
+        Ok(recording)
+    }
+}
+
+/// Plays a [`Recording`] into a world, and seeks in it.
+pub struct Replay<I> {
+    recording: Recording<I>,
+    templates: Vec<Template>,
+    keyframes: BTreeMap<u64, Snapshot>,
+    /// Where it last left the world.
+    at: Option<u64>,
+}
+
+impl<I> Replay<I> {
+    /// `templates` are those that the match's saves name.
+    pub fn new(recording: Recording<I>, templates: &[Template]) -> Self {
+        Self { recording, templates: templates.into(), keyframes: BTreeMap::new(), at: None }
+    }
+
+    /// What it plays.
+    pub fn recording(&self) -> &Recording<I> {
+        &self.recording
+    }
+
+    /// Puts the world at a tick, earlier or later, by the game's rules, which are called before each step. To play
+    /// on, seek to the next tick. Going back costs at most 120 steps.
+    pub fn seek(
+        &mut self,
+        world: &mut World,
+        tick: u64,
+        mut rules: impl FnMut(&mut World, &[I]) -> Result<()>,
+    ) -> Result<()> {
+        let ticks = self.recording.ticks();
+        require!(ticks.contains(&tick), "tick {tick} is outside the recording, which holds {ticks:?}");
+        let (&start, save) = self.recording.starts.range(..=tick).next_back().expect("it starts at its first tick");
+        let keyframe = self.keyframes.range(start..=tick).next_back();
+        let nearest = keyframe.map_or(start, |(&tick, _)| tick);
+        let on_the_way =
+            self.at.take().is_some_and(|at| at == world.tick() && (nearest..=tick).contains(&at) && keyframe.is_some());
+        match keyframe {
+            _ if on_the_way => {}
+            Some((_, snapshot)) => world.restore(snapshot),
+            None => {
+                world.load(
+                    save.as_bytes().map_or(&[], Vec::as_slice),
+                    Load { templates: &self.templates, ..Load::new(Trust::Untrusted) },
+                )?;
+                require!(world.tick() == start, "the recording's save for tick {start} is of tick {}", world.tick());
+                self.keyframes.insert(start, world.snapshot());
+            }
+        }
+        for now in world.tick()..tick {
+            rules(world, &self.recording.inputs[(now - ticks.start()) as usize])?;
+            world.step();
+            if world.tick().is_multiple_of(KEYFRAME_PERIOD) {
+                self.keyframes.insert(world.tick(), world.snapshot());
+            }
+        }
+        self.at = Some(tick);
+        Ok(())
+    }
+}

@@ -1,0 +1,241 @@
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ridge_data::{Invalid, SpawnHandle, Tally, digest, kind, require};
+use ridge_handle::{LeakReport, Table};
+use ridge_physics::{Host, PhysicsServer, PhysicsSnapshot, Queries};
+use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
+use serde::{Deserialize, Serialize};
+
+use crate::components::{Columns, ColumnsSnapshot};
+use crate::events::{Event, Journal};
+use crate::names::Names;
+use crate::nodes::Node;
+use crate::spawning::Spawn;
+use crate::{Key, Random, Result};
+
+/// The part of the state that is not in tables, and is cheap to clone as it is.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Loose {
+    /// The sum of the steps' lengths, in seconds.
+    pub time: f64,
+    pub random: Random,
+    /// The name of each collision layer above the lowest.
+    pub layers: Arc<Vec<String>>,
+    /// Raised since the last step.
+    pub signals: Arc<Vec<Event>>,
+    #[serde(skip)]
+    pub keys: RedBlackTreeMapSync<Key, SpawnHandle>,
+    /// The spawns whose animation is moving colliders. A step looks at no others.
+    #[serde(skip)]
+    pub drivers: RedBlackTreeSetSync<SpawnHandle>,
+}
+
+/// A simulation: nodes, their bodies and animation, and your own components. One [`Snapshot`] covers all of it.
+///
+/// The next state depends only on this one and on the calls made on it, in order. Stepping, taking and restoring a
+/// snapshot, and the checksum each cost in proportion to what is awake or has changed.
+#[derive(Default)]
+pub struct World {
+    pub(crate) physics: PhysicsServer,
+    pub(crate) nodes: Table<Node, kind::Node>,
+    pub(crate) spawns: Table<Spawn, kind::Spawn>,
+    pub(crate) columns: Columns,
+    pub(crate) loose: Loose,
+
+    // None of the rest is simulation state.
+    pub(crate) journal: Journal,
+    /// How often the world has been restored or loaded, by which a follower knows a correction from a movement.
+    pub(crate) rewinds: u64,
+    pub(crate) history: VecDeque<Snapshot>,
+    history_length: usize,
+    tallies: Mutex<[Tally; 2]>,
+    pub(crate) names: Mutex<Names>,
+}
+
+/// A whole world at one moment. It shares all that has not changed, and cloning it costs a reference count.
+#[derive(Clone)]
+pub struct Snapshot(Arc<Parts>);
+
+struct Parts {
+    physics: PhysicsSnapshot,
+    nodes: ridge_handle::Snapshot<Node, kind::Node>,
+    spawns: ridge_handle::Snapshot<Spawn, kind::Spawn>,
+    columns: ColumnsSnapshot,
+    loose: Loose,
+}
+
+impl Snapshot {
+    /// The tick at which it was taken.
+    pub fn tick(&self) -> u64 {
+        self.0.physics.tick()
+    }
+
+    /// Ray casts and the like against the past, as for lag compensation. Nothing is restored to answer them.
+    pub fn queries(&self) -> Queries<'_> {
+        self.0.physics.queries()
+    }
+}
+
+/// These locks guard caches, which are right whatever was interrupted.
+pub(crate) fn lock<T>(cache: &Mutex<T>) -> MutexGuard<'_, T> {
+    cache.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl World {
+    /// An empty world at tick 0, with 60 ticks a second and gravity of 9.81.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The number of steps so far.
+    pub fn tick(&self) -> u64 {
+        self.physics.tick()
+    }
+
+    /// The simulated time so far, in seconds.
+    pub fn time(&self) -> f64 {
+        self.loose.time
+    }
+
+    /// Bodies, colliders, joints, queries and settings.
+    pub fn physics(&self) -> &PhysicsServer {
+        &self.physics
+    }
+
+    /// The same, to change. What belongs to a node is freed only by despawning that.
+    pub fn physics_mut(&mut self) -> &mut PhysicsServer {
+        &mut self.physics
+    }
+
+    /// Random numbers that are rewound with the rest.
+    pub fn random(&mut self) -> &mut Random {
+        &mut self.loose.random
+    }
+
+    /// The bit of a [`Filter`](ridge_data::Filter) that stands for a collision system of this name, in files and in
+    /// your code alike. Names get their bits in order of first use.
+    pub fn layer(&mut self, name: &str) -> Result<u32> {
+        Ok(layer_in(&mut self.loose.layers, name)?)
+    }
+
+    /// Advances one tick.
+    pub fn step(&mut self) {
+        let next = self.loose.time + 1.0 / f64::from(self.physics.settings().tick_rate);
+        self.drive_colliders(next);
+        self.physics.step();
+        self.loose.time = next;
+        self.retire_drivers();
+        self.log_events();
+        self.remember();
+    }
+
+    /// Records everything.
+    pub fn snapshot(&mut self) -> Snapshot {
+        Snapshot(Arc::new(Parts {
+            physics: self.physics.snapshot(),
+            nodes: self.nodes.snapshot(),
+            spawns: self.spawns.snapshot(),
+            columns: self.columns.snapshot(),
+            loose: self.loose.clone(),
+        }))
+    }
+
+    /// Goes to a snapshot, earlier or later. Every handle that was valid then names the same object again, and the
+    /// same calls give the same bits.
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.go_to(snapshot);
+        self.remember();
+    }
+
+    /// A number that follows from the state alone: not from names, looks, the solver's caches, or how it was reached.
+    pub fn checksum(&self) -> u64 {
+        let [nodes, spawns] = &mut *lock(&self.tallies);
+        let tables = [nodes.sum(&self.nodes, digest), spawns.sum(&self.spawns, digest), self.columns.checksum()];
+        digest(&(self.physics.checksum(), tables, &self.loose))
+    }
+
+    /// Keeps a snapshot of the present and of each of the last `ticks` ticks from now on. Zero keeps none.
+    pub fn keep_history(&mut self, ticks: usize) {
+        self.history_length = if ticks == 0 { 0 } else { ticks.saturating_add(1) };
+        self.remember();
+    }
+
+    /// The ticks that [`World::rewind_to`] can reach.
+    pub fn history(&self) -> Option<RangeInclusive<u64>> {
+        Some(self.history.front()?.tick()..=self.history.back()?.tick())
+    }
+
+    /// The world as the step to a tick in its history left it.
+    pub fn snapshot_at(&self, tick: u64) -> Result<&Snapshot> {
+        let found = self.history.binary_search_by_key(&tick, Snapshot::tick).map(|at| &self.history[at]);
+        let kept = || {
+            self.history().map_or("no history is kept: call keep_history".into(), |kept| {
+                format!("the history holds ticks {kept:?}")
+            })
+        };
+        Ok(found.map_err(|_| Invalid(format!("tick {tick} is out of reach, since {}", kept())))?)
+    }
+
+    /// Goes to a tick in the history. The later ones stay in reach until the next step.
+    pub fn rewind_to(&mut self, tick: u64) -> Result<()> {
+        self.go_to(&self.snapshot_at(tick)?.clone());
+        Ok(())
+    }
+
+    /// Gives back the memory of what was despawned, and lets go of snapshots that nobody holds. No handle changes.
+    pub fn compact(&mut self) {
+        self.physics.compact();
+        self.nodes.compact();
+        self.spawns.compact();
+        self.columns.compact();
+    }
+
+    /// Everything that is still alive.
+    pub fn leaks(&self) -> LeakReport {
+        [self.nodes.leaks(), self.spawns.leaks(), self.physics.leaks()].into_iter().collect()
+    }
+
+    /// An empty world with the same components registered.
+    pub(crate) fn blank(&self) -> Self {
+        Self { columns: self.columns.blank(), ..Self::default() }
+    }
+
+    fn go_to(&mut self, Snapshot(parts): &Snapshot) {
+        self.physics.restore(&parts.physics);
+        self.nodes.restore(&parts.nodes);
+        self.spawns.restore(&parts.spawns);
+        self.columns.restore(&parts.columns);
+        self.loose = parts.loose.clone();
+        self.note_rewind();
+    }
+
+    pub(crate) fn note_rewind(&mut self) {
+        self.rewinds += 1;
+        self.journal.rewind(self.tick());
+    }
+
+    /// Makes the present the last entry of the history, which has no gaps.
+    pub(crate) fn remember(&mut self) {
+        let tick = self.tick();
+        self.history.truncate(self.history.partition_point(|snapshot| snapshot.tick() < tick));
+        if self.history.back().is_some_and(|last| last.tick() + 1 != tick) {
+            self.history.clear();
+        }
+        if self.history_length > 0 {
+            let snapshot = self.snapshot();
+            self.history.push_back(snapshot);
+        }
+        self.history.drain(..self.history.len().saturating_sub(self.history_length));
+    }
+}
+
+pub(crate) fn layer_in(layers: &mut Arc<Vec<String>>, name: &str) -> Result<u32, Invalid> {
+    let at = layers.iter().position(|known| known == name).unwrap_or(layers.len());
+    require!(at < 31, "{name:?} passes the limit of 31 named collision layers in a world");
+    if at == layers.len() {
+        Arc::make_mut(layers).push(name.into());
+    }
+    Ok(2 << at)
+}
