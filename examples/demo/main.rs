@@ -11,8 +11,8 @@ use ridge3d::render::Fog;
 use ridge3d::{CameraDesc, LightDesc, Transform, Vec3, View, World};
 
 const TICKS: u64 = 300;
-const PICTURE_TICK: u64 = 128;
-const FOCUS: Vec3 = Vec3::new(0.6, 3.9, 0.0);
+const PICTURE_TICK: u64 = 150;
+const FOCUS: Vec3 = Vec3::new(0.9, 4.3, 0.0);
 
 #[derive(Parser)]
 struct Arguments {

@@ -155,7 +155,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 /// What to frame: the scene as it ends up, unless things have fallen far out of it.
 fn subject(before: Bounds, after: Bounds) -> Bounds {
     let near = before.grown(before.size().length() / 8.0);
-    let kept = Bounds { min: after.min.max(near.min), max: after.max.min(near.max) };
+    let kept = Bounds {
+        min: Vec3::select(after.min.cmpge(near.min), after.min, before.min),
+        max: Vec3::select(after.max.cmple(near.max), after.max, before.max),
+    };
     if kept.size().min_element() >= 0.0 { kept } else { after }
 }
 

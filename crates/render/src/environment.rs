@@ -10,6 +10,9 @@ use ridge_data::{Invalid, Panorama, Vec2, Vec3};
 
 const SMALLEST: usize = 8;
 
+/// What a half-float texture can hold. Every level is made from light cut to this, so that all agree.
+const BRIGHTEST: Vec3 = Vec3::splat(f16::MAX.to_f32_const());
+
 /// Above this size the lobe is no wider than a plain mipmap's blur, as seen on any curved surface.
 const LARGEST_FILTERED: usize = 128;
 
@@ -24,12 +27,15 @@ impl Cubemap {
         panorama.check()?;
         let (width, height) = (panorama.width as usize, panorama.height() as usize);
         let size = (width / 4).next_power_of_two().clamp(64, 1024);
-        let pixel = |x: usize, y: usize| panorama.pixels[y.min(height - 1) * width + x % width];
+        let pixel = |x: usize, y: usize| panorama.pixels[y.min(height - 1) * width + x % width].min(BRIGHTEST);
         let radiance = |direction: Vec3| {
             let uv = Vec2::new(1.5 + direction.z.atan2(direction.x) / TAU, direction.y.clamp(-1.0, 1.0).acos() / PI);
             bilinear(uv * Vec2::new(width as f32, height as f32), pixel)
         };
-        Ok(Self::filtered(Faces::from_fn(size, radiance)))
+        // A sun is a few pixels wide, and one sample in each would misjudge its power.
+        let faces =
+            if size < 1024 { Faces::from_fn(2 * size, radiance).halved() } else { Faces::from_fn(size, radiance) };
+        Ok(Self::filtered(faces))
     }
 
     /// A clear day: blue overhead, pale at the horizon, and warm grey below. Its sun is left to a light.
@@ -87,7 +93,7 @@ fn convolve(size: usize, source: &Faces) -> Faces {
 /// Samples the lobe along a spiral, each sample from the mipmap whose pixels are as large as its share of the lobe.
 fn sample_lobe(size: usize, chain: &[Faces]) -> Faces {
     const GOLDEN_ANGLE: f32 = 2.399_963;
-    let (alpha, count) = (SMALLEST as f32 / size as f32, 1536 / size);
+    let (alpha, count) = (SMALLEST as f32 / size as f32, 4096 / size);
     let sample = |at: usize| {
         let share = (at as f32 + 0.5) / count as f32;
         let cosine_squared = (1.0 - share) / (1.0 + (alpha * alpha - 1.0) * share);
@@ -170,9 +176,6 @@ impl Faces {
     }
 
     fn to_halves(&self) -> Vec<[f16; 4]> {
-        self.pixels
-            .iter()
-            .map(|pixel| pixel.min(Vec3::splat(f16::MAX.into())).extend(1.0).to_array().map(f16::from_f32))
-            .collect()
+        self.pixels.iter().map(|pixel| pixel.min(BRIGHTEST).extend(1.0).to_array().map(f16::from_f32)).collect()
     }
 }

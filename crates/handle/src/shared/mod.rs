@@ -35,7 +35,7 @@ use writer::{Books, Writer};
 /// after each 1,024 such values, on [`SharedTable::collect`], or with the table. A guard that is kept holds them all
 /// back, so keep one for a frame or a job and not for good.
 pub struct SharedTable<T, K = T> {
-    directory: Directory<T>,
+    directory: Box<Directory<T>>,
     epochs: Epochs,
     /// Where this table's validators start. It is random, so that tables refuse each other's handles.
     origin: u32,
@@ -56,7 +56,7 @@ impl<T, K> Default for SharedTable<T, K> {
     fn default() -> Self {
         let origin = RandomState::new().hash_one(0) as u32;
         let books = Apart(Mutex::new(Books::default()));
-        Self { directory: Directory::new(), epochs: Epochs::new(), origin, books, owns: PhantomData }
+        Self { directory: Directory::boxed(), epochs: Epochs::new(), origin, books, owns: PhantomData }
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) const ELSEWHERE: u64 = 1 << 63;
 /// Of kind zero, so it is no handle with or without its top bit.
 pub(super) const VACANT: u64 = ELSEWHERE | 1;
 
+/// In this order, so that the key mostly shares a cache line with the start of the value.
+#[repr(C)]
 pub(super) struct Slot<T> {
     /// The handle's bits while `value` holds the object; with `ELSEWHERE` while it is reserved or replaced.
     pub key: AtomicU64,
@@ -45,12 +47,11 @@ impl<T> Page<T> {
 }
 
 /// The pages by number. It owns their memory but not the values in them.
-pub(super) struct Directory<T>(Box<[AtomicPtr<Page<T>>; PAGES]>);
+pub(super) struct Directory<T>([AtomicPtr<Page<T>>; PAGES]);
 
 impl<T> Directory<T> {
-    pub fn new() -> Self {
-        let links: Box<[_]> = (0..PAGES).map(|_| AtomicPtr::new(ptr::null_mut())).collect();
-        Self(links.try_into().expect("the length is PAGES"))
+    pub fn boxed() -> Box<Self> {
+        Box::new(Self(std::array::from_fn(|_| AtomicPtr::new(ptr::null_mut()))))
     }
 
     /// The page of a slot, if it has one.

@@ -201,7 +201,10 @@ impl View {
         pass.set_bind_group(3, &plan.lighting, &[]);
         upload.stats.draws += self.draws.record(0, |draw| !draw.blended, scene, &mut pass);
         if let Some(sky) = sky {
+            // The sky's layout has only this group. Vulkan needs it bound again, and wgpu skips a group that is set.
+            pass.set_bind_group(3, None, &[]);
             pass.set_pipeline(&sky);
+            pass.set_bind_group(3, &plan.lighting, &[]);
             pass.draw(0..3, 0..1);
         }
         upload.stats.draws += self.draws.record(0, |draw| draw.blended, scene, &mut pass);

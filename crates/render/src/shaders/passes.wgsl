@@ -35,7 +35,8 @@ fn develop(light: vec3f, alpha: f32) -> Picture {
 }
 
 fn is_cut_out(surface: Surface) -> bool {
-    return MASKED && surface.base_color.a < material.cutoff;
+    // Interpolation can leave an alpha that equals the cutoff just short of it.
+    return MASKED && surface.base_color.a < material.cutoff - 1e-5;
 }
 
 @fragment

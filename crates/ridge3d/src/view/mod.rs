@@ -107,7 +107,7 @@ impl View {
         let (lens, radius) = (self.camera()?, (bounds.size().length() / 2.0).max(1e-6));
         let lens = if let Projection::Perspective { .. } = lens.projection { lens } else { CameraDesc::default() };
         let (turn, spread) =
-            (Pose::looking_at(Vec3::new(0.45, 0.5, 1.0), Vec3::ZERO).rotation, lens.half_extent(self.aspect()) * 0.94);
+            (Pose::looking_at(Vec3::new(0.35, 0.62, 1.0), Vec3::ZERO).rotation, lens.half_extent(self.aspect()) * 0.94);
         let corners = bounds.corners().map(|corner| turn.inverse() * (corner - bounds.center()));
         // Each side of the view is a plane that touches the box. The eye is where each opposite pair meets.
         let reach = |axis: usize, side: f32| {

@@ -1,0 +1,189 @@
+use ridge3d::stored::{Format, HEADER};
+use ridge3d::*;
+use serde::{Deserialize, Serialize};
+
+use crate::scene::*;
+
+fn resealed(mut file: Vec<u8>, version: u32) -> Vec<u8> {
+    Format { name: "snapshot", magic: *b"RIDGESNP", version, max_bytes: u64::MAX }.seal(&mut file).unwrap();
+    file
+}
+
+fn trusted() -> Load<'static> {
+    Load::new(Trust::Trusted)
+}
+
+#[test]
+fn fresh_and_used_worlds_resume_from_between_a_call_and_a_step() {
+    let mut world = busy();
+    let body = world.body(world.find("Crate 2/Cube").unwrap()).unwrap();
+    world.physics_mut().apply_force(body, Vec3::X * 900.0, None).unwrap();
+    world.despawn(world.find("Crate 0").unwrap()).unwrap();
+    world.spawn(&cube(), Vec3::Y * 5.0).unwrap();
+    let save = world.save(Geometries::Named).unwrap();
+    let expected = run(&mut world, 90);
+    for mut other in [registered(), world] {
+        assert!(!other.load(&save, trusted()).unwrap().caches_rebuilt);
+        assert_eq!(other.save(Geometries::Named).unwrap(), save);
+        assert_eq!(run(&mut other, 90), expected);
+    }
+}
+
+fn terrain(cells: u32) -> Template {
+    let grid = MeshDesc::grid(Vec2::splat(cells as f32), cells, cells);
+    let shape = ShapeDesc::Mesh { triangles: grid.triangles().collect(), vertices: grid.positions };
+    let mut scene = SceneBuilder::new("terrain.glb");
+    scene.node("Terrain", Vec3::ZERO).collider(shape, ColliderDesc::default()).scene().from_file = true;
+    scene.build().unwrap()
+}
+
+#[test]
+fn named_geometry_adds_no_bytes_and_must_be_supplied() {
+    let on = |terrain: &Template| {
+        let mut world = registered();
+        world.spawn(terrain, Vec3::ZERO).and(world.spawn(&cube(), Vec3::Y * 0.5)).unwrap();
+        run(&mut world, 5);
+        world
+    };
+    let (small, large) = ([terrain(10)], [terrain(200)]);
+    let saves = [&small, &large].map(|terrain| on(&terrain[0]).save(Geometries::Named).unwrap());
+    // The cube touches other triangles, and that is all. The large terrain itself is over a megabyte.
+    assert!(saves[1].len() < saves[0].len() + 1000, "{} and {}", saves[0].len(), saves[1].len());
+
+    let mut world = registered();
+    assert_refused(world.load(&saves[1], Load { templates: &small, ..trusted() }), "terrain.glb");
+    world.load(&saves[1], Load { templates: &large, ..trusted() }).unwrap();
+    let mut bare = registered();
+    bare.load(&world.save(Geometries::Embedded).unwrap(), trusted()).unwrap();
+    assert_eq!(run(&mut bare, 30), run(&mut world, 30));
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
+    let mut world = busy();
+    let save = world.save(Geometries::Named).unwrap();
+    run(&mut world, 5);
+    let before = world.save(Geometries::Named).unwrap();
+    let with = |at: usize, byte: u8| [&save[..at], &[save[at] ^ byte], &save[at + 1..]].concat();
+    for (file, cause) in [
+        (with(500, 1), "damaged"),
+        (save[..save.len() - 1].to_vec(), "truncated"),
+        (Vec::new(), "truncated"),
+        (with(19, 1), "oversized"),
+        (resealed(save.clone(), 2), "upgrade"),
+        (b"glTF and so on".to_vec(), "not a Ridge snapshot"),
+    ] {
+        assert_refused(world.load(&file, trusted()), cause);
+        assert_eq!(world.save(Geometries::Named).unwrap(), before);
+    }
+    assert_refused(World::new().load(&save, trusted()), "health");
+    assert_refused(world.load_file("absent.snap", trusted()), "absent.snap");
+}
+
+#[test]
+fn fuzzed_saves_are_refused_or_make_a_world_that_runs() {
+    let (save, mut opened) = (busy().save_for_peer().unwrap(), 0);
+    for seed in seeds(4000) {
+        let (mut random, mut file) = (fastrand::Rng::with_seed(seed), save.clone());
+        for _ in 0..random.u8(1..3) {
+            let at = random.usize(HEADER..file.len());
+            match random.u8(..8) {
+                0 => _ = file.remove(at),
+                1 => file.insert(at, random.u8(..)),
+                2..5 => file[at] ^= 1 << random.u8(..8),
+                _ => file[at] = random.choice([0, 1, 2, 0x7f, 0x80, 0xff]).unwrap(),
+            }
+        }
+        let (file, mut world) = (resealed(file, 1), registered());
+        let exercise = std::panic::AssertUnwindSafe(|| {
+            _ = diff(&save, &file, 3);
+            let empty = world.checksum();
+            if world.load(&file, Load::new(Trust::Untrusted)).is_err() {
+                return assert_eq!(world.checksum(), empty);
+            }
+            opened += 1;
+            run(&mut world, 3);
+            for node in world.nodes().collect::<Vec<_>>() {
+                _ = world.world_transform(node).and(world.despawn(node));
+            }
+            world.step();
+        });
+        assert!(std::panic::catch_unwind(exercise).is_ok(), "seed {seed}");
+    }
+    assert!(opened > 0, "the fuzzer never got past the checks");
+}
+
+#[track_caller]
+fn assert_is_busy(world: &World) {
+    let physics = world.physics();
+    let counts =
+        [world.nodes().count(), physics.bodies().count(), physics.colliders().count(), physics.joints().count()];
+    assert_eq!((world.tick(), counts), (30, [17, 6, 6, 1]));
+    for at in 0..3 {
+        let node = world.find(&format!("Crate {at}")).unwrap();
+        let health = world.get::<Health>(node).unwrap();
+        assert_eq!((world.find_key(Key(1, at)), health.points), (Some(node), 10 + at as u32));
+        assert_eq!(world.playing(health.hurt_by).unwrap().unwrap().time, 0.5);
+    }
+    assert_eq!(world.resource::<Score>().unwrap().0, 7);
+    assert_near(place(world, "Deck"), Vec3::new(5.0, 0.5, 0.0));
+}
+
+#[test]
+fn another_solvers_save_keeps_every_object() {
+    let (original, mut world) = (busy(), registered());
+    let mut file = original.save(Geometries::Named).unwrap();
+    let tag = file.windows(6).position(|bytes| bytes == b"rapier").unwrap();
+    file[tag..tag + 6].copy_from_slice(b"sabre2");
+    assert!(world.load(&resealed(file, 1), trusted()).unwrap().caches_rebuilt);
+    assert_is_busy(&world);
+    assert!(world.nodes().eq(original.nodes()) && world.physics().bodies().eq(original.physics().bodies()));
+    assert_eq!(world.checksum(), original.checksum());
+    run(&mut world, 60);
+    assert!((place(&world, "Crate 0/Cube").y - 0.5).abs() < 0.05);
+}
+
+#[test]
+fn a_save_opens_after_a_component_gains_a_field() {
+    #[derive(Clone, Default, Serialize, Deserialize)]
+    struct Armoured {
+        armour: f32,
+        points: u32,
+        hurt_by: NodeHandle,
+    }
+    let mut world = World::new();
+    world.register::<Armoured>("health").and(world.register_resource::<Score>("score")).unwrap();
+    world.load(&busy().save(Geometries::Named).unwrap(), trusted()).unwrap();
+    let health = world.get::<Armoured>(world.find("Crate 2").unwrap()).unwrap();
+    assert_eq!((health.points, health.armour), (12, 0.0));
+    assert!(world.contains(health.hurt_by));
+}
+
+#[test]
+fn a_diff_names_the_object_the_field_and_both_values() {
+    let mut world = busy();
+    let before = world.save(Geometries::Named).unwrap();
+    assert_eq!(diff(&before, &before, 9).unwrap(), []);
+    world.get_mut::<Health>(world.find("Crate 1").unwrap()).unwrap().points = 3;
+    let [difference] = &diff(&before, &world.save(Geometries::Named).unwrap(), 9).unwrap()[..] else { panic!() };
+    assert!(difference.object.contains("Crate 1") && difference.field.contains("points"), "{difference}");
+    assert_eq!(difference.values, ["11", "3"]);
+}
+
+fn add_up(world: &mut World, inputs: &[u32]) -> Result<()> {
+    world.resource_mut::<Score>().map(|score| score.0 += inputs.iter().sum::<u32>())
+}
+
+#[test]
+fn files_of_version_1_open() {
+    let mut world = registered();
+    world.load(include_bytes!("stored/v1.snap"), trusted()).unwrap();
+    assert_is_busy(&world);
+
+    let mut replay = Replay::new(Recording::from_bytes(include_bytes!("stored/v1.rec")).unwrap(), &[]);
+    for (tick, score) in [(40, 62), (32, 10)] {
+        replay.seek(&mut world, tick, add_up).unwrap();
+        assert_eq!(world.resource::<Score>().unwrap().0, score);
+    }
+    assert!(replay.seek(&mut world, 41, add_up).is_err());
+}

@@ -1,0 +1,103 @@
+//! Whole matches between processes, on loopback.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+
+struct Peer {
+    process: Child,
+    output: Receiver<String>,
+    lines: Vec<String>,
+}
+
+impl Peer {
+    fn start(words: &str, last: &[&std::path::Path]) -> Self {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
+        let mut process = command.args(words.split(' ')).args(last).stdout(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, output)) = (BufReader::new(process.stdout.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { process, output, lines: Vec::new() }
+    }
+
+    /// The rest of the next line that starts so.
+    fn wait_for(&mut self, start: &str) -> String {
+        loop {
+            self.lines.push(self.output.recv().unwrap_or_else(|_| panic!("it ended before {start:?}")));
+            if let Some(rest) = self.lines.last().unwrap().strip_prefix(start) {
+                return rest.into();
+            }
+        }
+    }
+
+    fn finish(mut self) -> Vec<String> {
+        self.lines.extend(self.output.iter());
+        assert!(self.process.wait().unwrap().success());
+        std::mem::take(&mut self.lines)
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        _ = self.process.kill().and(self.process.wait());
+    }
+}
+
+fn confirmed(lines: &[String]) -> BTreeMap<u64, &str> {
+    let pairs = lines.iter().filter_map(|line| line.strip_prefix("confirmed ")?.split_once(' '));
+    pairs.map(|(tick, checksum)| (tick.parse().unwrap(), checksum)).collect()
+}
+
+#[track_caller]
+fn assert_agree(first: &[String], second: &[String], ticks: impl IntoIterator<Item = u64>) {
+    let (first, second) = (confirmed(first), confirmed(second));
+    ticks.into_iter().for_each(|tick| assert_eq!(first[&tick], second[&tick], "tick {tick}"));
+}
+
+#[test]
+fn two_peers_agree_for_3600_ticks_on_a_bad_network_and_so_does_the_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let (recording, script) = (folder.path().join("match.rec"), "--ticks 3600 --delay 12 --loss 0.1");
+    let mut host = Peer::start(&format!("host 127.0.0.1:0 {script} --seed 1 --record"), &[&recording]);
+    let guest = Peer::start(&format!("join {} {script} --seed 2 --backwards", host.wait_for("listening on ")), &[]);
+    let (host, guest) = (host.finish(), guest.finish());
+    assert_agree(&host, &guest, 1..=3600);
+    for lines in [&host, &guest] {
+        let rollbacks = || lines.iter().filter(|line| line.starts_with("rollback"));
+        assert!(rollbacks().any(|line| !line.contains(" 0 spawns")));
+        assert!(rollbacks().any(|line| !line.contains(" 0 despawns")));
+        assert!(!lines.iter().any(|line| line.starts_with("desync")));
+    }
+
+    let ticks = ["3600", "100", "2500"].map(std::path::Path::new);
+    let replay = Peer::start("replay", &[&[recording.as_path()], &ticks[..]].concat()).finish();
+    assert_agree(&host, &replay, [3600, 100, 2500]);
+}
+
+#[test]
+fn a_planted_desync_is_reported_by_tick_object_and_field() {
+    let mut host = Peer::start("host 127.0.0.1:0 --ticks 9000", &[]);
+    let _guest = Peer::start(&format!("join {} --ticks 9000 --cheat 150", host.wait_for("listening on ")), &[]);
+    let report = host.wait_for("desync with player 1 ");
+    assert!(["tick 150", "player", "score"].iter().all(|word| report.contains(word)), "{report}");
+}
+
+#[test]
+fn a_late_joiner_restarts_everyone_from_a_confirmed_state() {
+    let script = "--ticks 1500 --delay 6 --loss 0.05";
+    let mut host = Peer::start(&format!("host 127.0.0.1:0 {script}"), &[]);
+    let join = format!("join {} {script}", host.wait_for("listening on "));
+    let early = Peer::start(&join, &[]);
+    host.wait_for("confirmed 100 ");
+    let mut late = Peer::start(&join, &[]);
+    let restart: u64 = late.wait_for("started at ").strip_suffix(" with 3 players").unwrap().parse().unwrap();
+    let host = host.finish();
+    assert!((100..1500).contains(&restart));
+    assert_agree(&host, &late.finish(), restart + 1..=1500);
+    assert_agree(&host, &early.finish(), restart + 1..=1500);
+}
+
+#[test]
+fn the_sync_test_passes() {
+    assert!(Peer::start("sync-test", &[]).finish()[0].contains("same checksums"));
+}
