@@ -37,7 +37,7 @@ pub use animation::{Channel, Clip, Interpolation, Property};
 pub use body::{BodyDesc, BodyKind, ColliderDesc, Combine, Filter, Inertia, Motion, Surface};
 pub use bounds::Bounds;
 pub use camera::{CameraDesc, Projection};
-pub use glam::{self, Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
+pub use glam::{self, Affine2, Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
 pub use hash::{ContentHash, Tally, digest, try_digest};
 pub use invalid::{Invalid, LARGEST, Number};
 pub use joint::{Axes, JointDesc, Limit, Motor, Spring};

@@ -56,17 +56,23 @@ impl FreeSlots {
         Some(self.levels.iter().rev().fold(0, |at, words| at * 64 + words[at].trailing_zeros() as usize))
     }
 
+    #[inline]
     fn set_bit(&mut self, mut at: usize) {
         self.bits_set += 1;
         for words in &mut self.levels {
             if words.len() <= at / 64 {
                 words.resize(at / 64 + 1, 0);
             }
+            let before = words[at / 64];
             words[at / 64] |= 1 << (at % 64);
             at /= 64;
+            if before != 0 {
+                break;
+            }
         }
     }
 
+    #[inline]
     fn clear_bit(&mut self, mut at: usize) {
         self.bits_set -= 1;
         for words in &mut self.levels {

@@ -87,6 +87,7 @@ impl Epochs {
     }
 
     /// The epoch in which things are being unlinked. For the holder of the writers' lock.
+    #[inline]
     pub fn current(&self) -> u64 {
         self.current.load(Relaxed)
     }

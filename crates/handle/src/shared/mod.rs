@@ -5,12 +5,12 @@ mod writer;
 
 use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Acquire;
-use std::sync::{Arc, PoisonError};
 
 use crate::{Handle, HandleError, Kind, LeakReport, Problem, Remap, Table, Usage};
 use epoch::{Epochs, Pin};
-use page::{Directory, ELSEWHERE, PAGE};
+use page::{Directory, ELSEWHERE, PAGE, Slot};
 use sync::Mutex;
 use writer::{Books, Writer};
 
@@ -64,7 +64,7 @@ impl<T, K> SharedTable<T, K> {
     #[inline]
     fn writer(&self) -> Writer<'_, T, K> {
         // No destructor runs while the books are half-written, so a panic cannot spoil them.
-        Writer { table: self, books: self.books.0.lock().unwrap_or_else(PoisonError::into_inner) }
+        Writer { table: self, books: sync::lock(&self.books.0) }
     }
 }
 
@@ -228,30 +228,29 @@ impl<T, K: Kind> Guard<'_, T, K> {
     #[inline]
     pub fn get(&self, handle: Handle<K>) -> Result<&T, HandleError> {
         // SAFETY: the pin lasts as long as the borrow of `self`.
-        if let Some(page) = unsafe { self.directory.page(handle.slot()) } {
-            let slot = &page.slots[handle.slot() % PAGE];
-            if slot.key.load(Acquire) == handle.to_bits() {
-                // SAFETY: the key is published after the value, which then stays untouched while the pin lasts.
-                return Ok(slot.value.with(|value| unsafe { (*value).assume_init_ref() }));
-            }
-        }
-        Self::get_elsewhere(self.directory, handle)
+        let page = unsafe { self.directory.page(handle.slot()) };
+        let slot = match page.map(|page| &page.slots[handle.slot() % PAGE]) {
+            Some(slot) if slot.key.load(Acquire) == handle.to_bits() => slot,
+            _ => Self::look_elsewhere(self.directory, handle).map_err(|problem| HandleError::new(handle, problem))?,
+        };
+        // SAFETY: a key or a link is published after its value, which then stays untouched while the pin lasts.
+        Ok(slot.value.with(|value| unsafe { (*value).assume_init_ref() }))
     }
 
-    /// The rest of `get`, for a handle that is replaced, reserved or dead. The caller is pinned.
+    /// The way to an object that is reserved or was replaced.
     #[cold]
     #[inline(never)]
-    fn get_elsewhere(directory: &Directory<T>, handle: Handle<K>) -> Result<&T, HandleError> {
-        let at = handle.slot() % PAGE;
+    fn look_elsewhere(directory: &Directory<T>, handle: Handle<K>) -> Result<&Slot<T>, Problem> {
         // SAFETY: the caller is pinned for as long as it uses the result.
-        let page = unsafe { directory.page(handle.slot()) };
+        let page = unsafe { directory.page(handle.slot()) }.ok_or(Problem::Stale)?;
+        let (slot, link) = (&page.slots[handle.slot() % PAGE], &page.replacements[handle.slot() % PAGE]);
+        if slot.key.load(Acquire) & !ELSEWHERE != handle.to_bits() {
+            return Err(Problem::Stale);
+        }
         // A key that has come to match since the first look was not ready then.
-        let page = page.filter(|page| page.slots[at].key.load(Acquire) & !ELSEWHERE == handle.to_bits());
-        let page = page.ok_or_else(|| HandleError::new(handle, Problem::Stale))?;
         // SAFETY: the slot is not reused while the pin lasts, so the link is null or to a value of this handle.
-        let replacement = unsafe { page.replacements[at].load(Acquire).as_ref() };
-        let replacement = replacement.ok_or_else(|| HandleError::new(handle, Problem::NotReady))?;
-        // SAFETY: a replacement is never written, and is dropped only after the pin ends.
-        Ok(replacement.with(|value| unsafe { &*value }))
+        let replacement = unsafe { link.load(Acquire).as_ref() }.ok_or(Problem::NotReady)?;
+        // A first replacement counts from the change of key. Until then, the next lookup may find the old value.
+        Ok(if slot.key.load(Acquire) == handle.to_bits() { slot } else { replacement })
     }
 }

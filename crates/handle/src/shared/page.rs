@@ -23,10 +23,16 @@ pub(super) struct Slot<T> {
     pub value: UnsafeCell<MaybeUninit<T>>,
 }
 
+impl<T> Slot<T> {
+    pub fn new(value: MaybeUninit<T>) -> Self {
+        Self { key: AtomicU64::new(VACANT), value: UnsafeCell::new(value) }
+    }
+}
+
 pub(super) struct Page<T> {
     pub slots: [Slot<T>; PAGE],
     /// The boxed value of each slot that was replaced. Apart from the slots, to keep those dense.
-    pub replacements: [AtomicPtr<UnsafeCell<T>>; PAGE],
+    pub replacements: [AtomicPtr<Slot<T>>; PAGE],
 }
 
 impl<T> Page<T> {
@@ -37,8 +43,7 @@ impl<T> Page<T> {
         // SAFETY: the pointers stay inside the allocation, and the loop writes every element of both fields.
         unsafe {
             for at in 0..PAGE {
-                let value = UnsafeCell::new(MaybeUninit::uninit());
-                (&raw mut (*raw).slots[at]).write(Slot { key: AtomicU64::new(VACANT), value });
+                (&raw mut (*raw).slots[at]).write(Slot::new(MaybeUninit::uninit()));
                 (&raw mut (*raw).replacements[at]).write(AtomicPtr::new(ptr::null_mut()));
             }
             page.assume_init()

@@ -9,11 +9,35 @@ pub(super) use loom::{
 };
 use std::sync::atomic::Ordering::SeqCst;
 #[cfg(not(ridge_loom))]
-pub(super) use std::{
-    sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, fence},
-    sync::{Mutex, MutexGuard},
-    thread_local,
+pub(super) use {
+    spin::mutex::{SpinMutex as Mutex, SpinMutexGuard as MutexGuard},
+    std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, fence},
+    std::thread_local,
 };
+
+/// A write is so short that the standard mutex's atomic unlock would be a third of it. This unlocks by a plain store,
+/// which wakes nobody, so a waiter naps. Were it only to spin, it could starve a holder of lower priority.
+#[cfg(not(ridge_loom))]
+#[inline]
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    #[cold]
+    fn wait<T>(mutex: &Mutex<T>) {
+        if (0..64).inspect(|_| std::hint::spin_loop()).all(|_| mutex.is_locked()) {
+            std::thread::sleep(std::time::Duration::from_micros(20));
+        }
+    }
+    loop {
+        match mutex.try_lock() {
+            Some(guard) => return guard,
+            None => wait(mutex),
+        }
+    }
+}
+
+#[cfg(ridge_loom)]
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap()
+}
 
 /// The standard cell behind loom's interface.
 #[cfg(not(ridge_loom))]

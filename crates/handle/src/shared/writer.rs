@@ -4,12 +4,13 @@
 //! included, is used again only when its epoch has passed.
 
 use std::collections::VecDeque;
+use std::mem::MaybeUninit;
 use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::SharedTable;
-use super::page::{ELSEWHERE, PAGE, PAGES, Page, VACANT};
-use super::sync::{MutexGuard, UnsafeCell};
+use super::page::{ELSEWHERE, PAGE, PAGES, Page, Slot, VACANT};
+use super::sync::MutexGuard;
 use crate::free::FreeSlots;
 use crate::note::{Note, Notes};
 use crate::{Handle, HandleError, Kind, Problem, validator};
@@ -21,7 +22,7 @@ enum Unlinked<T> {
     /// The value that lies in this slot.
     Value(u32),
     /// A replacement.
-    Boxed(*mut UnsafeCell<T>),
+    Boxed(*mut Slot<T>),
     /// The slot itself, and with it any value that still lies there.
     Slot {
         slot: u32,
@@ -133,8 +134,8 @@ impl<'a, T, K> Writer<'a, T, K> {
                 Unlinked::Value(slot) => (slot as usize, true),
                 Unlinked::Slot { slot, filled } => (slot as usize, filled),
                 Unlinked::Boxed(boxed) => {
-                    // SAFETY: `replace` boxed it, it is queued once, and no reader can see it.
-                    keep(unsafe { Box::from_raw(boxed) }.into_inner());
+                    // SAFETY: `replace` filled and boxed it, it is queued once, and no reader can see it.
+                    keep(unsafe { Box::from_raw(boxed).value.into_inner().assume_init() });
                     continue;
                 }
                 Unlinked::Page(page) => {
@@ -237,7 +238,7 @@ impl<T, K: Kind> Writer<'_, T, K> {
     pub fn replace(&mut self, handle: Handle<K>, value: T) {
         let (page, at) = (self.page(handle.slot()).expect("a taken slot has a page"), handle.slot() % PAGE);
         let old = page.replacements[at].load(Relaxed);
-        page.replacements[at].store(Box::into_raw(Box::new(UnsafeCell::new(value))), Release);
+        page.replacements[at].store(Box::into_raw(Box::new(Slot::new(MaybeUninit::new(value)))), Release);
         page.slots[at].key.store(handle.to_bits() | ELSEWHERE, Release);
         self.queue(if old.is_null() { Unlinked::Value(handle.slot() as u32) } else { Unlinked::Boxed(old) });
     }

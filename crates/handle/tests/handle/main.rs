@@ -10,5 +10,6 @@ mod shared;
 mod table;
 
 enum Mesh {}
+#[cfg_attr(ridge_loom, expect(dead_code))]
 enum Body {}
 ridge_handle::kinds! { Mesh = 1, Body = 127 }

@@ -45,7 +45,7 @@ fn race(
         });
         write(&table, handle, &make);
         let seen = reader.join().unwrap().map(|seen| states.iter().position(|state| *state == seen).unwrap());
-        assert!(seen.is_sorted());
+        assert!(seen.is_sorted(), "it saw states {seen:?}");
         assert_eq!(Some(&look(&table, handle)), states.last());
         drop(table);
         assert_eq!(drops.load(SeqCst), made.load(SeqCst));
