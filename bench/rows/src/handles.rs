@@ -123,7 +123,8 @@ fn shared(report: &Report) {
         let guard = peer.pin();
         black_box(peer.remove(black_box(peer.insert(value, &guard)), &guard).unwrap());
     };
-    let turn = |_| (contended(|| our_write([0; 4]), &mut our_reads), contended(|| their_write([0; 4]), &mut their_reads));
+    let turn =
+        |_| (contended(|| our_write([0; 4]), &mut our_reads), contended(|| their_write([0; 4]), &mut their_reads));
     let (ours, theirs) = (0..5).map(turn).unzip();
     report.row("handles/shared/get-contended", [median(ours), median(theirs)], "ns", 1.2);
     report.row("handles/shared/churn", race([&mut || churn(our_write), &mut || churn(their_write)]), "ns", 2.0);

@@ -61,13 +61,17 @@ fn paint(hue: f32) -> MaterialDesc<usize> {
 /// A square field of unit cubes, 3 m apart, seen from just above its centre. They are nodes of a `World`.
 fn cubes(name: &str, count: usize, moving_every: usize) -> Result<f64> {
     let cube = |at| {
-        SceneBuilder::new("cube").node("", Vec3::ZERO).mesh(MeshDesc::cuboid(Vec3::ONE), paint(at as f32 * 22.5)).build()
+        SceneBuilder::new("cube")
+            .node("", Vec3::ZERO)
+            .mesh(MeshDesc::cuboid(Vec3::ONE), paint(at as f32 * 22.5))
+            .build()
     };
     let (mut world, cubes) = (World::new(), (0..16).map(cube).collect::<std::result::Result<Vec<_>, _>>()?);
     let side = (count as f32).sqrt().ceil() as usize;
     let along = |at: usize| (at as f32 - side as f32 / 2.0) * 3.0;
     let place = |at: usize, y: f32| Vec3::new(along(at % side), y, along(at / side));
-    let nodes = (0..count).map(|at| world.spawn(&cubes[at % 16], place(at, 0.0))).collect::<ridge3d::Result<Vec<_>>>()?;
+    let nodes =
+        (0..count).map(|at| world.spawn(&cubes[at % 16], place(at, 0.0))).collect::<ridge3d::Result<Vec<_>>>()?;
     time(name, view(Vec3::Y * 12.0, Vec3::NEG_Z * 20.0)?, world, |world, frame| {
         for at in (0..count).step_by(moving_every) {
             world.set_transform(nodes[at], place(at, (frame as f32 * 0.1).sin())).unwrap();

@@ -1,5 +1,7 @@
 //! A camera that circles a point.
 
+#![allow(clippy::disallowed_methods, reason = "presentation need not be the same on every platform")]
+
 use ridge3d::{CameraDesc, Pose, Quat, Vec2, Vec3};
 
 /// Drag to turn, drag with another button to pan, and scroll to zoom.

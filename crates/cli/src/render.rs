@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use ridge_cli::Result;
 use ridge3d::render::{Background, Shading, ToneMap};
-use ridge3d::{Bounds, CameraDesc, ColorSpace, LightDesc, Number, Play, Pose, Projection, Vec3, View};
+use ridge3d::{Bounds, CameraDesc, ColorSpace, LightDesc, Number, Play, Pose, Projection, Vec3, View, World};
 
 use crate::scene::{self, Loading};
 use crate::sim;
@@ -146,7 +146,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     view.follow(&world, 1.0)?;
     let after = view.renderer().bounds()?;
     let empty = Bounds::around(Vec3::ZERO, Vec3::ONE);
-    aim(&mut view, arguments, subject(before.unwrap_or(empty), after.unwrap_or(empty)), after.unwrap_or(empty))?;
+    let subject = subject(before.unwrap_or(empty), after.unwrap_or(empty));
+    let vertices = (arguments.eye.is_none()).then(|| vertices(&world, subject)).flatten();
+    view.frame(&vertices.unwrap_or(subject.corners().into()))?;
+    aim(&mut view, arguments, subject, after.unwrap_or(empty))?;
 
     view.draw(&world)?;
     Ok(view.read_image()?.save(&arguments.output)?)
@@ -162,8 +165,27 @@ fn subject(before: Bounds, after: Bounds) -> Bounds {
     if kept.size().min_element() >= 0.0 { kept } else { after }
 }
 
+/// The subject's vertices, which frame it more tightly than its box does, unless they are deformed or too many.
+fn vertices(world: &World, subject: Bounds) -> Option<Vec<Vec3>> {
+    const MOST: usize = 2_000_000;
+    let (mut points, mut count) = (Vec::new(), 0);
+    for node in world.nodes() {
+        let Some((template, source)) = world.source(node).ok()? else { continue };
+        for mesh in source.mesh.iter().flat_map(|&mesh| &template.meshes[mesh]).map(|part| &part.mesh) {
+            count += mesh.index_count();
+            if source.skin.is_some() || !mesh.targets.is_empty() || count > MOST {
+                return None;
+            }
+            let matrix = world.world_matrix(node).ok()?;
+            let placed =
+                (0..mesh.index_count()).map(|at| matrix.transform_point3(mesh.positions[mesh.index(at) as usize]));
+            points.extend(placed.filter(|&point| subject.distance_to(point) <= subject.size().length() * 1e-3));
+        }
+    }
+    Some(points).filter(|points| !points.is_empty())
+}
+
 fn aim(view: &mut View, arguments: &Arguments, subject: Bounds, everything: Bounds) -> Result<()> {
-    view.frame(subject)?;
     let (framed, target) = (view.camera()?, arguments.target.unwrap_or(subject.center()));
     let eye = arguments.eye.unwrap_or(framed.pose.translation + target - subject.center());
     if arguments.eye.is_some() && eye == target {

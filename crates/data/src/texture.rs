@@ -89,11 +89,13 @@ impl TextureDesc {
 
     /// The columns and rows of a level that depend on those of the full-size image.
     pub fn footprint(&self, [columns, rows]: &[Range<usize>; 2], level: usize) -> [Range<usize>; 2] {
-        let (width, height) = self.level_size(level);
         let shrink = |range: &Range<usize>, size: usize| {
-            (range.start >> level).min(size)..range.end.div_ceil(1 << level).min(size)
+            range.start.saturating_sub(size % 2) / 2..range.end.div_ceil(2).min((size / 2).max(1))
         };
-        [shrink(columns, width), shrink(rows, height)]
+        (0..level).fold([columns.clone(), rows.clone()], |[columns, rows], larger| {
+            let (width, height) = self.level_size(larger);
+            [shrink(&columns, width), shrink(&rows, height)]
+        })
     }
 
     /// Overwrites some columns and rows, and what the mipmaps make of them.
@@ -118,19 +120,34 @@ impl TextureDesc {
         Ok(())
     }
 
-    /// Fills part of a level with the means of four pixels of the level before, taken in linear light.
+    /// Fills part of a level with the means of the pixels that it covers in the level before, taken in linear light.
     fn reduce(&self, level: usize, [columns, rows]: [Range<usize>; 2], curve: &Curve, out: &mut [u8]) {
         let ((wide, tall), (width, _)) = (self.level_size(level - 1), self.level_size(level));
         let (source, out) = (self.levels[level - 1].as_chunks::<4>().0, out.as_chunks_mut::<4>().0);
         for row in rows {
-            let [upper, lower] = [2 * row, (2 * row + 1).min(tall - 1)].map(|row| &source[row * wide..][..wide]);
-            for (column, out) in columns.clone().zip(&mut out[row * width..][columns.clone()]) {
-                let (left, right) = (2 * column, (2 * column + 1).min(wide - 1));
-                let four = [upper[left], upper[right], lower[left], lower[right]];
+            let pixels = columns.clone().zip(&mut out[row * width..][columns.clone()]);
+            if wide % 2 == 1 || tall % 2 == 1 {
+                for (column, out) in pixels {
+                    let line = |(y, down)| cover(column, wide).map(|(x, across)| (source[y * wide + x], across * down));
+                    *out = curve.blend(cover(row, tall).map(line).as_flattened());
+                }
+                continue;
+            }
+            let [upper, lower] = [2 * row, 2 * row + 1].map(|row| source[row * wide..][..wide].as_chunks::<2>().0);
+            for (column, out) in pixels {
+                let four = [upper[column][0], upper[column][1], lower[column][0], lower[column][1]];
                 *out = if curve.encode.is_empty() { mean(four) } else { curve.mean(four) };
             }
         }
     }
+}
+
+/// The pixels of a line of `size` that lie under pixel `at` of the next level, with their shares. An odd line needs
+/// three: leaving its last pixel out would shift the image further at every level.
+fn cover(at: usize, size: usize) -> [(usize, f32); 3] {
+    let half = (size / 2).max(1);
+    let parts = if size % 2 == 1 { [half - at, half, at + 1] } else { [half, half, 0] };
+    std::array::from_fn(|step| ((2 * at + step).min(size - 1), parts[step] as f32 / size.max(3 * (size % 2)) as f32))
 }
 
 /// The rounded mean of each channel, two channels to an addition.
@@ -161,6 +178,16 @@ impl Curve {
         }
         encode.resize(4096, 255);
         Self { decode, encode }
+    }
+
+    /// The shares add up to one.
+    fn blend(&self, pixels: &[([u8; 4], f32)]) -> [u8; 4] {
+        std::array::from_fn(|channel| {
+            let curved = channel < 3 && !self.encode.is_empty();
+            let light = |byte: u8| if curved { self.decode[usize::from(byte)] } else { byte.into() };
+            let sum = pixels.iter().fold(0.5, |sum, (pixel, share)| sum + f32::from(light(pixel[channel])) * share);
+            if curved { self.encode[sum as usize] } else { sum as u8 }
+        })
     }
 
     #[inline]
@@ -219,6 +246,13 @@ mod tests {
         for byte in 0..=255 {
             assert_eq!(TextureDesc::new(3, 1, ColorSpace::Srgb, vec![byte; 12]).unwrap().levels[1], [byte; 4][..]);
         }
+    }
+
+    #[test]
+    fn mipmaps_of_an_odd_size_keep_every_pixel() {
+        let line =
+            TextureDesc::new(5, 1, ColorSpace::Linear, [0, 0, 100, 0, 250].map(|grey| [grey; 4]).concat()).unwrap();
+        assert_eq!(line.levels[1], [[20; 4], [120; 4]].concat());
     }
 
     #[test]

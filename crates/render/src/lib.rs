@@ -26,6 +26,8 @@
 //!
 //! It has no second renderer on the CPU: without a GPU it runs on software Vulkan.
 
+#![allow(clippy::disallowed_methods, reason = "presentation need not be the same on every platform")]
+
 mod device;
 mod environment;
 mod error;

@@ -152,8 +152,7 @@ impl Materials {
                 address_mode_u,
                 address_mode_v,
                 mag_filter: filter(sampler.nearest_magnified),
-                // Nearest only shimmers, unless the look is meant to be of pixels.
-                min_filter: filter(sampler.nearest_minified && sampler.nearest_magnified),
+                min_filter: filter(sampler.nearest_minified),
                 mipmap_filter: if sampler.without_mipmaps {
                     wgpu::MipmapFilterMode::Nearest
                 } else {

@@ -67,7 +67,7 @@ impl View {
     pub fn follow(&mut self, world: &World, blend: f32) -> Result<()> {
         self.mirror.follow(world, blend)?;
         if let Some(bounds) = if self.has_camera { None } else { self.renderer.bounds()? } {
-            self.frame(bounds)?;
+            self.frame(&bounds.corners())?;
         }
         Ok(())
     }
@@ -102,16 +102,17 @@ impl View {
         Ok(())
     }
 
-    /// Points the camera at a box from the front, the right and above, as near as leaves all of it in view.
-    pub fn frame(&mut self, bounds: Bounds) -> Result<()> {
+    /// Aims the camera from the front, the right and above, from as near as leaves all these points in view.
+    pub fn frame(&mut self, points: &[Vec3]) -> Result<()> {
+        let Some(bounds) = Bounds::of(points.iter().copied()) else { return Ok(()) };
         let (lens, radius) = (self.camera()?, (bounds.size().length() / 2.0).max(1e-6));
         let lens = if let Projection::Perspective { .. } = lens.projection { lens } else { CameraDesc::default() };
         let (turn, spread) =
-            (Pose::looking_at(Vec3::new(0.35, 0.62, 1.0), Vec3::ZERO).rotation, lens.half_extent(self.aspect()) * 0.94);
-        let corners = bounds.corners().map(|corner| turn.inverse() * (corner - bounds.center()));
-        // Each side of the view is a plane that touches the box. The eye is where each opposite pair meets.
+            (Pose::looking_at(Vec3::new(0.35, 0.62, 1.0), Vec3::ZERO).rotation, lens.half_extent(self.aspect()) * 0.9);
+        let seen: Vec<_> = points.iter().map(|point| turn.inverse() * (point - bounds.center())).collect();
+        // Each side of the view is a plane that touches a point. The eye is where each opposite pair meets.
         let reach = |axis: usize, side: f32| {
-            corners.iter().map(|corner| side * corner[axis] + spread[axis] * corner.z).fold(f32::MIN, f32::max)
+            seen.iter().map(|point| side * point[axis] + spread[axis] * point.z).fold(f32::MIN, f32::max)
         };
         let [across, up] = [0, 1].map(|axis| {
             (
@@ -119,7 +120,8 @@ impl View {
                 (reach(axis, 1.0) + reach(axis, -1.0)) / (2.0 * spread[axis]),
             )
         });
-        let distance = across.1.max(up.1).max(radius * 1.05);
+        let distance =
+            across.1.max(up.1).max(seen.iter().fold(0.0, |nearest, point| point.z.max(nearest)) + radius * 0.1);
         let pose = Pose::new(bounds.center() + turn * Vec3::new(across.0, up.0, distance), turn);
         self.set_camera(CameraDesc {
             pose,

@@ -1,0 +1,121 @@
+//! Importing, from documents that the tests write.
+
+use ridge_asset::{AssetError, Assets, Template};
+use ridge_data::{LightKind, Vec3};
+use serde_json::{Value, json};
+
+/// A triangle, and then its three indices.
+fn buffer() -> Vec<u8> {
+    let positions = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes);
+    [positions.as_flattened(), &[0, 1, 2, 0]].concat()
+}
+
+fn document() -> Value {
+    json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0, 2] }],
+        "nodes": [
+            { "name": "Cart", "translation": [0, 2, 0], "children": [1], "extensions": { "KHR_physics_rigid_bodies": {
+                "motion": { "mass": 3 }, "collider": { "geometry": { "shape": 0 } },
+            }}},
+            { "name": "Sail", "mesh": 0, "scale": [2, 2, 2], "extensions": { "KHR_physics_rigid_bodies": {
+                "joint": { "connectedNode": 2, "joint": 0 },
+            }}},
+            { "name": "Lamp", "extensions": { "KHR_lights_punctual": { "light": 0 } } },
+        ],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1, "material": 0 }] }],
+        "materials": [{ "pbrMetallicRoughness": { "baseColorFactor": [1, 0.5, 0, 1] } }],
+        "animations": [{
+            "samplers": [{ "input": 2, "output": 0 }],
+            "channels": [{ "sampler": 0, "target": { "node": 2, "path": "translation" } }],
+        }],
+        "accessors": [
+            { "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" },
+            { "bufferView": 0, "byteOffset": 36, "componentType": 5121, "count": 3, "type": "SCALAR" },
+            { "bufferView": 0, "byteOffset": 4, "componentType": 5126, "count": 3, "type": "SCALAR" },
+        ],
+        "bufferViews": [{ "buffer": 0, "byteLength": 40 }],
+        "buffers": [{ "uri": "my%20data.bin", "byteLength": 40 }],
+        "extensions": {
+            "KHR_lights_punctual": { "lights": [{ "type": "point", "intensity": 5 }] },
+            "KHR_implicit_shapes": { "shapes": [{ "type": "sphere", "sphere": { "radius": 0.5 } }] },
+            "KHR_physics_rigid_bodies": { "physicsJoints": [{ "limits": [{ "linearAxes": [0, 1, 2], "max": 2 }] }] },
+        },
+    })
+}
+
+fn load(file: impl Into<Vec<u8>>) -> Result<Template, AssetError> {
+    Assets::from_memory([("a/cart.gltf", file.into()), ("a/my data.bin", buffer())]).load("a/cart.gltf").wait()
+}
+
+fn with(pointer: &str, value: Value) -> String {
+    let mut document = document();
+    *document.pointer_mut(pointer).unwrap() = value;
+    document.to_string()
+}
+
+#[test]
+fn a_scene_comes_with_its_hierarchy_looks_and_physics() {
+    let cart = load(document().to_string()).unwrap();
+    let node = |name| cart.nodes.iter().find(|node| node.name.as_deref() == Some(name)).unwrap();
+    let bounds = cart.bounds().unwrap();
+    assert_eq!((cart.triangles(), bounds.min, bounds.max), (1, Vec3::Y * 2.0, Vec3::new(2.0, 4.0, 0.0)));
+    assert_eq!(cart.materials[cart.meshes[0][0].material].base_color.y, 0.5);
+    assert_eq!((node("Cart").body.unwrap().desc.mass, node("Cart").colliders.len()), (Some(3.0), 1));
+    assert_eq!(node("Lamp").light.map(|light| (light.kind, light.intensity)), Some((LightKind::Point, 5.0)));
+    assert_eq!((cart.joints.len(), cart.clips[0].duration), (1, 1.0));
+}
+
+#[test]
+fn the_hash_follows_what_is_simulated_and_not_how_the_file_was_saved() {
+    let (hash, pretty) = (load(document().to_string()).unwrap().hash(), format!("{:#}", document()));
+    assert_eq!(load(format!("\u{feff}{}\r\n", pretty.replace('\n', "\r\n"))).unwrap().hash(), hash);
+    assert_eq!(load(with("/materials/0", json!({}))).unwrap().hash(), hash);
+    assert_ne!(load(with("/nodes/0/translation/1", json!(3))).unwrap().hash(), hash);
+
+    let mut json = with("/buffers/0", json!({ "byteLength": 40 })).into_bytes();
+    json.resize(json.len().next_multiple_of(4), b' ');
+    let number = |number: usize| (number as u32).to_le_bytes();
+    let header = [*b"glTF", number(2), number(68 + json.len()), number(json.len()), *b"JSON"];
+    let glb = [header.as_flattened(), &json, &number(40), b"BIN\0", &buffer()].concat();
+    assert_eq!(load(glb.clone()).unwrap().hash(), hash);
+    assert!((0..glb.len()).step_by(7).all(|end| load(&glb[..end]).is_err()));
+}
+
+#[test]
+fn an_error_names_the_file_and_the_object() {
+    for (pointer, value, words) in [
+        ("/accessors/0/count", json!(1000), "accessor 0"),
+        ("/nodes/1/mesh", json!(7), "node 1: mesh 7"),
+        ("/nodes/0/translation", json!("up"), "nodes[0].translation"),
+        ("/nodes/0/children", json!([0]), "node 0"),
+        ("/buffers/0/uri", json!("absent.bin"), "absent.bin"),
+        ("/buffers/0/uri", json!("../../secret.bin"), "outside"),
+        ("/extensions/KHR_implicit_shapes/shapes/0/sphere/radius", json!(-1), "radius"),
+    ] {
+        let message = load(with(pointer, value)).unwrap_err().to_string();
+        assert!(message.contains("cart.gltf") && message.contains(words), "{message:?} lacks {words:?}");
+    }
+}
+
+fn pointers(value: &Value, path: &str) -> Vec<String> {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Object(fields) => fields.iter().map(|(key, child)| (format!("{path}/{key}"), child)).collect(),
+        Value::Array(items) => items.iter().zip(0..).map(|(child, at)| (format!("{path}/{at}"), child)).collect(),
+        _ => Vec::new(),
+    };
+    children.into_iter().flat_map(|(path, child)| pointers(child, &path).into_iter().chain([path])).collect()
+}
+
+#[test]
+fn no_wrong_value_in_any_field_causes_a_panic() {
+    let values = json!([null, 0, 1, 2, -1, 4_000_000_000u64, u64::MAX, 1e38, 1e-40, "", [], {}]);
+    for pointer in pointers(&document(), "") {
+        for value in values.as_array().unwrap() {
+            match load(with(&pointer, value.clone())) {
+                Ok(template) => assert!(template.bounds().is_none_or(|bounds| !bounds.min.is_nan())),
+                Err(cause) => assert!(!cause.to_string().contains("panic"), "{pointer} = {value}: {cause}"),
+            }
+        }
+    }
+}

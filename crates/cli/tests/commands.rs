@@ -1,0 +1,74 @@
+//! The `ridge` command, as a shell runs it.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    /// With `drop.gltf`, in which a ball falls from five metres on to a floor.
+    fn new() -> Self {
+        let physics = |fields| json!({ "KHR_physics_rigid_bodies": fields });
+        let collider = |shape| json!({ "geometry": { "shape": shape } });
+        let document = json!({
+            "asset": { "version": "2.0" },
+            "scenes": [{ "nodes": [0, 1] }],
+            "nodes": [
+                { "translation": [0, -0.5, 0], "extensions": physics(json!({ "collider": collider(0) })) },
+                { "name": "Ball", "translation": [0, 5, 0], "extensions": physics(json!({ "motion": {}, "collider": collider(1) })) },
+            ],
+            "extensions": { "KHR_implicit_shapes": { "shapes": [
+                { "type": "box", "box": { "size": [9, 1, 9] } },
+                { "type": "sphere", "sphere": { "radius": 0.5 } },
+            ]}},
+        });
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("drop.gltf"), document.to_string()).unwrap();
+        Self(folder)
+    }
+
+    /// Standard output, or standard error if that is empty.
+    #[track_caller]
+    fn run(&self, words: &str, variables: &[(&str, &str)], status: i32) -> String {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ridge"));
+        let output =
+            command.args(words.split(' ')).envs(variables.iter().copied()).current_dir(&self.0).output().unwrap();
+        let text = String::from_utf8(if output.stdout.is_empty() { output.stderr } else { output.stdout }).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{text}");
+        text
+    }
+}
+
+#[test]
+fn a_run_is_the_same_with_rollbacks_and_across_a_save() {
+    let folder = Folder::new();
+    let straight = folder.run("sim drop.gltf --ticks 150 --json --save end", &[], 0);
+    let height = serde_json::from_str::<Value>(&straight).unwrap()["bodies"][0]["position"][1].as_f64().unwrap();
+    assert!((height - 0.5).abs() < 0.01, "{height}");
+    assert_eq!(folder.run("sim drop.gltf --ticks 150 --json --rollback 8", &[], 0), straight);
+    folder.run("sim drop.gltf --ticks 58 --save middle", &[], 0);
+    assert_eq!(folder.run("sim drop.gltf --ticks 92 --json --load middle --save resumed", &[], 0), straight);
+    assert_eq!(folder.run("diff end resumed", &[], 0), "");
+    assert!(folder.run("diff middle end", &[], 1).contains("Ball"));
+}
+
+#[test]
+fn a_picture_is_written_and_a_failure_keeps_the_old_one() {
+    let folder = Folder::new();
+    let picture = || std::fs::read(folder.0.path().join("out.png")).unwrap();
+    folder.run("render drop.gltf -o out.png --size 48x32", &[], 0);
+    let first = picture();
+    assert_eq!(first[16..24], [0, 0, 0, 48, 0, 0, 0, 32]);
+    assert!(folder.run("render drop.gltf -o out.png --environment drop.gltf", &[], 1).contains("drop.gltf"));
+    assert!(folder.run("render absent.glb -o out.png", &[], 1).contains("absent.glb"));
+    folder.run("render drop.gltf -o out.png --size 0x9", &[], 2);
+    assert_eq!(picture(), first);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_adapter_it_says_what_to_install() {
+    let no_driver = [("VK_DRIVER_FILES", "none.json")];
+    assert!(Folder::new().run("render drop.gltf -o out.png", &no_driver, 1).contains("mesa-vulkan-drivers"));
+}
