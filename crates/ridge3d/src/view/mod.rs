@@ -122,7 +122,12 @@ impl View {
         });
         let distance =
             across.1.max(up.1).max(seen.iter().fold(0.0, |nearest, point| point.z.max(nearest)) + radius * 0.1);
-        let pose = Pose::new(bounds.center() + turn * Vec3::new(across.0, up.0, distance), turn);
+        // From farther back than one pair needs, perspective leaves the picture off centre between them.
+        let eye = (0..4).fold(Vec3::new(across.0, up.0, distance), |eye, _| {
+            let on_screen = Bounds::of(seen.iter().map(|point| (point - eye) / (eye.z - point.z))).unwrap_or(bounds);
+            eye + on_screen.center().with_z(0.0) * distance / 2.0
+        });
+        let pose = Pose::new(bounds.center() + turn * eye, turn);
         self.set_camera(CameraDesc {
             pose,
             near: radius / 100.0,
