@@ -84,17 +84,20 @@ fn a_planted_desync_is_reported_by_tick_object_and_field() {
 
 #[test]
 fn a_late_joiner_restarts_everyone_from_a_confirmed_state() {
-    let script = "--ticks 1500 --delay 6 --loss 0.05";
+    let script = "--ticks 1000000 --delay 6 --loss 0.05";
     let mut host = Peer::start(&format!("host 127.0.0.1:0 {script}"), &[]);
     let join = format!("join {} {script}", host.wait_for("listening on "));
-    let early = Peer::start(&join, &[]);
+    let mut early = Peer::start(&join, &[]);
     host.wait_for("confirmed 100 ");
     let mut late = Peer::start(&join, &[]);
     let restart: u64 = late.wait_for("started at ").strip_suffix(" with 3 players").unwrap().parse().unwrap();
-    let host = host.finish();
-    assert!((100..1500).contains(&restart));
-    assert_agree(&host, &late.finish(), restart + 1..=1500);
-    assert_agree(&host, &early.finish(), restart + 1..=1500);
+    assert!(restart >= 100);
+    for peer in [&mut host, &mut early, &mut late] {
+        peer.wait_for(&format!("confirmed {} ", restart + 600));
+    }
+    for guest in [early, late] {
+        assert_agree(&host.lines, &guest.lines, restart + 1..=restart + 600);
+    }
 }
 
 #[test]

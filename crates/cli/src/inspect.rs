@@ -35,7 +35,8 @@ pub fn run(arguments: &Arguments) -> Result<String> {
     if arguments.json {
         let animations: Vec<_> =
             template.clips.iter().map(|clip| json!({ "name": clip.name, "duration": clip.duration })).collect();
-        let mut report = json!({ "bounds": bounds, "animations": animations, "hash": template.hash().to_string(), "warnings": template.warnings });
+        let (hash, warnings) = (template.hash().to_string(), &template.warnings);
+        let mut report = json!({ "bounds": bounds, "animations": animations, "hash": hash, "warnings": warnings });
         counts.into_iter().for_each(|(name, count)| report[name] = count.into());
         return Ok(format!("{report}\n"));
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use ridge_cli::Result;
 use ridge3d::render::{Background, Shading, ToneMap};
-use ridge3d::{Bounds, CameraDesc, ColorSpace, LightDesc, Number, Play, Pose, Projection, Vec3, View, World};
+use ridge3d::{Bounds, CameraDesc, ColorSpace, LightDesc, Mirror, Number, Play, Pose, Projection, Vec3, View, World};
 
 use crate::scene::{self, Loading};
 use crate::sim;
@@ -147,7 +147,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let after = view.renderer().bounds()?;
     let empty = Bounds::around(Vec3::ZERO, Vec3::ONE);
     let subject = subject(before.unwrap_or(empty), after.unwrap_or(empty));
-    let vertices = (arguments.eye.is_none()).then(|| vertices(&world, subject)).flatten();
+    let vertices = arguments.eye.is_none().then(|| vertices(&world, view.mirror(), subject)).flatten();
     view.frame(&vertices.unwrap_or(subject.corners().into()))?;
     aim(&mut view, arguments, subject, after.unwrap_or(empty))?;
 
@@ -166,7 +166,7 @@ fn subject(before: Bounds, after: Bounds) -> Bounds {
 }
 
 /// The subject's vertices, which frame it more tightly than its box does, unless they are deformed or too many.
-fn vertices(world: &World, subject: Bounds) -> Option<Vec<Vec3>> {
+fn vertices(world: &World, mirror: &Mirror, subject: Bounds) -> Option<Vec<Vec3>> {
     const MOST: usize = 2_000_000;
     let (mut points, mut count) = (Vec::new(), 0);
     for node in world.nodes() {
@@ -176,7 +176,7 @@ fn vertices(world: &World, subject: Bounds) -> Option<Vec<Vec3>> {
             if source.skin.is_some() || !mesh.targets.is_empty() || count > MOST {
                 return None;
             }
-            let matrix = world.world_matrix(node).ok()?;
+            let matrix = mirror.shown(node)?;
             let placed =
                 (0..mesh.index_count()).map(|at| matrix.transform_point3(mesh.positions[mesh.index(at) as usize]));
             points.extend(placed.filter(|&point| subject.distance_to(point) <= subject.size().length() * 1e-3));

@@ -44,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<String> {
             world.load_file(path, Load::new(if arguments.untrusted { Trust::Untrusted } else { Trust::Trusted }))?;
         if loaded.caches_rebuilt {
             eprintln!(
-                "warning: {}: the solver's caches were rebuilt, so the run will differ slightly from the one that was saved",
+                "warning: {}: the solver's caches were rebuilt, so the run will differ slightly from the saved one",
                 path.display()
             );
         }

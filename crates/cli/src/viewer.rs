@@ -1,5 +1,6 @@
 //! The window of `ridge view`.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use egui::Key;
@@ -11,8 +12,14 @@ use ridge3d::{Template, Topology, Vec2, Vec3, View, World};
 use crate::orbit::Orbit;
 use crate::{Result, window};
 
+const HELP: &str = "Drag to orbit, right-drag to pan, scroll to zoom, click to throw.   \
+                    Space: pause.   Arrow keys: step.   C: colliders.";
+
 /// Half a minute at the default rate.
 const HISTORY_TICKS: usize = 1800;
+
+/// The most awake bodies in the history, summed over its ticks. Each takes a few kilobytes.
+const HISTORY_LOAD: usize = 200_000;
 
 /// How a world is first shown.
 pub struct Viewer {
@@ -51,6 +58,8 @@ struct Session {
     ball: Template,
     /// The radius of the scene.
     size: f32,
+    /// The bodies that were awake in each tick of the history.
+    loads: BTreeMap<u64, usize>,
 }
 
 impl Session {
@@ -80,7 +89,8 @@ impl Session {
             )
             .body(BodyDesc { mass, bullet: true, angular_damping: 0.5, ..BodyDesc::DYNAMIC })
             .build()?;
-        Ok(Self { orbit, clock: FixedStep::default(), paused: false, outlined: false, outlines, ball, size })
+        let (clock, loads) = Default::default();
+        Ok(Self { orbit, clock, paused: false, outlined: false, outlines, ball, size, loads })
     }
 
     fn frame(&mut self, world: &mut World, view: &mut View, context: &egui::Context, elapsed: Duration) -> Result<()> {
@@ -91,10 +101,12 @@ impl Session {
         self.outlined ^= pressed(Key::C);
 
         let width = context.content_rect().width();
-        egui::Area::new(egui::Id::unique("controls")).anchor(egui::Align2::CENTER_BOTTOM, [0.0, -10.0]).show(context, |ui| {
+        let bar = egui::Area::new(egui::Id::unique("controls")).anchor(egui::Align2::CENTER_BOTTOM, [0.0, -10.0]);
+        bar.show(context, |ui| {
             egui::Frame::popup(ui.style()).show(ui, |ui| {
                 ui.horizontal(|ui| {
-                    toggle |= ui.add_sized([52.0, 18.0], egui::Button::new(if self.paused { "Play" } else { "Pause" })).clicked();
+                    let play = egui::Button::new(if self.paused { "Play" } else { "Pause" });
+                    toggle |= ui.add_sized([52.0, 18.0], play).clicked();
                     step |= ui.button("Step").clicked();
                     throw_ahead |= ui.button("Throw").clicked();
                     ui.checkbox(&mut self.outlined, "Colliders");
@@ -102,7 +114,7 @@ impl Session {
                     ui.add(egui::Slider::new(&mut tick, history.clone()).show_value(false));
                     ui.monospace(format!("tick {:<6} {:016x}", world.tick(), world.checksum()));
                 });
-                ui.weak("Drag to orbit, right-drag to pan, scroll to zoom, click to throw.   Space: pause.   Arrow keys: step.   C: colliders.");
+                ui.weak(HELP);
             });
         });
         // The keys are the viewer's, and not those of whichever widget was last used.
@@ -124,9 +136,23 @@ impl Session {
             self.throw(world, view, Vec2::new(aim.x, aim.y) * context.pixels_per_point())?;
         }
         let due = if self.paused { u32::from(step) } else { self.clock.ticks_due(world, elapsed) };
-        (0..due).for_each(|_| world.step());
+        (0..due).for_each(|_| self.step(world));
         self.outline(world, view)?;
         Ok(view.follow(world, if self.paused || self.outlined { 1.0 } else { self.clock.blend() })?)
+    }
+
+    /// Steps, and shortens the history while so much is moving that it would fill the memory.
+    fn step(&mut self, world: &mut World) {
+        world.step();
+        let kept = *world.history().unwrap_or(0..=0).start()..world.tick();
+        self.loads.retain(|tick, _| kept.contains(tick));
+        self.loads.insert(world.tick(), world.physics().solver_load().0);
+        let mut total = 0;
+        let affordable = self.loads.values().rev().position(|load| {
+            total += load;
+            total > HISTORY_LOAD
+        });
+        world.keep_history(affordable.map_or(HISTORY_TICKS, |ticks| ticks.clamp(1, HISTORY_TICKS)));
     }
 
     /// Lobs a ball so that it lands on what is drawn at a pixel.

@@ -11,12 +11,13 @@ impl Folder {
     fn new() -> Self {
         let physics = |fields| json!({ "KHR_physics_rigid_bodies": fields });
         let collider = |shape| json!({ "geometry": { "shape": shape } });
+        let ball = json!({ "motion": {}, "collider": collider(1) });
         let document = json!({
             "asset": { "version": "2.0" },
             "scenes": [{ "nodes": [0, 1] }],
             "nodes": [
                 { "translation": [0, -0.5, 0], "extensions": physics(json!({ "collider": collider(0) })) },
-                { "name": "Ball", "translation": [0, 5, 0], "extensions": physics(json!({ "motion": {}, "collider": collider(1) })) },
+                { "name": "Ball", "translation": [0, 5, 0], "extensions": physics(ball) },
             ],
             "extensions": { "KHR_implicit_shapes": { "shapes": [
                 { "type": "box", "box": { "size": [9, 1, 9] } },

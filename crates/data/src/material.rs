@@ -170,7 +170,10 @@ impl<T> MaterialDesc<T> {
         };
         macro_rules! copying {
             ($($field:ident)+) => {
-                MaterialDesc { maps: self.maps.iter().map(|(&kind, old)| (kind, map(old))).collect(), $($field: self.$field),+ }
+                MaterialDesc {
+                    maps: self.maps.iter().map(|(&kind, old)| (kind, map(old))).collect(),
+                    $($field: self.$field),+
+                }
             };
         }
         copying! {

@@ -85,7 +85,9 @@ impl SupportMap for Adapter {
 }
 
 impl RayCast for Adapter {
-    forward! { RayCast: fn cast_local_ray_and_get_normal(ray: &Ray, reach: f32, solid: bool) -> Option<RayIntersection>; }
+    forward! {
+        RayCast: fn cast_local_ray_and_get_normal(ray: &Ray, reach: f32, solid: bool) -> Option<RayIntersection>;
+    }
 }
 
 impl PointQuery for Adapter {

@@ -47,7 +47,8 @@ impl SavedPhysics {
 }
 
 impl PhysicsServer {
-    /// The state in Ridge's own schema. [`PhysicsServer::shapes`](crate::PhysicsServer::shapes) has the geometry that it names.
+    /// The state in Ridge's own schema. [`PhysicsServer::shapes`](crate::PhysicsServer::shapes) has the geometry that
+    /// it names.
     pub fn save(&self) -> SavedPhysics {
         let objects = &self.objects;
         let named = |shape: &Shape| Shape { geometry: shape.geometry.hash(), released: shape.released, users: 0 };

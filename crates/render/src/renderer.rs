@@ -94,7 +94,8 @@ impl Renderer {
         }
     }
 
-    /// Uploads what has changed and draws every viewport. It does not wait for the GPU, unless that is two frames behind.
+    /// Uploads what has changed and draws every viewport. It does not wait for the GPU, unless that is two frames
+    /// behind.
     ///
     /// If the device was lost, it first opens another and uploads everything.
     pub fn render(&mut self) -> Result<FrameStats> {

@@ -86,7 +86,8 @@ impl RenderServer {
         "a mesh" in meshes: MeshHandle, free_mesh, label_mesh, "Its instances draw nothing.";
         "a material" in materials: MaterialHandle, free_material, label_material, "Its instances get the default one.";
         "a shader" in shaders: ShaderHandle, free_shader, label_shader, "Its materials are drawn without it.";
-        "an environment" in environments: EnvironmentHandle, free_environment, label_environment, "Its viewports get the default one.";
+        "an environment" in environments: EnvironmentHandle, free_environment, label_environment,
+            "Its viewports get the default one.";
     }
 
     /// Makes a texture from an image.

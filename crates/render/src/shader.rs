@@ -8,7 +8,8 @@ pub(crate) fn assemble(custom: Option<&str>) -> String {
     let map = |at: usize| {
         let (texture, sampler) = (1 + 2 * at, 2 + 2 * at);
         format!(
-            "@group(1) @binding({texture}) var map_{at}: texture_2d<f32>; @group(1) @binding({sampler}) var sampler_{at}: sampler;\n"
+            "@group(1) @binding({texture}) var map_{at}: texture_2d<f32>; \
+             @group(1) @binding({sampler}) var sampler_{at}: sampler;\n"
         )
     };
     let maps: String = (0..MapKind::COUNT).map(map).collect();

@@ -98,7 +98,8 @@ pub struct Stage<'a> {
 
 /// The four calls that every kind of object on the stage has. `$check` takes the new description and the old.
 macro_rules! objects {
-    ($($noun:literal in $table:ident: $handle:ty, $desc:ty, $create:ident, $get:ident, $edit:ident, $free:ident, $label:ident, $check:ident;)+) => {$(
+    ($($noun:literal in $table:ident: $handle:ty, $desc:ty,
+        $create:ident, $get:ident, $edit:ident, $free:ident, $label:ident, $check:ident;)+) => {$(
         #[doc = concat!("Makes ", $noun, ".")]
         #[track_caller]
         pub fn $create(&mut self, desc: $desc) -> Result<$handle> {
@@ -136,11 +137,16 @@ macro_rules! objects {
 
 impl Stage<'_> {
     objects! {
-        "an instance" in instances: InstanceHandle, InstanceDesc, create_instance, instance, edit_instance, free_instance, label_instance, checked_instance;
-        "a skeleton" in skeletons: SkeletonHandle, SkeletonDesc, create_skeleton, skeleton, edit_skeleton, free_skeleton, label_skeleton, checked_skeleton;
-        "a light" in lights: LightHandle, LightDesc, create_light, light, edit_light, free_light, label_light, checked_light;
-        "a camera" in cameras: CameraHandle, CameraDesc, create_camera, camera, edit_camera, free_camera, label_camera, checked_camera;
-        "a viewport" in viewports: ViewportHandle, ViewportDesc, create_viewport, viewport, edit_viewport, free_viewport, label_viewport, checked_viewport;
+        "an instance" in instances: InstanceHandle, InstanceDesc,
+            create_instance, instance, edit_instance, free_instance, label_instance, checked_instance;
+        "a skeleton" in skeletons: SkeletonHandle, SkeletonDesc,
+            create_skeleton, skeleton, edit_skeleton, free_skeleton, label_skeleton, checked_skeleton;
+        "a light" in lights: LightHandle, LightDesc,
+            create_light, light, edit_light, free_light, label_light, checked_light;
+        "a camera" in cameras: CameraHandle, CameraDesc,
+            create_camera, camera, edit_camera, free_camera, label_camera, checked_camera;
+        "a viewport" in viewports: ViewportHandle, ViewportDesc,
+            create_viewport, viewport, edit_viewport, free_viewport, label_viewport, checked_viewport;
     }
 
     /// Moves an instance: the quick form of [`Stage::edit_instance`].

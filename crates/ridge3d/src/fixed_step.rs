@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use crate::World;
 
-/// Time beyond this in one frame is dropped, so that a slow machine slows the game down and does not fall ever further behind.
+/// Time beyond this in one frame is dropped, so that a slow machine slows the game down and does not fall ever further
+/// behind.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
 /// Turns the time between frames into whole ticks. It reads no clock: you pass the time in.

@@ -10,7 +10,8 @@ use crate::{Result, World};
 /// A node's name is its label in the table, so errors and reports give it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Node {
-    /// In its parent's space, before animation. Of a node that a body leads, only the scale is used, and is the world's.
+    /// In its parent's space, before animation. Of a node that a body leads, only the scale is used, and is the
+    /// world's.
     pub transform: Transform,
     pub visible: bool,
     pub links: Links,

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Random(u64);
 
 impl Random {
-    /// A generator that starts from a seed. A world's starts from zero: assign to [`World::random`](crate::World::random).
+    /// A generator that starts from a seed. A world's starts from zero: assign to
+    /// [`World::random`](crate::World::random).
     pub const fn with_seed(seed: u64) -> Self {
         Self(seed)
     }

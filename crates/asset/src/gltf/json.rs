@@ -161,7 +161,9 @@ objects! {
         glossiness_factor: f32 = 1.0,
         specular_glossiness_texture: Option<TextureUse>,
     }
-    TextureUse { index: usize, tex_coord: usize, scale: f32 = 1.0, strength: f32 = 1.0, extensions: TextureUseExtensions }
+    TextureUse {
+        index: usize, tex_coord: usize, scale: f32 = 1.0, strength: f32 = 1.0, extensions: TextureUseExtensions
+    }
     TextureUseExtensions { "KHR_texture_transform" transform: TextureTransform }
     TextureTransform { offset: Vec2, rotation: f32, scale: Vec2 = Vec2::ONE, tex_coord: Index }
     Texture { source: Index, sampler: Index, extensions: TextureExtensions }
@@ -183,7 +185,9 @@ objects! {
     Round { height: f32 = 0.5, radius_bottom: f32 = 0.25, radius_top: f32 = 0.25 }
     Plane { double_sided: bool, size_x: Option<f32>, size_z: Option<f32> }
 
-    Physics { physics_materials: Vec<PhysicsMaterial>, collision_filters: Vec<CollisionFilter>, physics_joints: Vec<Joint> }
+    Physics {
+        physics_materials: Vec<PhysicsMaterial>, collision_filters: Vec<CollisionFilter>, physics_joints: Vec<Joint>
+    }
     PhysicsMaterial {
         dynamic_friction: f32 = 0.6,
         restitution: f32,
@@ -196,7 +200,9 @@ objects! {
         not_collide_with_systems: Vec<String>,
     }
     Joint { limits: Vec<Limit>, drives: Vec<Drive> }
-    Limit { min: Option<f32>, max: Option<f32>, stiffness: Option<f32>, damping: f32, linear_axes: Vec<u8>, angular_axes: Vec<u8> }
+    Limit {
+        min: Option<f32>, max: Option<f32>, stiffness: Option<f32>, damping: f32, linear_axes: Vec<u8>, angular_axes: Vec<u8>
+    }
     Drive {
         "type" kind: String,
         mode: String,
@@ -207,7 +213,9 @@ objects! {
         stiffness: f32,
         damping: f32,
     }
-    NodePhysics { motion: Option<Motion>, collider: Option<Collider>, trigger: Option<Collider>, joint: Option<NodeJoint> }
+    NodePhysics {
+        motion: Option<Motion>, collider: Option<Collider>, trigger: Option<Collider>, joint: Option<NodeJoint>
+    }
     Motion {
         is_kinematic: bool,
         mass: Option<f32>,

@@ -1,4 +1,5 @@
-//! From what a frustum holds to draw calls: one for all the instances of each look, and blended ones from back to front.
+//! From what a frustum holds to draw calls: one for all the instances of each look, and blended ones from back to
+//! front.
 
 use std::ops::Range;
 

@@ -24,7 +24,8 @@ fn blurred(image: texture_2d<f32>, uv: vec2f) -> vec3f {
     let step = 0.9 / vec2f(textureDimensions(image));
     var sum = vec3(0.0);
     for (var tap = 0; tap < 4; tap++) {
-        sum += textureSampleLevel(image, smoothly, uv + step * (vec2(f32(tap & 1), f32(tap >> 1u)) * 2.0 - 1.0), 0.0).rgb;
+        let corner = vec2(f32(tap & 1), f32(tap >> 1u)) * 2.0 - 1.0;
+        sum += textureSampleLevel(image, smoothly, uv + step * corner, 0.0).rgb;
     }
     return sum / 4.0;
 }

@@ -113,11 +113,13 @@ fn ggx(normal: vec3f, view: vec3f, light: vec3f, half: vec3f, roughness: f32) ->
 fn sheen_albedo(lobes: Lobes) -> vec3f {
     let rest = 1.0 - saturate(dot(lobes.surface.normal, lobes.to_eye));
     let roughness = lobes.surface.sheen_roughness;
-    return lobes.surface.sheen_color * (0.2 * roughness * roughness + 0.5 * pow(max(rest, 1e-4), 5.0 - 3.5 * roughness));
+    let rim = pow(max(rest, 1e-4), 5.0 - 3.5 * roughness);
+    return lobes.surface.sheen_color * (0.2 * roughness * roughness + 0.5 * rim);
 }
 
 fn coat_reflectance(lobes: Lobes) -> f32 {
-    return saturate(lobes.surface.clearcoat) * mix(0.04, 1.0, schlick(dot(lobes.surface.clearcoat_normal, lobes.to_eye)));
+    let grazing = schlick(dot(lobes.surface.clearcoat_normal, lobes.to_eye));
+    return saturate(lobes.surface.clearcoat) * mix(0.04, 1.0, grazing);
 }
 
 // What goes to the eye for each unit of light that comes from a direction.
@@ -138,7 +140,8 @@ fn reflected(lobes: Lobes, light: vec3f) -> vec3f {
         color = color * (1.0 - brightest(sheen_albedo(lobes))) + surface.sheen_color * gleam;
     }
     if CLEARCOAT {
-        color = mix(color, vec3(ggx(surface.clearcoat_normal, lobes.to_eye, light, half, surface.clearcoat_roughness)), coat_reflectance(lobes));
+        let coat = ggx(surface.clearcoat_normal, lobes.to_eye, light, half, surface.clearcoat_roughness);
+        color = mix(color, vec3(coat), coat_reflectance(lobes));
     }
     return color;
 }
@@ -172,7 +175,8 @@ fn ambient(lobes: Lobes) -> vec3f {
         color = color * (1.0 - brightest(sheen_albedo(lobes))) + around * sheen_albedo(lobes);
     }
     if CLEARCOAT {
-        color = mix(color, mirrored_sky(surface.clearcoat_normal, lobes.to_eye, surface.clearcoat_roughness), coat_reflectance(lobes));
+        let coat = mirrored_sky(surface.clearcoat_normal, lobes.to_eye, surface.clearcoat_roughness);
+        color = mix(color, coat, coat_reflectance(lobes));
     }
     return color * surface.occlusion;
 }
@@ -185,7 +189,8 @@ fn unshadowed(index: i32, position: vec3f, normal: vec3f) -> f32 {
     let clip = map.clip_from_world * vec4(position + normal * grain * 2.0, 1.0);
     let at = clip.xyz / clip.w;
     let pixel = 1.0 / vec2f(textureDimensions(shadow_atlas));
-    let uv = map.place.xy + clamp((at.xy * vec2(0.5, -0.5) + 0.5) * map.place.zw, 2.0 * pixel, map.place.zw - 2.0 * pixel);
+    let in_tile = (at.xy * vec2(0.5, -0.5) + 0.5) * map.place.zw;
+    let uv = map.place.xy + clamp(in_tile, 2.0 * pixel, map.place.zw - 2.0 * pixel);
     var lit = 0.0;
     for (var tap = 0; tap < 4; tap++) {
         let step = vec2(f32(tap & 1), f32(tap >> 1u)) - 0.5;
@@ -239,8 +244,10 @@ fn radiance(surface: Surface, in: Varying, normal: vec3f) -> vec3f {
         let bin = vec3u(clamp(vec3(in.pixel.xy / frame.size * f32(BINS), slice), vec3(0.0), vec3(f32(BINS - 1u))));
         let first = (bin + vec3(0u, BINS, 2u * BINS)) * frame.words_in_bin;
         for (var word = 0u; word < frame.words_in_bin; word++) {
-            for (var bits = bins[first.x + word] & bins[first.y + word] & bins[first.z + word]; bits != 0u; bits &= bits - 1u) {
-                color += from_local(lights[frame.directional_lights + 32u * word + firstTrailingBit(bits)], lobes, in.position, normal);
+            let in_reach = bins[first.x + word] & bins[first.y + word] & bins[first.z + word];
+            for (var bits = in_reach; bits != 0u; bits &= bits - 1u) {
+                let index = frame.directional_lights + 32u * word + firstTrailingBit(bits);
+                color += from_local(lights[index], lobes, in.position, normal);
             }
         }
     }
