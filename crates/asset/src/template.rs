@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use ridge_data::{ContentHash, Invalid};
 use serde::Serialize;
 
-use crate::Scene;
+use crate::{Fit, Scene};
 
 /// A [`Scene`] that has been checked and can no longer change. Clones share it, and worlds and snapshots hold it.
 #[derive(Clone)]
@@ -45,6 +45,20 @@ impl Template {
         }
         let physical = physical || scene.nodes.iter().any(|node| !node.colliders.is_empty());
         Ok(Self(Arc::new(Sealed { hash: ContentHash::of(&scene.bare()), scene, physical, driven, deformed })))
+    }
+
+    /// This scene with a collider for each mesh that has none at or above its node. Spawn the result many times, as
+    /// building them is slow.
+    pub fn with_colliders(&self, fit: Fit) -> Result<Self, Invalid> {
+        let mut scene = Scene::clone(self);
+        // Which nodes need a following body depends on the colliders, so sealing works that out again.
+        scene.nodes.iter_mut().for_each(|node| node.body = node.body.filter(|body| !body.follows));
+        let solid = scene.accumulate(|above, node| {
+            above == Some(true) || node.colliders.iter().any(|collider| !collider.desc.sensor)
+        });
+        let bare: Vec<_> = (0..solid.len()).filter(|&place| !solid[place]).map(|place| (place, fit)).collect();
+        scene.fit_colliders(&bare, |_| Ok(()))?;
+        Self::new(scene)
     }
 
     /// The hash of all that can affect a simulation. Meshes, materials, lights and the file's name are not in it.

@@ -1,7 +1,7 @@
 //! Importing, from documents that the tests write.
 
-use ridge_asset::{AssetError, Assets, Template};
-use ridge_data::{LightKind, Vec3};
+use ridge_asset::{AssetError, Assets, Fit, Template};
+use ridge_data::{LightKind, ShapeDesc, Vec3};
 use serde_json::{Value, json};
 
 /// A triangle, and then its three indices.
@@ -96,6 +96,46 @@ fn an_error_names_the_file_and_the_object() {
         let message = load(with(pointer, value)).unwrap_err().to_string();
         assert!(message.contains("cart.gltf") && message.contains(words), "{message:?} lacks {words:?}");
     }
+}
+
+/// Whether the node is drawn, its collider, and its body's mass.
+type Physique = (bool, Option<Fit>, Option<Option<f32>>);
+
+fn hinted(name: &str, extras: Value) -> Result<Physique, AssetError> {
+    let scene = load(with("/nodes/2", json!({ "name": name, "mesh": 0, "extras": extras })))?;
+    let node = scene.nodes.iter().find(|node| node.name.as_deref() == Some(name)).unwrap();
+    let is_hull = node.colliders.first().map(|collider| matches!(collider.geometry.desc(), ShapeDesc::Hull { .. }));
+    let mass = node.body.filter(|body| !body.follows).map(|body| body.desc.mass);
+    Ok((node.mesh.is_some(), is_hull.map(|hull| if hull { Fit::Hull } else { Fit::Mesh }), mass))
+}
+
+#[test]
+fn names_and_extras_give_colliders_and_bodies() {
+    for (name, extras, expected) in [
+        ("Floor-col", json!(null), (true, Some(Fit::Mesh), None)),
+        ("Rock-ConvCol.012", json!("a note"), (true, Some(Fit::Hull), None)),
+        ("Ramp-colonly", json!([1]), (false, Some(Fit::Mesh), None)),
+        ("Crate-rigid", json!({ "mass": "heavy" }), (true, Some(Fit::Hull), Some(None))),
+        ("Wall-column", json!({}), (true, None, None)),
+        ("Wall-convcol", json!({ "ridge_collider": "mesh" }), (true, Some(Fit::Mesh), None)),
+        ("Barrel", json!({ "ridge_mass": 40 }), (true, Some(Fit::Hull), Some(Some(40.0)))),
+    ] {
+        assert_eq!(hinted(name, extras).unwrap(), expected, "{name}");
+    }
+    for (extras, words) in [(json!({ "ridge_collider": "box" }), "hull"), (json!({ "ridge_mass": -1 }), "mass")] {
+        let message = hinted("Barrel", extras).unwrap_err().to_string();
+        assert!(message.contains("Barrel") && message.contains(words), "{message}");
+    }
+}
+
+#[test]
+fn only_meshes_with_no_collider_above_them_are_fitted() {
+    let scene = load(with("/nodes/2", json!({ "mesh": 0, "scale": [3, 3, 3] }))).unwrap();
+    let fitted = scene.with_colliders(Fit::Mesh).unwrap();
+    assert_eq!(fitted.nodes.iter().map(|node| node.colliders.len()).collect::<Vec<_>>(), [1, 0, 1]);
+    assert_eq!(fitted.nodes[2].colliders[0].geometry.desc().outline()[1], Vec3::X * 3.0);
+    assert_ne!(fitted.hash(), scene.hash());
+    assert_eq!(fitted.with_colliders(Fit::Hull).unwrap().hash(), fitted.hash());
 }
 
 fn pointers(value: &Value, path: &str) -> Vec<String> {

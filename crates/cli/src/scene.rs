@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use ridge_cli::Result;
-use ridge3d::{AssetError, Assets, ClipName, LightKind, NodeHandle, Play, Request, Template, Transform, Vec3, World};
+use ridge3d::{
+    AssetError, Assets, ClipName, Fit, LightKind, NodeHandle, Play, Request, Template, Transform, Vec3, World,
+};
 
 use crate::progress;
 
@@ -15,6 +17,9 @@ pub struct Arguments {
     /// that, the file's own]
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,
+    /// Makes every mesh solid that has no collider
+    #[arg(long, value_name = "FIT", value_parser = ["mesh", "hull"])]
+    colliders: Option<String>,
 }
 
 fn in_file(path: &Path) -> impl Fn(&dyn std::fmt::Display) -> String {
@@ -71,7 +76,9 @@ impl Arguments {
     /// A world with the scene in it, playing a clip if one is named.
     pub fn spawn(&self, template: &Template, clip: Option<(&str, Play)>) -> Result<(World, NodeHandle)> {
         let (mut world, blame) = (World::new(), |cause: ridge3d::Error| in_file(&self.file)(&cause));
-        let root = world.spawn(template, Transform::IDENTITY).map_err(blame)?;
+        let fit = self.colliders.as_deref().map(|name| if name == "hull" { Fit::Hull } else { Fit::Mesh });
+        let fitted = fit.map(|fit| template.with_colliders(fit)).transpose().map_err(|cause| blame(cause.into()))?;
+        let root = world.spawn(fitted.as_ref().unwrap_or(template), Transform::IDENTITY).map_err(blame)?;
         if let Some((name, play)) = clip {
             let is_name = template.clips.iter().any(|clip| clip.name.as_deref() == Some(name));
             let index = name.parse().ok().filter(|&index| index < template.clips.len() || !is_name);

@@ -39,7 +39,7 @@ pub use feed::{Change, Feed};
 pub use fixed_step::FixedStep;
 pub use random::Random;
 pub use replay::{Recording, Replay};
-pub use ridge_asset::{AssetError, Assets, Request, SceneBuilder, Template};
+pub use ridge_asset::{AssetError, Assets, Fit, Request, SceneBuilder, Template};
 pub use ridge_data::*;
 pub use ridge_handle::{Handle, HandleError, LeakReport};
 pub use saves::{Difference, Geometries, Load, Loaded, Trust, diff};
@@ -81,4 +81,6 @@ mod manual {
     struct Rendering;
     #[doc = include_str!("../../../docs/multiplayer.md")]
     struct Multiplayer;
+    #[doc = include_str!("../../../docs/blender.md")]
+    struct Blender;
 }

@@ -69,6 +69,7 @@ objects! {
         camera: Index,
         weights: Option<Vec<f32>>,
         extensions: NodeExtensions,
+        extras: Option<Box<serde_json::value::RawValue>>,
     }
     NodeExtensions {
         "KHR_lights_punctual" light: NodeLight,

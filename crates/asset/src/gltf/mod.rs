@@ -3,6 +3,7 @@
 mod accessor;
 mod animation;
 mod container;
+mod hints;
 mod json;
 mod material;
 mod mesh;
@@ -87,5 +88,6 @@ pub(crate) fn import(files: &Files, file: Bytes, with_textures: bool) -> Result<
     animation::import(&document, &places, &mut scene)?;
     scene.check()?;
     physics::import(&document, &places, &mut scene)?;
+    hints::import(&document, &places, &mut scene)?;
     Template::new(scene)
 }

@@ -1,6 +1,7 @@
 //! `KHR_physics_rigid_bodies` and `KHR_implicit_shapes`.
 
 use std::collections::BTreeMap;
+use std::iter::repeat;
 
 use ridge_data::{
     Affine3A, Axes, BodyDesc, BodyKind, ColliderDesc, Filter, Inertia, Invalid, JointDesc, LARGEST, Limit,
@@ -12,7 +13,7 @@ use super::nodes::{self, Places};
 use super::{Document, item, json};
 use crate::error::{Context, Result};
 use crate::scene::describe;
-use crate::{Scene, SceneBody, SceneCollider, SceneJoint};
+use crate::{Fit, Scene, SceneBody, SceneCollider, SceneJoint, fitting};
 
 /// What a geometry is made from and at which scale, and for a node's meshes the collider's own node if it is above.
 type GeometryKey = ([json::Index; 4], bool, [u32; 3]);
@@ -113,16 +114,14 @@ impl Importer<'_> {
         if let Some(built) = self.built.get(&key) {
             return Ok(built.clone());
         }
-        let mut shape = match (geometry.shape, geometry.node, geometry.mesh) {
+        let fit = if geometry.convex_hull { Fit::Hull } else { Fit::Mesh };
+        let shape = match (geometry.shape, geometry.node, geometry.mesh) {
             (Some(at), ..) => implicit(item(&self.document.json.extensions.shapes.shapes, at, "shape")?)
                 .within(|| format!("shape {at}"))?,
-            (_, Some(node), _) => self.merge(self.meshes_under(node, own)?)?,
-            (_, _, Some(mesh)) => self.merge(vec![(mesh, Affine3A::IDENTITY)])?,
+            (_, Some(node), _) => self.merge(self.meshes_under(node, own)?, fit)?,
+            (_, _, Some(mesh)) => self.merge(vec![(mesh, Affine3A::IDENTITY)], fit)?,
             _ => return Err(Invalid("its geometry names no shape or node".into())),
         };
-        if geometry.convex_hull && geometry.shape.is_none() {
-            shape = ShapeDesc::Hull { points: shape.outline() };
-        }
         let built = Geometry::new(shape.scaled(scale))?;
         Ok(self.built.entry(key).or_insert(built).clone())
     }
@@ -153,25 +152,10 @@ impl Importer<'_> {
         Ok(meshes)
     }
 
-    fn merge(&self, meshes: Vec<(usize, Affine3A)>) -> Result<ShapeDesc> {
-        let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
-        for (mesh, matrix) in meshes {
-            for part in item(&self.scene.meshes, mesh, "mesh")? {
-                self.document.spend(part.mesh.index_count() + 3 * part.mesh.positions.len())?;
-                // Primitives may share one long list of vertices; only those in use belong to the shape.
-                let mut places = vec![None; part.mesh.positions.len()];
-                let mut place = |corner: u32| {
-                    *places[corner as usize].get_or_insert_with(|| {
-                        vertices.push(matrix.transform_point3(part.mesh.positions[corner as usize]));
-                        vertices.len() as u32 - 1
-                    })
-                };
-                triangles.extend(part.mesh.triangles().map(|triangle| triangle.map(&mut place)));
-                (3 * part.mesh.triangles().len()..part.mesh.index_count())
-                    .for_each(|loose| _ = place(part.mesh.index(loose)));
-            }
-        }
-        Ok(ShapeDesc::Mesh { vertices, triangles })
+    fn merge(&self, meshes: Vec<(usize, Affine3A)>, fit: Fit) -> Result<ShapeDesc> {
+        meshes.iter().try_for_each(|mesh| item(&self.scene.meshes, mesh.0, "mesh").map(drop))?;
+        let parts = meshes.iter().flat_map(|&(mesh, matrix)| self.scene.meshes[mesh].iter().zip(repeat(matrix)));
+        fitting::merge(parts, fit, |numbers| self.document.spend(numbers).map(drop))
     }
 }
 

@@ -1,0 +1,69 @@
+//! Colliders made from the meshes that are drawn.
+
+use std::collections::BTreeMap;
+
+use ridge_data::{Affine3A, ColliderDesc, ShapeDesc};
+use ridge_physics::Geometry;
+use serde::Deserialize;
+
+use crate::error::{Context, Result};
+use crate::scene::describe;
+use crate::{Primitive, Scene, SceneCollider};
+
+/// How a collider follows a mesh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fit {
+    /// Every triangle: exact, and best for what stands still.
+    Mesh,
+    /// The convex hull: fast, and best for what moves.
+    Hull,
+}
+
+/// One shape from primitives in their places. `spend` is told of the work before it is done, and may refuse.
+pub(crate) fn merge<'a>(
+    parts: impl IntoIterator<Item = (&'a Primitive, Affine3A)>,
+    fit: Fit,
+    spend: impl Fn(usize) -> Result<()>,
+) -> Result<ShapeDesc> {
+    let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
+    for (Primitive { mesh, .. }, matrix) in parts {
+        spend(mesh.index_count() + 3 * mesh.positions.len())?;
+        // Primitives may share one long list of vertices; only those in use belong to the shape.
+        let mut places = vec![None; mesh.positions.len()];
+        let mut place = |corner: u32| {
+            *places[corner as usize].get_or_insert_with(|| {
+                vertices.push(matrix.transform_point3(mesh.positions[corner as usize]));
+                vertices.len() as u32 - 1
+            })
+        };
+        triangles.extend(mesh.triangles().map(|triangle| triangle.map(&mut place)));
+        (3 * mesh.triangles().len()..mesh.index_count()).for_each(|loose| _ = place(mesh.index(loose)));
+    }
+    Ok(match fit {
+        Fit::Mesh => ShapeDesc::Mesh { vertices, triangles },
+        Fit::Hull => ShapeDesc::Hull { points: vertices },
+    })
+}
+
+impl Scene {
+    /// Gives each of these nodes a collider from its own triangles, if it has any. Equal ones share a geometry.
+    pub(crate) fn fit_colliders(&mut self, nodes: &[(usize, Fit)], spend: impl Fn(usize) -> Result<()>) -> Result<()> {
+        let (placements, mut built) = (if nodes.is_empty() { Vec::new() } else { self.placements() }, BTreeMap::new());
+        for &(place, fit) in nodes {
+            let solid = |mesh: usize| self.meshes[mesh].iter().filter(|part| part.mesh.triangles().len() > 0);
+            let Some(mesh) = self.nodes[place].mesh.filter(|&mesh| solid(mesh).next().is_some()) else { continue };
+            let collider = SceneCollider::new(placements[place].scale, ColliderDesc::default(), |scale| {
+                let key = (mesh, fit, scale.to_array().map(f32::to_bits));
+                if let Some(geometry) = built.get(&key) {
+                    return Ok(Geometry::clone(geometry));
+                }
+                let shape = merge(solid(mesh).map(|part| (part, Affine3A::IDENTITY)), fit, &spend)?;
+                Ok(built.entry(key).or_insert(Geometry::new(shape.scaled(scale))?).clone())
+            });
+            let collider = collider.within(|| describe(&self.nodes[place], place))?;
+            self.nodes[place].colliders.push(collider);
+        }
+        Ok(())
+    }
+}
