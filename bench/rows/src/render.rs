@@ -74,7 +74,7 @@ fn cubes(name: &str, count: usize, moving_every: usize) -> Result<f64> {
         (0..count).map(|at| world.spawn(&cubes[at % 16], place(at, 0.0))).collect::<ridge3d::Result<Vec<_>>>()?;
     time(name, view(Vec3::Y * 12.0, Vec3::NEG_Z * 20.0)?, world, |world, frame| {
         for at in (0..count).step_by(moving_every) {
-            world.set_transform(nodes[at], place(at, (frame as f32 * 0.1).sin())).unwrap();
+            world.set_transform(nodes[at], place(at, ridge3d::libm::sinf(frame as f32 * 0.1))).unwrap();
         }
     })
 }

@@ -116,7 +116,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let sky_file = arguments.environment.as_ref().filter(|path| path.as_os_str() != "none");
     let sky = sky_file.map(|path| Loading::start(path, None, |assets, path| assets.load_panorama(path))).transpose()?;
     let view = View::offscreen(arguments.size[0], arguments.size[1]);
-    let (template, mut view) = (loading.finish()?, view?);
+    let (template, mut view) = (arguments.scene.finish(loading)?, view?);
     arguments.scene.warn(&template);
     let sky = sky.map(Loading::finish).transpose()?;
     let environment = sky.map(|sky| view.renderer().server().create_environment(&sky)).transpose()?;

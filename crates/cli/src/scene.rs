@@ -66,7 +66,14 @@ impl Arguments {
     }
 
     pub fn load(&self, with_textures: bool) -> Result<Template> {
-        self.start(with_textures)?.finish().inspect(|template| self.warn(template))
+        self.finish(self.start(with_textures)?).inspect(|template| self.warn(template))
+    }
+
+    pub fn finish(&self, loading: Loading<Template>) -> Result<Template> {
+        let template = loading.finish()?;
+        let Some(name) = &self.colliders else { return Ok(template) };
+        let fit = if name == "hull" { Fit::Hull } else { Fit::Mesh };
+        Ok(template.with_colliders(fit).map_err(|cause| in_file(&self.file)(&cause))?)
     }
 
     pub fn warn(&self, template: &Template) {
@@ -76,9 +83,7 @@ impl Arguments {
     /// A world with the scene in it, playing a clip if one is named.
     pub fn spawn(&self, template: &Template, clip: Option<(&str, Play)>) -> Result<(World, NodeHandle)> {
         let (mut world, blame) = (World::new(), |cause: ridge3d::Error| in_file(&self.file)(&cause));
-        let fit = self.colliders.as_deref().map(|name| if name == "hull" { Fit::Hull } else { Fit::Mesh });
-        let fitted = fit.map(|fit| template.with_colliders(fit)).transpose().map_err(|cause| blame(cause.into()))?;
-        let root = world.spawn(fitted.as_ref().unwrap_or(template), Transform::IDENTITY).map_err(blame)?;
+        let root = world.spawn(template, Transform::IDENTITY).map_err(blame)?;
         if let Some((name, play)) = clip {
             let is_name = template.clips.iter().any(|clip| clip.name.as_deref() == Some(name));
             let index = name.parse().ok().filter(|&index| index < template.clips.len() || !is_name);

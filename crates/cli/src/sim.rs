@@ -36,7 +36,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<String> {
-    let template = arguments.scene.start(false)?.finish()?;
+    let template = arguments.scene.finish(arguments.scene.start(false)?)?;
     let (mut world, _) =
         arguments.scene.spawn(&template, arguments.animation.as_deref().map(|name| (name, Play::default())))?;
     if let Some(path) = &arguments.load {
