@@ -23,6 +23,15 @@ impl Note {
         }
     }
 
+    /// The note of an object that was stored, whose place of making is not known.
+    pub fn read_back(label: Option<Arc<str>>) -> Self {
+        Self {
+            label,
+            #[cfg(debug_assertions)]
+            site: None,
+        }
+    }
+
     fn site(&self) -> Option<&'static Location<'static>> {
         #[cfg(debug_assertions)]
         return self.site;

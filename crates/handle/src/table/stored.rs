@@ -73,8 +73,7 @@ impl<'de, T: Deserialize<'de>, K: Kind> de::Visitor<'de> for Filler<T, K> {
                 return Err(de::Error::custom(format_args!("the {} in slot {slot} has no validator", K::NAME)));
             }
             let (value, label) = object.unzip();
-            let mut note = Note::default();
-            note.label = label.flatten();
+            let note = Note::read_back(label.flatten());
             table.overwrite(slot, validator, value, note);
         }
         Ok(table)
