@@ -46,22 +46,26 @@ pub struct BadSocket {
     held: Vec<(u32, SocketAddr, Vec<u8>)>,
 }
 
+impl BadSocket {
+    fn send_due(&mut self) {
+        for (_, to, datagram) in self.held.extract_if(.., |held| held.0 == 0) {
+            Socket::send(&mut self.socket, &to, &datagram);
+        }
+    }
+}
+
 impl Socket<SocketAddr> for BadSocket {
     fn send(&mut self, to: &SocketAddr, datagram: &[u8]) {
         if !self.random.chance(self.loss) {
             self.held.push((self.random.below(self.delay + 1), *to, datagram.into()));
         }
-        self.held
-            .extract_if(.., |held| held.0 == 0)
-            .for_each(|(_, to, datagram)| Socket::send(&mut self.socket, &to, &datagram));
+        self.send_due();
     }
 
     fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
         self.socket.receive().or_else(|| {
             self.held.iter_mut().for_each(|held| held.0 = held.0.saturating_sub(1));
-            self.held
-                .extract_if(.., |held| held.0 == 0)
-                .for_each(|(_, to, datagram)| Socket::send(&mut self.socket, &to, &datagram));
+            self.send_due();
             None
         })
     }

@@ -14,7 +14,7 @@ use crate::{Key, Result, World};
 const HORIZON: u64 = 600;
 
 /// A correction often shifts an event a little. Within this many ticks it is still the same one.
-const SLACK: u64 = 3;
+pub(crate) const SLACK: u64 = 3;
 
 /// The sorts of event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use ridge_handle::{Cursor, SideTable};
 use rustc_hash::FxHashMap;
 
 use crate::World;
-use crate::events::Who;
+use crate::events::{SLACK, Who};
 
 /// A correction of more than this many metres is shown as a jump.
 const LARGEST_SMOOTHED: f32 = 5.0;
@@ -264,7 +264,7 @@ impl Feed {
         let seen = self.seen.get_mut(handle).expect("every node has been seen");
         // A replay may shift a teleport that was already shown by a few ticks, and that is only a correction.
         let is_new = |(now, before): (&Option<u64>, Option<u64>)| {
-            now.is_some_and(|now| before.is_none_or(|before| now > before + if progress.corrected { 3 } else { 0 }))
+            now.is_some_and(|now| before.is_none_or(|before| now > before + if progress.corrected { SLACK } else { 0 }))
         };
         seen.jumped |= jumped || teleports.iter().zip(seen.teleports).any(is_new);
         seen.teleports = teleports;

@@ -115,10 +115,8 @@ impl View {
             seen.iter().map(|point| side * point[axis] + spread[axis] * point.z).fold(f32::MIN, f32::max)
         };
         let [across, up] = [0, 1].map(|axis| {
-            (
-                (reach(axis, 1.0) - reach(axis, -1.0)) / 2.0,
-                (reach(axis, 1.0) + reach(axis, -1.0)) / (2.0 * spread[axis]),
-            )
+            let (ahead, behind) = (reach(axis, 1.0), reach(axis, -1.0));
+            ((ahead - behind) / 2.0, (ahead + behind) / (2.0 * spread[axis]))
         });
         let distance =
             across.1.max(up.1).max(seen.iter().fold(0.0, |nearest, point| point.z.max(nearest)) + radius * 0.1);
