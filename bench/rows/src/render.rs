@@ -33,20 +33,21 @@ fn view(eye: Vec3, focus: Vec3) -> Result<View> {
     Ok(view)
 }
 
-/// The median of 40 frames, after 10.
-fn time(name: &str, mut view: View, mut world: World, mut edit: impl FnMut(&mut World, usize)) -> Result<f64> {
+/// The medians of 40 frames, after 10: until the frame is submitted, and until it is finished.
+fn time(name: &str, mut view: View, mut world: World, mut edit: impl FnMut(&mut World, usize)) -> Result<[f64; 2]> {
     let frame = |frame| {
-        milliseconds(|| {
+        let submitted = milliseconds(|| {
             edit(&mut world, frame);
             view.draw(&world).unwrap();
-            view.renderer().finish().unwrap();
-        })
+        });
+        (submitted, submitted + milliseconds(|| view.renderer().finish().unwrap()))
     };
-    let time = median((0..50).map(frame).collect::<Vec<_>>().split_off(10));
+    let (submitted, finished) =
+        (0..std::env::var("FRAMES").map_or(50, |n| n.parse().unwrap())).map(frame).skip(10).unzip();
     if let Some(path) = shot("ridge", name) {
         view.read_image()?.save(path)?;
     }
-    Ok(time)
+    Ok([submitted, finished].map(median))
 }
 
 /// Bevy's `Color::hsl(hue, 0.7, 0.5)`.
@@ -59,7 +60,7 @@ fn paint(hue: f32) -> MaterialDesc<usize> {
 }
 
 /// A square field of unit cubes, 3 m apart, seen from just above its centre. They are nodes of a `World`.
-fn cubes(name: &str, count: usize, moving_every: usize) -> Result<f64> {
+fn cubes(name: &str, count: usize, moving_every: usize) -> Result<[f64; 2]> {
     let cube = |at| {
         SceneBuilder::new("cube")
             .node("", Vec3::ZERO)
@@ -81,7 +82,7 @@ fn cubes(name: &str, count: usize, moving_every: usize) -> Result<f64> {
 
 /// A 512 × 512 grid of which another 1% of the positions changes each frame. Only four rows are drawn, so that a
 /// software rasteriser does not hide the cost of the update.
-fn mesh() -> Result<f64> {
+fn mesh() -> Result<[f64; 2]> {
     const SIDE: u32 = 512;
     let mut view = view(Vec3::new(0.0, 6.0, 8.0), Vec3::ZERO)?;
     let uvs: Vec<_> = (0..SIDE * SIDE).map(|at| Vec2::new((at % SIDE) as f32, (at / SIDE) as f32) / 511.0).collect();
@@ -106,10 +107,12 @@ fn mesh() -> Result<f64> {
 }
 
 pub fn run(report: &Report) -> Result {
-    let row = |name: &str, required, ridge: fn() -> Result<f64>| -> Result {
+    let row = |name: &str, required, ridge: fn() -> Result<[f64; 2]>| -> Result {
         let row = format!("render/{name}");
         if report.wants(&row) {
-            report.row(&row, [ridge()?, bevy(name)?], "ms", required);
+            let [submitted, finished] = ridge()?;
+            report.row(&row, [finished, bevy(name)?], "ms", required);
+            report.note(format_args!("Ridge has submitted the frame after {submitted:.2} ms"));
         }
         Ok(())
     };

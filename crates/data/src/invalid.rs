@@ -66,7 +66,9 @@ impl Number for f32 {
 impl<T: Number> Number for [T] {
     #[inline]
     fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32> {
-        self.iter().find_map(|number| number.stray(range))
+        // With no early exit, the usual case is a few vector instructions.
+        let any = self.iter().fold(false, |any, number| any | number.stray(range).is_some());
+        if any { self.iter().find_map(|number| number.stray(range)) } else { None }
     }
 }
 

@@ -152,7 +152,7 @@ impl Stage<'_> {
     /// Moves an instance: the quick form of [`Stage::edit_instance`].
     #[inline]
     pub fn set_transform(&mut self, instance: InstanceHandle, transform: Affine3A) -> Result<()> {
-        if self.instance(instance)?.transform != transform {
+        if self.tables.instances.get(instance)?.transform != transform {
             check_matrix(&transform)?;
             self.tables.instances[instance].transform = transform;
         }

@@ -26,27 +26,38 @@ pub enum Change {
     Morphed(NodeHandle),
 }
 
+/// Kept to two cache lines, since a frame reads one for each node that moves.
 #[derive(Clone, Copy)]
 struct Seen {
-    /// In the world, at the tick before the last one seen, at that one, and as drawn.
+    /// In the world, at the last tick seen.
+    place: Affine3A,
+    /// Tells a handle that has another template, as after a load, from the same node.
+    template: usize,
+    /// The tick after the one in which the node, and its body, were last teleported; zero for never.
+    teleports: [u64; 2],
+    /// The last poll in which it was brought up to date.
+    settled: u64,
+    /// Its place in [`Feed::glides`], unless it is shown exactly where it is.
+    glide: Option<u32>,
+    visible: bool,
+    dirty: bool,
+    /// It has not been reported as moved yet.
+    unshown: bool,
+    /// It has no earlier place to come from.
+    unplaced: bool,
+}
+
+/// A node that is shown on its way to where it is.
+#[derive(Clone, Copy)]
+struct Glide {
+    node: NodeHandle,
+    /// In the world, at the tick before the last one seen, and as drawn.
     from: Affine3A,
-    to: Affine3A,
     shown: Affine3A,
     /// What is left of the corrections, as a shift and a turn.
     error: Pose,
-    visible: bool,
-    who: Who,
-    /// Tells a handle that has another template, as after a load, from the same node.
-    template: usize,
-    /// When the node and its body were last teleported.
-    teleports: [Option<u64>; 2],
-    /// It has no earlier place to come from.
-    jumped: bool,
-    dirty: bool,
-    gliding: bool,
-    /// The last poll in which it was brought up to date, and the last in which that moved it.
-    settled: u64,
-    moved: u64,
+    /// In this poll.
+    moved: bool,
 }
 
 /// Follows a world for a renderer: Ridge's own, or a host's.
@@ -60,8 +71,9 @@ pub struct Feed {
     running: BTreeSet<SpawnHandle>,
     /// Spawns whose clips have come to an end.
     finished: BTreeSet<SpawnHandle>,
-    /// Nodes that are not shown exactly where they are.
-    gliding: Vec<NodeHandle>,
+    /// The nodes of keyed spawns, which are known again under other handles.
+    keyed: FxHashMap<NodeHandle, Who>,
+    glides: Vec<Glide>,
     dirty: Vec<NodeHandle>,
     changes: Vec<Change>,
     polls: u64,
@@ -108,9 +120,7 @@ impl Feed {
                     .unwrap_or_default(),
             );
         }
-        while let Some(node) = self.dirty.pop() {
-            self.settle(world, node, progress);
-        }
+        self.settle(world, progress);
         self.show(progress, blend, if self.smoothing > 0.0 { fading } else { 0.0 });
         (self.tick, self.rewinds, self.times) = (world.tick(), world.rewinds, [world.time(), drawn]);
         &self.changes
@@ -119,7 +129,7 @@ impl Feed {
     /// Where to draw a node, in world space.
     #[inline]
     pub fn matrix(&self, node: NodeHandle) -> Option<Affine3A> {
-        self.seen.get(node).map(|seen| seen.shown)
+        self.seen.get(node).map(|seen| seen.glide.map_or(seen.place, |at| self.glides[at as usize].shown))
     }
 
     /// Whether a node and all above it are visible.
@@ -152,45 +162,34 @@ impl Feed {
                 _ => {
                     if let Some((handle, seen)) = self.seen.take_slot(change.slot) {
                         self.changes.push(Change::Removed(handle));
-                        departed.extend(matches!(seen.who, Who::Keyed(..)).then_some((seen.who, seen)));
+                        departed.extend(self.keyed.remove(&handle).map(|who| (who, seen)));
                     }
                     added.extend(now);
                 }
             }
         }
-        if !self.changes.is_empty() {
-            self.gliding.retain(|&node| self.seen.get(node).is_some());
-        }
         for (node, template) in added {
-            let (who, place) = (world.who(node), Affine3A::IDENTITY);
-            let (error, teleports) = (Pose::IDENTITY, [None; 2]);
-            let new = Seen {
-                from: place,
-                to: place,
-                shown: place,
-                error,
-                visible: false,
-                who,
+            let mut seen = Seen {
+                place: Affine3A::IDENTITY,
                 template,
-                teleports,
-                jumped: true,
-                dirty: false,
-                gliding: false,
+                teleports: [0; 2],
                 settled: 0,
-                moved: 0,
+                glide: None,
+                visible: false,
+                dirty: false,
+                unshown: true,
+                unplaced: true,
             };
-            let before = departed.remove(&who).filter(|_| world.rewinds != self.rewinds);
-            let _ = self.seen.insert(
-                node,
-                before.map_or(new, |before| Seen {
-                    from: before.from,
-                    to: before.to,
-                    error: before.error,
-                    teleports: before.teleports,
-                    jumped: false,
-                    ..new
-                }),
-            );
+            if let who @ Who::Keyed(..) = world.who(node) {
+                self.keyed.insert(node, who);
+                if let Some(Seen { place, teleports, glide, .. }) =
+                    departed.remove(&who).filter(|_| world.rewinds != self.rewinds)
+                {
+                    seen = Seen { place, teleports, glide, unplaced: false, ..seen };
+                    glide.into_iter().for_each(|at| self.glides[at as usize].node = node);
+                }
+            }
+            let _ = self.seen.insert(node, seen);
             self.changes.push(Change::Added(node));
             self.mark(node);
         }
@@ -235,96 +234,129 @@ impl Feed {
         }
     }
 
-    /// Brings a node up to date, after those above it. Each node is passed once in a poll, however deep the tree.
-    fn settle(&mut self, world: &World, node: NodeHandle, progress: Progress) {
-        let unsettled = world
-            .ancestors(node)
-            .take_while(|&above| self.seen.get(above).is_some_and(|seen| seen.settled != self.polls));
-        for handle in unsettled.collect::<smallvec::SmallVec<[_; 16]>>().into_iter().rev() {
-            let seen = self.seen.get_mut(handle).expect("every node has been seen");
-            seen.settled = self.polls;
-            if std::mem::take(&mut seen.dirty) && self.update(world, handle, progress) {
-                world.children_of(handle).for_each(|child| self.mark(child));
+    /// Brings the marked nodes up to date, each after those above it, and all that they carry along. Each node is
+    /// passed once in a poll, however deep the tree.
+    fn settle(&mut self, world: &World, progress: Progress) {
+        let (mut dirty, mut path, mut carried) = (std::mem::take(&mut self.dirty), Vec::new(), Vec::new());
+        for node in dirty.drain(..) {
+            let mut above = Some(node);
+            while let Some((handle, seen)) = above.and_then(|handle| Some((handle, self.seen.get_mut(handle)?)))
+                && std::mem::replace(&mut seen.settled, self.polls) != self.polls
+            {
+                path.push(handle);
+                above = world.nodes[handle].links.parent();
+            }
+            while let Some(top) = path.pop() {
+                let mut next = self.seen.get(top).is_some_and(|seen| seen.dirty).then_some((top, progress.cut));
+                while let Some((handle, jumped)) = next {
+                    if let Some(jumped) = self.update(world, handle, jumped, progress) {
+                        world.children_of(handle).for_each(|child| carried.push((child, jumped)));
+                    }
+                    next = carried.pop();
+                }
             }
         }
+        self.dirty = dirty;
     }
 
-    /// Returns whether the node's children are affected.
-    fn update(&mut self, world: &World, handle: NodeHandle, progress: Progress) -> bool {
+    /// If the node's children are affected, returns whether it has jumped.
+    #[inline]
+    fn update(&mut self, world: &World, handle: NodeHandle, parent_jumped: bool, progress: Progress) -> Option<bool> {
         let (node, mut jumped, mut visible) = (&world.nodes[handle], progress.cut, true);
-        let mut now = world.own_transform(node, world.time()).matrix();
-        if let Some(parent) = node.links.parent().and_then(|parent| self.seen.get(parent)) {
-            visible = parent.visible;
-            if node.leader().is_none() {
-                (now, jumped) = (parent.to * now, jumped || parent.jumped);
+        let own = world.own_transform(node, world.time());
+        let now = match node.links.parent().and_then(|parent| self.seen.get(parent)) {
+            Some(parent) if node.leader().is_none() => {
+                (visible, jumped) = (parent.visible, jumped || parent_jumped);
+                if own == Transform::IDENTITY { parent.place } else { parent.place * own.matrix() }
             }
-        }
+            parent => {
+                visible &= parent.is_none_or(|parent| parent.visible);
+                own.matrix()
+            }
+        };
         let body = node.solid.as_ref().and_then(|solid| solid.body);
         let teleports = [node.teleported, body.and_then(|body| world.physics.teleported_at(body).ok().flatten())];
         let seen = self.seen.get_mut(handle).expect("every node has been seen");
-        // A replay may shift a teleport that was already shown by a few ticks, and that is only a correction.
-        let is_new = |(now, before): (&Option<u64>, Option<u64>)| {
-            now.is_some_and(|now| before.is_none_or(|before| now > before + if progress.corrected { SLACK } else { 0 }))
-        };
-        seen.jumped |= jumped || teleports.iter().zip(seen.teleports).any(is_new);
-        seen.teleports = teleports;
-        let (was_visible, before) = (std::mem::replace(&mut seen.visible, visible && node.visible), seen.to);
-        let affected = before != now || was_visible != seen.visible || seen.jumped || seen.moved == 0;
-        if !affected {
-            return false;
+        for (now, before) in teleports.into_iter().zip(&mut seen.teleports) {
+            // A replay may shift a teleport that was already shown by a few ticks, and that is only a correction.
+            let (now, slack) =
+                (now.map_or(0, |tick| tick + 1), if progress.corrected && *before > 0 { SLACK } else { 0 });
+            jumped |= now > std::mem::replace(before, now) + slack;
+        }
+        jumped |= std::mem::take(&mut seen.unplaced);
+        (seen.dirty, seen.settled, visible) = (false, self.polls, visible && node.visible);
+        let toggled = std::mem::replace(&mut seen.visible, visible) != visible;
+        if !(std::mem::take(&mut seen.unshown) || jumped || toggled || seen.place != now) {
+            return None;
         }
 
-        if seen.jumped {
-            (seen.from, seen.error) = (now, Pose::IDENTITY);
+        let before = std::mem::replace(&mut seen.place, now);
+        if seen.glide.is_none() && (jumped || progress.ticks == 0.0 && !progress.corrected) {
+            self.changes.push(Change::Moved(handle));
+            return Some(jumped);
+        }
+        let at = *seen.glide.get_or_insert_with(|| {
+            self.glides.push(Glide { node: handle, from: before, shown: before, error: Pose::IDENTITY, moved: true });
+            self.glides.len() as u32 - 1
+        });
+        let glide = &mut self.glides[at as usize];
+        glide.moved = true;
+        if jumped {
+            (glide.from, glide.error) = (now, Pose::IDENTITY);
         } else if progress.corrected {
-            // Had nothing been corrected, it would have gone on as it was going.
-            let stride = before.translation - seen.from.translation;
-            let shift =
-                seen.error.translation + Vec3::from(before.translation + stride * progress.ticks - now.translation);
-            let turn = seen.error.rotation
-                * Transform::from_matrix(before).rotation
-                * Transform::from_matrix(now).rotation.inverse();
-            let smoothed = self.smoothing > 0.0 && shift.length() <= LARGEST_SMOOTHED;
-            seen.error = if smoothed { Pose::new(shift, turn.normalize()) } else { Pose::IDENTITY };
-            seen.from = Affine3A { translation: now.translation - stride, ..now };
+            glide.correct(before, now, progress.ticks, self.smoothing > 0.0);
         } else if progress.ticks > 0.0 {
-            seen.from = between(before, now, 1.0 - progress.ticks.recip());
-        } else if seen.from == before {
-            seen.from = now;
+            glide.from = between(before, now, 1.0 - progress.ticks.recip());
+        } else if glide.from == before {
+            glide.from = now;
         }
-        (seen.to, seen.moved) = (now, self.polls);
-        if !std::mem::replace(&mut seen.gliding, true) {
-            self.gliding.push(handle);
-        }
-        true
+        Some(jumped)
     }
 
     fn show(&mut self, progress: Progress, blend: f32, fading: f32) {
-        self.gliding.retain(|&node| {
-            let Some(seen) = self.seen.get_mut(node).filter(|seen| seen.gliding) else { return false };
-            let moved = seen.moved == self.polls;
+        let (mut places, mut kept) = (0.., 0..);
+        self.glides.retain_mut(|glide| {
+            let at = places.next();
+            let Some(seen) = self.seen.get_mut(glide.node).filter(|seen| seen.glide == at) else { return false };
+            let moved = std::mem::take(&mut glide.moved);
             if !moved && (progress.ticks > 0.0 || progress.cut) {
-                seen.from = seen.to;
+                glide.from = seen.place;
             }
-            let mut shown = between(seen.from, seen.to, blend);
-            if seen.error != Pose::IDENTITY {
-                let error =
-                    Pose::new(seen.error.translation * fading, Quat::IDENTITY.slerp(seen.error.rotation, fading));
-                let negligible =
-                    progress.cut || (error.translation.length() < 1e-4 && error.rotation.xyz().length() < 1e-4);
-                seen.error = if negligible { Pose::IDENTITY } else { error };
-                let offset = seen.error.matrix();
-                shown = Affine3A {
-                    matrix3: offset.matrix3 * shown.matrix3,
-                    translation: shown.translation + offset.translation,
-                };
+            let shown = glide.faded(between(glide.from, seen.place, blend), if progress.cut { 0.0 } else { fading });
+            if std::mem::replace(&mut glide.shown, shown) != shown || moved {
+                self.changes.push(Change::Moved(glide.node));
             }
-            if std::mem::replace(&mut seen.shown, shown) != shown || moved {
-                self.changes.push(Change::Moved(node));
-            }
-            (seen.jumped, seen.gliding) = (false, seen.from != seen.to || seen.error != Pose::IDENTITY);
-            seen.gliding
+            seen.glide = if glide.from != seen.place || glide.error != Pose::IDENTITY { kept.next() } else { None };
+            seen.glide.is_some()
         });
+    }
+}
+
+impl Glide {
+    /// Takes as its error the difference from where it would be, had it gone on as it was going.
+    fn correct(&mut self, before: Affine3A, now: Affine3A, ticks: f32, smoothed: bool) {
+        let stride = before.translation - self.from.translation;
+        let shift = self.error.translation + Vec3::from(before.translation + stride * ticks - now.translation);
+        self.error = if smoothed && shift.length() <= LARGEST_SMOOTHED {
+            let [before, now] = [before, now].map(|matrix| Transform::from_matrix(matrix).rotation);
+            Pose::new(shift, (self.error.rotation * before * now.inverse()).normalize())
+        } else {
+            Pose::IDENTITY
+        };
+        self.from = Affine3A { translation: now.translation - stride, ..now };
+    }
+
+    /// Shrinks its error by a factor, and adds what is left to a place.
+    #[inline]
+    fn faded(&mut self, place: Affine3A, factor: f32) -> Affine3A {
+        if self.error == Pose::IDENTITY {
+            return place;
+        }
+        let error = Pose::new(self.error.translation * factor, Quat::IDENTITY.slerp(self.error.rotation, factor));
+        let negligible = error.translation.length() < 1e-4 && error.rotation.xyz().length() < 1e-4;
+        self.error = if negligible { Pose::IDENTITY } else { error };
+        let offset = self.error.matrix();
+        Affine3A { matrix3: offset.matrix3 * place.matrix3, translation: place.translation + offset.translation }
     }
 }
 

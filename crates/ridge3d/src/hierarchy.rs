@@ -4,6 +4,7 @@
 use ridge_data::{NodeHandle, require};
 use serde::{Deserialize, Serialize};
 
+use crate::nodes::Node;
 use crate::{Result, World};
 
 /// Null where there is none. The first child's `previous` is the last child.
@@ -24,6 +25,11 @@ impl Links {
     #[inline]
     pub fn parent(&self) -> Option<NodeHandle> {
         some(self.parent)
+    }
+
+    #[inline]
+    pub fn first_child(&self) -> Option<NodeHandle> {
+        some(self.first_child)
     }
 
     #[inline]
@@ -72,7 +78,17 @@ impl World {
 
     #[inline]
     pub(crate) fn children_of(&self, node: NodeHandle) -> impl Iterator<Item = NodeHandle> {
-        std::iter::successors(some(self.nodes[node].links.first_child), |&child| some(self.nodes[child].links.next))
+        self.siblings(self.nodes[node].links.first_child()).map(|(child, _)| child)
+    }
+
+    /// A node and those after it under its parent.
+    #[inline]
+    pub(crate) fn siblings(&self, mut next: Option<NodeHandle>) -> impl Iterator<Item = (NodeHandle, &Node)> {
+        std::iter::from_fn(move || {
+            let (handle, node) = next.map(|handle| (handle, &self.nodes[handle]))?;
+            next = some(node.links.next);
+            Some((handle, node))
+        })
     }
 
     /// From the node itself up.

@@ -96,7 +96,7 @@ impl World {
     /// Drawing between ticks shows a node without a body on its way there. To jump, use [`World::teleport`].
     pub fn set_transform(&mut self, node: NodeHandle, transform: impl Into<Transform>) -> Result<()> {
         let (record, transform) = (self.nodes.get(node)?, transform.into().checked()?);
-        if record.solid.is_none() && !record.links.has_children() {
+        if !self.carries_solids(record) {
             self.nodes[node].transform = transform;
             return Ok(());
         }
@@ -143,6 +143,16 @@ impl World {
             Some(motion) => Transform::new(motion.pose, node.transform.scale),
             None => self.animated(node, node.transform, time),
         }
+    }
+
+    /// Whether there may be a body or a collider at or below a node. It looks only a few levels down.
+    #[inline]
+    fn carries_solids(&self, node: &Node) -> bool {
+        fn within(world: &World, node: &Node, levels: u8) -> bool {
+            let mut children = world.siblings(node.links.first_child()).map(|(_, child)| child);
+            node.solid.is_some() || children.any(|child| levels == 0 || within(world, child, levels - 1))
+        }
+        within(self, node, 16)
     }
 
     /// The own transforms from a node up to the first that is in world space.

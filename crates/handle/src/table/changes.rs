@@ -1,4 +1,5 @@
 use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroU64;
 
 use super::Table;
 use crate::{Handle, Kind};
@@ -48,22 +49,19 @@ impl Stamps {
     /// The slots written after `time`, in order.
     pub fn since(&self, time: u64) -> impl Iterator<Item = usize> {
         let [slots, groups, regions] = &self.levels;
-        let mut slot = 0;
-        std::iter::from_fn(move || {
-            while slot < slots.len() {
-                if slots[slot] > time {
-                    slot += 1;
-                    return Some(slot - 1);
-                }
-                let quiet = match slot / FAN_OUT {
-                    group if groups[group] > time => 1,
-                    group if regions[group / FAN_OUT] > time => FAN_OUT,
-                    _ => FAN_OUT * FAN_OUT,
-                };
-                slot = (slot | (quiet - 1)) + 1;
-            }
-            None
-        })
+        let written = move |level: &[u64], above: usize| {
+            let first = above * FAN_OUT;
+            let stamps = &level[first..level.len().min(first + FAN_OUT)];
+            // All are compared before any is used, so that no load waits on a branch.
+            let mut bits = stamps.iter().rfold(0u64, |bits, &stamp| bits << 1 | u64::from(stamp > time));
+            std::iter::from_fn(move || {
+                let lowest = NonZeroU64::new(bits)?.trailing_zeros();
+                bits &= bits - 1;
+                Some(first + lowest as usize)
+            })
+        };
+        let regions = (0..regions.len()).filter(move |&region| regions[region] > time);
+        regions.flat_map(move |region| written(groups, region)).flat_map(move |group| written(slots, group))
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -3,19 +3,30 @@
 //! Edits go through a ring of staging chunks, each of which is used again only when the GPU has finished reading it.
 //! What would swell the ring, such as a whole new mesh, goes through staging memory that is freed after one use.
 
+use std::ops::Range;
+
 use wgpu::BufferUsages;
 
 use super::FrameStats;
+use super::pipelines::bind;
 use crate::device::Device;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 const RING_BYTES_PER_FRAME: u64 = 4 * CHUNK_BYTES;
 
-pub(super) struct Ring(wgpu::util::StagingBelt);
+/// From this many separate runs on, a buffer is patched by a shader. Each copy is recorded, validated and fenced off
+/// from the next, which costs a real GPU microseconds.
+const FEWEST_SCATTERED: usize = 24;
+
+pub(super) struct Ring {
+    belt: wgpu::util::StagingBelt,
+    /// Compiled when it is first needed.
+    scatter: Option<wgpu::ComputePipeline>,
+}
 
 impl Ring {
     pub fn new(device: &wgpu::Device) -> Self {
-        Self(wgpu::util::StagingBelt::new(device.clone(), CHUNK_BYTES))
+        Self { belt: wgpu::util::StagingBelt::new(device.clone(), CHUNK_BYTES), scatter: None }
     }
 }
 
@@ -52,10 +63,39 @@ impl<'a> Upload<'a> {
         self.stats.bytes_uploaded += size.get();
         if size.get() <= CHUNK_BYTES && self.through_ring + size.get() <= RING_BYTES_PER_FRAME {
             self.through_ring += size.get();
-            self.ring.0.write_buffer(&mut self.encoder, buffer, offset, size).copy_from_slice(bytes);
+            self.ring.belt.write_buffer(&mut self.encoder, buffer, offset, size).copy_from_slice(bytes);
         } else {
             self.queue.write_buffer(buffer, offset, bytes);
         }
+    }
+
+    /// Writes some elements of `data` to the same places in a storage buffer, with one copy and one dispatch.
+    fn scatter<T: bytemuck::NoUninit>(&mut self, buffer: &wgpu::Buffer, data: &[T], runs: &[Range<usize>]) {
+        const QUAD: usize = 16;
+        const { assert!(size_of::<T>().is_multiple_of(QUAD)) };
+        let count: usize = runs.iter().map(Range::len).sum();
+        let mut packet = vec![count as u32, (size_of::<T>() / QUAD) as u32, 0, 0];
+        packet.extend(runs.iter().flat_map(Range::clone).map(|place| place as u32));
+        packet.resize(packet.len().next_multiple_of(4), 0);
+        runs.iter().for_each(|run| packet.extend_from_slice(bytemuck::cast_slice(&data[run.clone()])));
+        let source = self.buffer(size_of_val(&*packet) as u64, BufferUsages::STORAGE);
+        self.write(&source, 0, &packet);
+
+        let pipeline = self.ring.scatter.get_or_insert_with(|| {
+            self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: None,
+                layout: None,
+                module: &self.device.create_shader_module(wgpu::include_wgsl!("../shaders/scatter.wgsl")),
+                entry_point: None,
+                compilation_options: Default::default(),
+                cache: None,
+            })
+        });
+        let resources = [&source, buffer].map(wgpu::Buffer::as_entire_binding);
+        let mut pass = self.encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &bind(self.device, &pipeline.get_bind_group_layout(0), resources), &[]);
+        pass.dispatch_workgroups(count.div_ceil(64).min(4096) as u32, 1, 1);
     }
 
     /// Writes a box of one level, from rows that are `stride` bytes apart.
@@ -79,9 +119,9 @@ impl<'a> Upload<'a> {
     }
 
     pub fn submit(self) -> wgpu::SubmissionIndex {
-        self.ring.0.finish();
+        self.ring.belt.finish();
         let submission = self.queue.submit([self.encoder.finish()]);
-        self.ring.0.recall();
+        self.ring.belt.recall();
         submission
     }
 }
@@ -131,20 +171,28 @@ impl Elastic {
     pub fn patch<T: bytemuck::NoUninit>(
         &mut self,
         data: &[T],
-        changed: impl IntoIterator<Item = std::ops::Range<usize>>,
+        changed: impl IntoIterator<Item = Range<usize>>,
         upload: &mut Upload,
     ) {
         if self.fit(size_of_val(data), upload) {
             return upload.write(&self.buffer, 0, data);
         }
-        // A copy costs about as much to record and run as this many bytes do to send, so nearer ranges go as one.
-        let (gap, mut changed) =
-            (512 / size_of::<T>(), changed.into_iter().filter(|range| range.end <= data.len()).peekable());
-        while let Some(mut run) = changed.next() {
-            while let Some(next) = changed.next_if(|next| next.start <= run.end + gap) {
-                run.end = run.end.max(next.end);
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for range in changed.into_iter().filter(|range| range.end <= data.len()) {
+            match runs.last_mut() {
+                Some(run) if range.start <= run.end => run.end = run.end.max(range.end),
+                _ => runs.push(range),
             }
-            upload.write(&self.buffer, (run.start * size_of::<T>()) as u64, &data[run]);
+        }
+        // So that the packet, which also holds each element's place, is no larger than a buffer may be.
+        let sparse = runs.iter().map(Range::len).sum::<usize>() <= data.len() / 4 * 3;
+        if runs.len() < FEWEST_SCATTERED {
+            runs.into_iter()
+                .for_each(|run| upload.write(&self.buffer, (run.start * size_of::<T>()) as u64, &data[run]));
+        } else if sparse {
+            upload.scatter(&self.buffer, data, &runs);
+        } else {
+            upload.write(&self.buffer, 0, data);
         }
     }
 }

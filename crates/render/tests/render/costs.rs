@@ -56,3 +56,32 @@ fn culling_agrees_with_a_test_of_every_instance() {
         seen.iter().for_each(|place| _ = shot.expect(place.x, place.y, RED));
     }
 }
+
+#[test]
+fn scattered_changes_upload_only_themselves_and_each_reaches_its_instance() {
+    let mut studio = Studio::new();
+    let (_, desc) = studio.add(square(0.2), unlit(WHITE), Vec3::X * 100.0);
+    let place = |at: usize| Vec3::new((at % 8) as f32, (at / 8) as f32, 0.0) / 2.0 - Vec3::new(1.75, 1.75, 0.0);
+    let mut stage = studio.server.stage();
+    let mut create = |at| {
+        (0..9).for_each(|_| _ = stage.create_instance(desc).unwrap());
+        stage.create_instance(InstanceDesc { transform: Affine3A::from_translation(place(at)), ..desc }).unwrap()
+    };
+    let mut squares: Vec<_> = (0..64).map(|at| (create(at), WHITE)).collect();
+    drop(stage);
+    studio.frame();
+
+    let mut random = fastrand::Rng::with_seed(2);
+    for count in [1, 23, 24, 25, 26, 27, 64] {
+        let mut stage = studio.server.stage();
+        for at in random.choose_multiple(0..64, count) {
+            let (instance, tint) = &mut squares[at];
+            *tint = if *tint == RED { BLUE } else { RED };
+            stage.edit_instance(*instance, |desc| desc.tint = tint.extend(1.0)).unwrap();
+        }
+        drop(stage);
+        assert!(studio.frame().instance_bytes_uploaded <= 70 * count as u64);
+        let shot = studio.shoot();
+        squares.iter().enumerate().for_each(|(at, square)| _ = shot.expect(place(at).x, place(at).y, square.1));
+    }
+}

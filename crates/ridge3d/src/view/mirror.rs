@@ -181,9 +181,11 @@ impl Mirror {
     /// A matrix that has overflowed is refused, and what it is for stays where it was.
     #[inline]
     fn place(&mut self, node: NodeHandle, stage: &mut Stage, deformed: &mut BTreeSet<NodeHandle>) {
-        let (Some(matrix), visible) = (self.feed.matrix(node), self.feed.is_visible(node)) else { return };
-        self.place_cosmetics(node, Some(matrix).filter(|_| visible), stage);
+        if !self.cosmetics.is_empty() {
+            self.place_cosmetics(node, self.feed.matrix(node).filter(|_| self.feed.is_visible(node)), stage);
+        }
         let Some(drawn) = self.drawn.get_mut(node) else { return };
+        let (Some(matrix), visible) = (self.feed.matrix(node), self.feed.is_visible(node)) else { return };
         let toggled = std::mem::replace(&mut drawn.visible, visible) != visible;
         for &instance in &drawn.instances {
             let _ = (
@@ -198,7 +200,9 @@ impl Mirror {
             );
             let _ = stage.edit_light(light, |desc| *desc = LightDesc { pose, intensity, ..own });
         }
-        deformed.extend(drawn.deforms.iter().copied().chain(drawn.skeleton.map(|_| node)));
+        if drawn.skeleton.is_some() || !drawn.deforms.is_empty() {
+            deformed.extend(drawn.deforms.iter().copied().chain(drawn.skeleton.map(|_| node)));
+        }
     }
 
     #[inline]
