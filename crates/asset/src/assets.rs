@@ -1,18 +1,32 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use bytes::Bytes;
 use ridge_data::{Invalid, Panorama};
 
-use crate::request::{Job, Request};
+use crate::cache::{Loader, Name, Recipe};
+use crate::gltf::{self, Options};
 use crate::source::{self, Folder, Source};
-use crate::{Template, gltf, images};
+use crate::{Claim, Request, Template, Watcher, compiled, images};
 
-/// Loads files from one source, in the background. A file's references cannot reach outside that source.
+/// Something that is made from one file, such as a sound or a table of your own. See [`Assets::load_as`].
+pub trait Asset: Send + Sync + Sized + 'static {
+    /// Makes it from the whole of the file. This runs in the background, and a panic in it becomes an error.
+    fn decode(file: Bytes) -> Result<Self, Invalid>;
+}
+
+/// A Radiance HDR image.
+impl Asset for Panorama {
+    fn decode(file: Bytes) -> Result<Self, Invalid> {
+        images::decode_panorama(&file)
+    }
+}
+
+/// Loads files from one source, in the background, and shares them for as long as they are held. Clones are the same
+/// cache. A file's references cannot reach outside the source.
 #[derive(Clone)]
 pub struct Assets {
-    source: Arc<dyn Source>,
+    loader: Loader,
     textures: bool,
 }
 
@@ -31,7 +45,7 @@ impl Assets {
 
     /// Reads from a source of your own.
     pub fn from_source(source: impl Source) -> Self {
-        Self { source: Arc::new(source), textures: true }
+        Self { loader: Loader::new(source), textures: true }
     }
 
     /// Leaves images unread, for a server that draws nothing. The simulation and its checksums stay the same.
@@ -39,43 +53,60 @@ impl Assets {
         Self { textures: false, ..self }
     }
 
-    /// Starts loading a glTF or GLB file: its default scene, else its first.
+    /// Starts no thread: a load is done by whoever first waits for it or polls it. Where threads cannot be started, as
+    /// on the web, that happens without this call.
+    pub fn without_threads(mut self) -> Self {
+        self.loader.threads = false;
+        self
+    }
+
+    /// Starts loading a glTF, GLB or compiled file: its default scene, else its first.
+    ///
+    /// A scene that is held, and whose files have not changed, is not read again.
     pub fn load(&self, path: impl AsRef<Path>) -> Request<Template> {
-        let textures = self.textures;
-        self.start(path.as_ref(), move |files, bytes| gltf::import(files, bytes, textures))
+        self.scene(path.as_ref(), None)
     }
 
-    /// Starts loading a Radiance HDR panorama, for an environment.
+    /// [`Assets::load`] for another of a file's [scenes](crate::Scene::scenes), by its name or its index in digits.
+    pub fn load_scene(&self, path: impl AsRef<Path>, scene: &str) -> Request<Template> {
+        self.scene(path.as_ref(), Some(scene.into()))
+    }
+
+    /// Starts loading any other kind of asset.
+    pub fn load_as<T: Asset>(&self, path: impl AsRef<Path>) -> Request<Claim<T>> {
+        self.loader.request(path.as_ref().into(), whole_file(path.as_ref()), |claim| claim)
+    }
+
+    /// Starts loading a copy of a Radiance HDR panorama, for an environment.
     pub fn load_panorama(&self, path: impl AsRef<Path>) -> Request<Panorama> {
-        self.start(path.as_ref(), |_, bytes| images::decode_panorama(&bytes))
+        self.loader.request(path.as_ref().into(), whole_file(path.as_ref()), |claim| Panorama::clone(&claim))
     }
 
-    fn start<T: Send + 'static>(
-        &self,
-        path: &Path,
-        import: impl FnOnce(&Files, Bytes) -> Result<T, Invalid> + Send + 'static,
-    ) -> Request<T> {
-        let (source, inside) = (self.source.clone(), source::normalise(path));
-        Request::start(path, move |job| {
-            let unreadable = |cause: std::io::Error| Invalid(cause.to_string());
-            let path = inside.map_err(unreadable)?;
-            let bytes = source.read(&path).map_err(unreadable)?;
-            import(&Files { source: &*source, path: &path, job }, bytes)
-        })
+    /// Follows all that is held, now or later, for hot reload.
+    pub fn watch(&self) -> Watcher {
+        Watcher::new(self.loader.clone())
+    }
+
+    /// What is held or loading, sorted: files by path, and meshes and embedded images by `#` and a hash. When every
+    /// request and claim has been dropped, this is empty.
+    pub fn held(&self) -> Vec<String> {
+        self.loader.held()
+    }
+
+    fn scene(&self, asked: &Path, scene: Option<String>) -> Request<Template> {
+        let (path, options) = (source::tidy(asked), Options { textures: self.textures, scene });
+        let recipe = Recipe::new(Name::File(path.clone()), options.clone(), move |files| {
+            let bytes = files.read(&path).map_err(|cause| Invalid(cause.to_string()))?;
+            let import = if compiled::FORMAT.recognises(&bytes) { compiled::import } else { gltf::import };
+            import(files, &path, bytes, &options)
+        });
+        self.loader.request(asked.into(), recipe, Template)
     }
 }
 
-/// What an importer can reach.
-pub(crate) struct Files<'a> {
-    source: &'a dyn Source,
-    /// The file being imported.
-    pub path: &'a Path,
-    pub job: &'a Job,
-}
-
-impl Files<'_> {
-    /// Reads a file by its path from the folder of the one being imported.
-    pub fn read_beside(&self, relative: &str) -> std::io::Result<Bytes> {
-        self.source.read(&source::normalise(&self.path.parent().unwrap_or(Path::new("")).join(relative))?)
-    }
+pub(crate) fn whole_file<T: Asset>(path: &Path) -> Recipe<T> {
+    let path = source::tidy(path);
+    Recipe::new(Name::File(path.clone()), (), move |files| {
+        T::decode(files.read(&path).map_err(|cause| Invalid(cause.to_string()))?)
+    })
 }

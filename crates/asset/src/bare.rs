@@ -60,6 +60,16 @@ impl BareScene {
         name: &str,
         geometry: impl Fn(ContentHash) -> Option<Geometry>,
     ) -> Result<Template, Invalid> {
+        Template::new(self.into_scene(Scene { name: name.into(), ..Scene::default() }, geometry)?)
+    }
+
+    /// Puts its parts into a scene.
+    pub(crate) fn into_scene(
+        self,
+        rest: Scene,
+        geometry: impl Fn(ContentHash) -> Option<Geometry>,
+    ) -> Result<Scene, Invalid> {
+        let name = &rest.name;
         let collider = |(hash, scale, desc)| {
             let geometry = geometry(hash)
                 .ok_or_else(|| Invalid(format!("the geometry {hash} of the scene {name:?} is missing")))?;
@@ -77,6 +87,6 @@ impl BareScene {
         };
         let Self { nodes, clips, joints, systems } = self;
         let nodes = nodes.into_iter().map(node).collect::<Result<_, Invalid>>()?;
-        Template::new(Scene { name: name.into(), nodes, clips, joints, systems, ..Default::default() })
+        Ok(Scene { nodes, clips, joints, systems, ..rest })
     }
 }

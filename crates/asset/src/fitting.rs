@@ -7,7 +7,6 @@ use ridge_physics::Geometry;
 use serde::Deserialize;
 
 use crate::error::{Context, Result};
-use crate::scene::describe;
 use crate::{Primitive, Scene, SceneCollider};
 
 /// How a collider follows a mesh.
@@ -61,7 +60,7 @@ impl Scene {
                 let shape = merge(solid(mesh).map(|part| (part, Affine3A::IDENTITY)), fit, &spend)?;
                 Ok(built.entry(key).or_insert(Geometry::new(shape.scaled(scale))?).clone())
             });
-            let collider = collider.within(|| describe(&self.nodes[place], place))?;
+            let collider = collider.within(|| self.describe(place))?;
             self.nodes[place].colliders.push(collider);
         }
         Ok(())

@@ -1,16 +1,56 @@
 use std::io::Cursor;
 
 use image::{DynamicImage, ImageReader, Limits};
-use ridge_data::{Invalid, Panorama, Vec3, require};
+use ridge_data::{ColorSpace, Invalid, Panorama, TextureDesc, Vec3, require};
 
 use crate::error::Result;
 
 /// The most pixels along a side of an image, which is also the most that GPUs take.
 const MAX_SIDE: u32 = 16_384;
 
-/// Decodes PNG, JPEG, WebP or HDR, by its content and whatever it is called.
-pub(crate) fn decode(bytes: &[u8]) -> Result<DynamicImage> {
+/// Decodes PNG, JPEG, WebP or KTX2, by its content and whatever it is called, with mipmaps.
+pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
+    if bytes.starts_with(b"\xABKTX 20") {
+        return transcode(bytes, color_space);
+    }
+    let pixels = decode(bytes)?.into_rgba8();
+    TextureDesc::new(pixels.width(), pixels.height(), color_space, pixels.into_raw())
+}
+
+/// Basis Universal. The file's own mipmaps are kept, if it has any.
+#[cfg(feature = "ktx2")]
+fn transcode(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
+    let refuse = |cause| Invalid(format!("it is a KTX2 file that is damaged or is not Basis Universal ({cause:?})"));
+    let file = basisu::Transcoder::new(bytes).map_err(refuse)?;
+    let (width, height) = file.base_dimensions();
+    require!(width.max(height) <= MAX_SIDE, "it is over the limit of {MAX_SIDE} pixels a side");
+    let level = |level| file.transcode(level, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refuse);
+    if file.level_count() <= 1 {
+        return TextureDesc::new(width, height, color_space, level(0)?);
+    }
+    let levels = (0..file.level_count()).map(|at| level(at).map(Into::into)).collect::<Result<_>>()?;
+    let texture = TextureDesc { width, height, color_space, levels };
+    texture.check().map(|()| texture)
+}
+
+#[cfg(not(feature = "ktx2"))]
+fn transcode(_: &[u8], _: ColorSpace) -> Result<TextureDesc> {
+    Err(Invalid("it is KTX2: turn on ridge-asset's ktx2 feature, or load without_textures".into()))
+}
+
+/// Whether this is a JPEG file with no end to its picture. The decoder would fill the rest with grey.
+fn is_cut_jpeg(bytes: &[u8]) -> bool {
+    let Some(mut rest) = bytes.strip_prefix(b"\xFF\xD8") else { return false };
+    // The application segments may hold a whole thumbnail, with an end of its own.
+    while let [0xFF, 0xE0..=0xEF, high, low, ..] = *rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|marker| marker == b"\xFF\xD9")
+}
+
+fn decode(bytes: &[u8]) -> Result<DynamicImage> {
     crate::gltf::refuse_placeholder(bytes)?;
+    require!(!is_cut_jpeg(bytes), "it is a truncated JPEG file");
     let mut reader =
         ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|cause| Invalid(cause.to_string()))?;
     let mut limits = Limits::default();

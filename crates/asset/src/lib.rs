@@ -1,4 +1,5 @@
-//! Turns glTF and GLB files into [`Template`]s: immutable scenes, checked and ready to spawn any number of times.
+//! Turns glTF, GLB and compiled files into [`Template`]s: immutable scenes, checked and ready to spawn any number of
+//! times. It owns the cache that shares them, and the [`Watcher`] that reloads them.
 //!
 //! ```no_run
 //! let assets = ridge_asset::Assets::from_folder("assets");
@@ -11,21 +12,25 @@
 mod assets;
 mod bare;
 mod builder;
+mod cache;
+mod compiled;
 mod error;
 mod fitting;
 mod gltf;
 mod images;
-mod request;
+mod node_data;
 mod scene;
 mod source;
 mod template;
 
-pub use assets::Assets;
+pub use assets::{Asset, Assets};
 pub use bare::BareScene;
 pub use builder::SceneBuilder;
+pub use bytes::Bytes;
+pub use cache::{Claim, Progress, Reloaded, Request, Revision, Watcher};
 pub use error::AssetError;
 pub use fitting::Fit;
-pub use request::{Progress, Request};
-pub use scene::{Primitive, Scene, SceneBody, SceneCollider, SceneJoint, SceneNode, Skin};
+pub use node_data::NodeData;
+pub use scene::{Primitive, Scene, SceneBody, SceneCollider, SceneJoint, SceneNode, SceneStage, Skin, Sky, Variant};
 pub use source::{MAX_FILE_BYTES, Source};
 pub use template::{Template, WeakTemplate};

@@ -1,12 +1,14 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ridge_data::{Affine3A, BodyDesc, BodyKind, Bounds, CameraDesc, Clip, ColliderDesc, Invalid, JointDesc};
 use ridge_data::{
-    LightDesc, MaterialDesc, MeshDesc, Number, Property, ShapeDesc, TextureDesc, Transform, Vec3, require,
+    LightDesc, MaterialDesc, MeshDesc, Number, Panorama, Property, ShapeDesc, TextureDesc, Transform, Vec3, require,
 };
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
+use crate::NodeData;
 use crate::error::{Context, Result};
 
 /// The most nodes in a scene.
@@ -22,7 +24,7 @@ pub struct Primitive {
 }
 
 /// The nodes that deform a mesh.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skin {
     /// Each joint's node, with the matrix from the mesh's space to the joint's at rest.
     pub joints: Vec<(u32, Affine3A)>,
@@ -95,6 +97,44 @@ pub struct SceneNode {
     pub body: Option<SceneBody>,
     /// Its colliders and triggers.
     pub colliders: Vec<SceneCollider>,
+    /// What else the file says of it.
+    pub data: Option<Arc<NodeData>>,
+}
+
+/// Other materials for some primitives, from `KHR_materials_variants`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Variant {
+    /// For [`Template::with_variant`](crate::Template::with_variant).
+    pub name: String,
+    /// An index into [`Scene::materials`], by the index of a mesh and of a primitive in it.
+    pub materials: BTreeMap<(usize, usize), usize>,
+}
+
+/// What is seen behind a scene.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sky {
+    /// Its environment.
+    Environment,
+    /// Linear RGB.
+    Color(Vec3),
+    /// Nothing.
+    Transparent,
+}
+
+/// How a scene asks to be shown. Spawning it changes no view: this is applied on request, and only what is set.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SceneStage {
+    /// Its image-based light.
+    #[serde(skip)]
+    pub environment: Option<Arc<Panorama>>,
+    /// A factor on that.
+    pub environment_intensity: Option<f32>,
+    /// What is behind it.
+    pub sky: Option<Sky>,
+    /// A factor on all light.
+    pub exposure: Option<f32>,
+    /// A node with a camera.
+    pub camera: Option<u32>,
 }
 
 /// All that a file describes. Nodes are named by their place in `nodes`, where a parent comes before its children.
@@ -115,6 +155,10 @@ pub struct Scene {
     pub joints: Vec<SceneJoint>,
     /// The names of the collision systems that its filters use.
     pub systems: Vec<String>,
+    pub variants: Vec<Variant>,
+    pub stage: SceneStage,
+    /// The names of all the scenes in its file, for [`Assets::load_scene`](crate::Assets::load_scene).
+    pub scenes: Vec<String>,
     /// What was in the file but is left out.
     pub warnings: Vec<String>,
 }
@@ -150,6 +194,16 @@ impl Scene {
         let matrices = self.accumulate(|parent, node| parent.unwrap_or(Affine3A::IDENTITY) * node.transform.matrix());
         let placed = self.nodes.iter().zip(matrices).filter_map(|(node, matrix)| Some((&points[node.mesh?], matrix)));
         Bounds::of(placed.flat_map(|(points, matrix)| points.iter().map(move |&point| matrix.transform_point3(point))))
+    }
+
+    /// A node's index in the file and its name, for messages.
+    pub fn describe(&self, at: usize) -> String {
+        describe(&self.nodes[at], at)
+    }
+
+    /// The geometry of each collider.
+    pub fn geometries(&self) -> impl Iterator<Item = &Geometry> {
+        self.nodes.iter().flat_map(|node| &node.colliders).map(|collider| &collider.geometry)
     }
 
     /// A value for each node, from that of its parent.
@@ -194,11 +248,24 @@ impl Scene {
             .iter()
             .flatten()
             .try_for_each(|part| exists("material", Some(part.material), self.materials.len()))?;
+        for (&(mesh, part), &material) in self.variants.iter().flat_map(|variant| &variant.materials) {
+            exists("primitive", Some(part), self.meshes.get(mesh).map_or(0, Vec::len))
+                .and(exists("material", Some(material), self.materials.len()))
+                .within(|| format!("a variant of mesh {mesh}"))?;
+        }
+        let SceneStage { environment_intensity, sky, exposure, camera, .. } = self.stage;
+        let color = if let Some(Sky::Color(color)) = sky { color } else { Vec3::ZERO };
+        color
+            .not_negative("the sky's colour")
+            .and([environment_intensity, exposure].not_negative("the stage's intensity or exposure"))?;
+        exists("the stage's camera node", camera.map(|node| node as usize), count)?;
         for (at, material) in self.materials.iter().enumerate() {
             let maps =
                 material.maps.values().try_for_each(|map| exists("texture", Some(map.texture), self.textures.len()));
             material.check().and(maps).within(|| format!("material {at}"))?;
         }
+        let binds = self.skins.iter().flat_map(|skin| &skin.joints).map(|joint| &joint.1);
+        require!(binds.into_iter().all(Affine3A::is_finite), "an inverse bind matrix is not finite");
         let joints = self.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.0);
         let animated = self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
         let joined = self.joints.iter().flat_map(|joint| joint.nodes);
@@ -215,7 +282,7 @@ impl Scene {
         }
         for joint in &self.joints {
             let node = joint.nodes[0] as usize;
-            joint.desc.clone().checked().within(|| format!("the joint of {}", describe(&self.nodes[node], node)))?;
+            joint.desc.clone().checked().within(|| format!("the joint of {}", self.describe(node)))?;
         }
         Ok(())
     }
@@ -261,7 +328,7 @@ impl Scene {
     }
 }
 
-pub(crate) fn describe(node: &SceneNode, at: usize) -> String {
+fn describe(node: &SceneNode, at: usize) -> String {
     let index = node.index.map_or(at, |index| index as usize);
     node.name.as_ref().map_or(format!("node {index}"), |name| format!("node {index} {name:?}"))
 }

@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
 
 use bytes::Bytes;
 
@@ -11,6 +13,23 @@ pub const MAX_FILE_BYTES: u64 = 1 << 32;
 pub trait Source: Send + Sync + 'static {
     /// The whole of a file. The path is relative, and has no `.` or `..` in it.
     fn read(&self, path: &Path) -> io::Result<Bytes>;
+
+    /// A number that changes whenever the file is written, made or deleted. It is asked for often, on the caller's
+    /// thread, so it must be quick. By default files never change.
+    fn stamp(&self, path: &Path) -> u64 {
+        let _ = path;
+        0
+    }
+}
+
+impl<S: Source + ?Sized> Source for std::sync::Arc<S> {
+    fn read(&self, path: &Path) -> io::Result<Bytes> {
+        S::read(self, path)
+    }
+
+    fn stamp(&self, path: &Path) -> u64 {
+        S::stamp(self, path)
+    }
 }
 
 pub(crate) struct Folder(pub PathBuf);
@@ -29,6 +48,22 @@ impl Source for Folder {
             _ => std::fs::read(path).map(Bytes::from),
         }
     }
+
+    fn stamp(&self, path: &Path) -> u64 {
+        /// More than a tick of the clock that file systems take their times from.
+        const TICK: Duration = Duration::from_millis(20);
+        let Ok(found) = std::fs::metadata(self.0.join(path)) else { return 0 };
+        let (mut hasher, modified) = (DefaultHasher::new(), found.modified().ok());
+        // Another write within this tick would leave the same time, so for now the stamp equals no other.
+        let age = modified.and_then(|time| time.elapsed().ok()).filter(|&age| age < TICK);
+        (found.len(), modified, age).hash(&mut hasher);
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            (found.ino(), found.ctime(), found.ctime_nsec()).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
 }
 
 impl Source for BTreeMap<PathBuf, Bytes> {
@@ -41,6 +76,11 @@ fn outside_root() -> io::Error {
     io::Error::other(
         "it is outside the asset root; widen that to a folder that holds it, with --root or Assets::from_folder",
     )
+}
+
+/// One spelling for each file. A path that leaves the root stays as it is, to be refused when it is read.
+pub(crate) fn tidy(path: &Path) -> PathBuf {
+    normalise(path).unwrap_or_else(|_| path.into())
 }
 
 /// Resolves `.` and `..`, refusing a path that leaves the root.

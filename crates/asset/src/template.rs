@@ -3,22 +3,46 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
-use ridge_data::{ContentHash, Invalid};
+use ridge_data::{ContentHash, Invalid, MeshDesc, Panorama, TextureDesc};
 use serde::Serialize;
 
-use crate::{Fit, Scene};
+use crate::{Claim, Fit, Revision, Scene};
 
 /// A [`Scene`] that has been checked and can no longer change. Clones share it, and worlds and snapshots hold it.
+///
+/// It is a claim on the files that it came from, which the cache keeps until the last clone is dropped.
 #[derive(Clone)]
-pub struct Template(Arc<Sealed>);
+pub struct Template(pub(crate) Claim<Sealed>);
 
-struct Sealed {
+pub(crate) struct Sealed {
     scene: Scene,
     hash: ContentHash,
     /// For each clip.
     driven: Vec<Vec<u32>>,
     deformed: BTreeMap<u32, Vec<u32>>,
     physical: bool,
+    origin: Origin,
+}
+
+/// What a template was made from, and keeps in the cache.
+pub(crate) enum Origin {
+    Parts(Parts),
+    Derived(Template, Derivation),
+}
+
+/// The assets that a scene may share with others.
+#[derive(Default)]
+pub(crate) struct Parts {
+    /// One for each texture, or none.
+    pub images: Vec<Claim<TextureDesc>>,
+    #[allow(dead_code, reason = "they are only held")]
+    pub meshes: Vec<Claim<Arc<MeshDesc>>>,
+    pub panorama: Option<Claim<Panorama>>,
+}
+
+pub(crate) enum Derivation {
+    Colliders(Fit),
+    Variant(String),
 }
 
 /// Tells whether a [`Template`] is still held, without holding it. While this lives, no other takes its identity.
@@ -31,9 +55,8 @@ impl WeakTemplate {
     }
 }
 
-impl Template {
-    /// Checks a scene and seals it. Meshes and textures are checked by the server that takes them.
-    pub fn new(mut scene: Scene) -> Result<Self, Invalid> {
+impl Sealed {
+    pub fn new(mut scene: Scene, origin: Origin) -> Result<Self, Invalid> {
         scene.check()?;
         scene.add_followers();
         let physical = scene.nodes.iter().any(|node| node.body.is_some());
@@ -44,7 +67,14 @@ impl Template {
             scene.skins[skin].joints.iter().for_each(|joint| deformed.entry(joint.0).or_default().push(at));
         }
         let physical = physical || scene.nodes.iter().any(|node| !node.colliders.is_empty());
-        Ok(Self(Arc::new(Sealed { hash: ContentHash::of(&scene.bare()), scene, physical, driven, deformed })))
+        Ok(Self { hash: ContentHash::of(&scene.bare()), scene, physical, driven, deformed, origin })
+    }
+}
+
+impl Template {
+    /// Checks a scene and seals it. Meshes and textures are checked by the server that takes them.
+    pub fn new(scene: Scene) -> Result<Self, Invalid> {
+        Ok(Self(Sealed::new(scene, Origin::Parts(Parts::default()))?.into()))
     }
 
     /// This scene with a collider for each mesh that has none at or above its node. Spawn the result many times, as
@@ -58,7 +88,45 @@ impl Template {
         });
         let bare: Vec<_> = (0..solid.len()).filter(|&place| !solid[place]).map(|place| (place, fit)).collect();
         scene.fit_colliders(&bare, |_| Ok(()))?;
-        Self::new(scene)
+        self.derive(scene, Derivation::Colliders(fit))
+    }
+
+    /// This scene in the materials of one of its [variants](Scene::variants). It shares the meshes and textures, and
+    /// has the same hash.
+    pub fn with_variant(&self, name: &str) -> Result<Self, Invalid> {
+        if let Origin::Derived(base, Derivation::Variant(_)) = &self.0.origin {
+            return base.with_variant(name);
+        }
+        let variant = self.variants.iter().find(|variant| variant.name == name).ok_or_else(|| {
+            let names: Vec<_> = self.variants.iter().map(|variant| &variant.name).collect();
+            Invalid(format!("it has no material variant {name:?}; it has {}: {names:?}", names.len()))
+        })?;
+        let mut scene = Scene { name: format!("{}#{name}", self.name).into(), ..Scene::clone(self) };
+        variant.materials.iter().for_each(|(&(mesh, part), &material)| scene.meshes[mesh][part].material = material);
+        self.derive(scene, Derivation::Variant(name.into()))
+    }
+
+    /// What this template becomes, if `newer` is another version of the scene that it was made from. Fitted colliders
+    /// and a variant are applied again. Scenes that are not from a cache are matched by name.
+    pub fn reloaded(&self, newer: &Self) -> Option<Result<Self, Invalid>> {
+        let (Origin::Derived(base, derivation), Origin::Parts(_)) = (&self.0.origin, &newer.0.origin) else {
+            return self.is_version_of(newer).then(|| Ok(newer.clone()));
+        };
+        Some(base.reloaded(newer)?.and_then(|reloaded| match derivation {
+            _ if reloaded.identity() == base.identity() => Ok(self.clone()),
+            Derivation::Colliders(fit) => reloaded.with_colliders(*fit),
+            Derivation::Variant(name) => reloaded.with_variant(name),
+        }))
+    }
+
+    /// Which version of which file it comes from, unless it was made in code.
+    pub fn revision(&self) -> Option<Revision> {
+        self.base().0.0.revision()
+    }
+
+    /// The same for one of its textures, which other scenes may share.
+    pub fn texture_revision(&self, texture: usize) -> Option<Revision> {
+        self.base().1.images.get(texture)?.revision()
     }
 
     /// The hash of all that can affect a simulation. Meshes, materials, lights and the file's name are not in it.
@@ -83,18 +151,36 @@ impl Template {
 
     /// A way to learn when the last clone has gone.
     pub fn downgrade(&self) -> WeakTemplate {
-        WeakTemplate(Arc::downgrade(&self.0))
+        WeakTemplate(Arc::downgrade(self.0.shared()))
     }
 
     /// A number that clones of this template share, and that no other live template has.
+    #[inline]
     pub fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+        Arc::as_ptr(self.0.shared()).addr()
+    }
+
+    fn derive(&self, scene: Scene, derivation: Derivation) -> Result<Self, Invalid> {
+        Ok(Self(Sealed::new(scene, Origin::Derived(self.clone(), derivation))?.into()))
+    }
+
+    fn base(&self) -> (&Self, &Parts) {
+        match &self.0.origin {
+            Origin::Parts(parts) => (self, parts),
+            Origin::Derived(base, _) => base.base(),
+        }
+    }
+
+    fn is_version_of(&self, other: &Self) -> bool {
+        let assets = self.revision().zip(other.revision());
+        self.name == other.name && assets.is_none_or(|(own, other)| own.asset == other.asset)
     }
 }
 
 impl Deref for Template {
     type Target = Scene;
 
+    #[inline]
     fn deref(&self) -> &Scene {
         &self.0.scene
     }

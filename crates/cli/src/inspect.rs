@@ -20,8 +20,8 @@ pub fn run(arguments: &Arguments) -> Result<String> {
         ("nodes", sum(|node| node.index.is_some().into())),
         ("meshes", template.meshes.len() as u64),
         ("triangles", template.triangles()),
-        // The last is glTF's default.
-        ("materials", template.materials.len() as u64 - 1),
+        // In a scene from glTF, the last is its default one.
+        ("materials", template.materials.len().saturating_sub(1) as u64),
         ("textures", template.textures.len() as u64),
         ("skins", template.skins.len() as u64),
         ("lights", sum(|node| node.light.is_some().into())),
@@ -32,11 +32,12 @@ pub fn run(arguments: &Arguments) -> Result<String> {
         ("joints", template.joints.len() as u64),
     ];
     let bounds = template.bounds();
+    let variants: Vec<_> = template.variants.iter().map(|variant| &variant.name).collect();
     if arguments.json {
         let animations: Vec<_> =
             template.clips.iter().map(|clip| json!({ "name": clip.name, "duration": clip.duration })).collect();
         let (hash, warnings) = (template.hash().to_string(), &template.warnings);
-        let mut report = json!({ "bounds": bounds, "animations": animations, "hash": hash, "warnings": warnings });
+        let mut report = json!({ "bounds": bounds, "animations": animations, "hash": hash, "warnings": warnings, "scenes": template.scenes, "variants": variants });
         counts.into_iter().for_each(|(name, count)| report[name] = count.into());
         return Ok(format!("{report}\n"));
     }
@@ -48,5 +49,8 @@ pub fn run(arguments: &Arguments) -> Result<String> {
     let clips = template.clips.iter().zip(0..).map(|(clip, at)| {
         format!("{:<12}{at} {:?}, {} s\n", "animation", clip.name.as_deref().unwrap_or(""), clip.duration)
     });
-    Ok(counts.chain(bounds).chain(clips).collect())
+    let scenes = template.scenes.iter().zip(0..).filter(|_| template.scenes.len() > 1);
+    let scenes = scenes.map(|(name, at)| format!("{:<12}{at} {name:?}\n", "scene"));
+    let variants = variants.iter().map(|name| format!("{:<12}{name:?}\n", "variant"));
+    Ok(counts.chain(bounds).chain(clips).chain(scenes).chain(variants).collect())
 }

@@ -1,11 +1,13 @@
 //! The `ridge` command. Results go to standard output, and progress and warnings to standard error. It exits with 0
 //! on success, 1 for a bad file or a failed check, and 2 for bad usage.
 
+mod compile;
 mod inspect;
 mod progress;
 mod render;
 mod scene;
 mod sim;
+mod view;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -13,10 +15,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use ridge_cli::Result;
-use ridge_cli::viewer::Viewer;
 use ridge3d::World;
 
-/// Inspects, simulates, renders and views glTF scenes.
+/// Inspects, simulates, renders, views and compiles glTF scenes.
 #[derive(Parser)]
 #[command(name = "ridge", version)]
 enum Command {
@@ -26,8 +27,10 @@ enum Command {
     Sim(sim::Arguments),
     /// Draws a scene to a PNG file
     Render(Box<render::Arguments>),
-    /// Opens a scene in a window: orbit, pause, throw a ball, and scrub back through time
-    View(scene::Arguments),
+    /// Opens a scene in a window: orbit, pause, throw a ball, and scrub back through time. It reloads on save
+    View(view::Arguments),
+    /// Writes a scene as one file with nothing left to decode or build
+    Compile(compile::Arguments),
     /// Names the objects and fields in which two snapshots differ, and then exits with 1
     Diff {
         first: PathBuf,
@@ -44,15 +47,8 @@ fn run(command: Command) -> Result<(String, bool)> {
         Command::Inspect(arguments) => (inspect::run(&arguments)?, true),
         Command::Sim(arguments) => (sim::run(&arguments)?, true),
         Command::Render(arguments) => (render::run(&arguments).map(|()| String::new())?, true),
-        Command::View(arguments) => {
-            let template = arguments.load(true)?;
-            let (mut world, root) = arguments.spawn(&template, None)?;
-            if !template.clips.is_empty() {
-                world.play(root, 0, Default::default())?;
-            }
-            Viewer { light_scale: scene::light_scale(&template), ..Viewer::default() }.run(&template.name, world)?;
-            (String::new(), true)
-        }
+        Command::View(arguments) => (view::run(&arguments).map(|()| String::new())?, true),
+        Command::Compile(arguments) => (compile::run(&arguments).map(|()| String::new())?, true),
         Command::Diff { first, second, limit } => {
             let differences = ridge3d::diff(&World::read_save(&first)?, &World::read_save(&second)?, limit as usize);
             let differences =

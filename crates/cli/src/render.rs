@@ -36,6 +36,9 @@ pub struct Arguments {
     /// The time in that clip, before any ticks
     #[arg(long, value_name = "S", requires = "animation", value_parser = |text: &str| number(text, 0.0..=1e9))]
     time: Option<f32>,
+    /// Applies the scene's own environment, sky, exposure and camera
+    #[arg(long, conflicts_with_all = ["environment", "background", "eye", "target"])]
+    stage: bool,
     /// What colours are made from
     #[arg(long, default_value = "lit")]
     view: ViewMode,
@@ -122,7 +125,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let environment = sky.map(|sky| view.renderer().server().create_environment(&sky)).transpose()?;
 
     let play = Play { from: arguments.time.unwrap_or(0.0), looping: arguments.ticks > 0, ..Play::default() };
-    let (mut world, _) = arguments.scene.spawn(&template, arguments.animation.as_deref().map(|name| (name, play)))?;
+    let (mut world, root) =
+        arguments.scene.spawn(&template, arguments.animation.as_deref().map(|name| (name, play)))?;
     match arguments.sun {
         Some(sun) => view.edit_sun(|old| *old = sun)?,
         None => view.mirror().light_scale = scene::light_scale(&template),
@@ -150,6 +154,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let vertices = arguments.eye.is_none().then(|| vertices(&world, view.mirror(), subject)).flatten();
     view.frame(&vertices.unwrap_or(subject.corners().into()))?;
     aim(&mut view, arguments, subject, after.unwrap_or(empty))?;
+    if arguments.stage {
+        view.apply_stage(&world, root)?;
+    }
 
     view.draw(&world)?;
     Ok(view.read_image()?.save(&arguments.output)?)

@@ -11,18 +11,24 @@ use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A glTF or GLB file
+    /// A glTF, GLB or compiled file
     pub file: PathBuf,
     /// The folder that the file's references must stay inside [default: the current folder or, for a file outside
     /// that, the file's own]
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,
+    /// Which of the file's scenes to use [default: its default one, else its first]
+    #[arg(long, value_name = "INDEX|NAME")]
+    scene: Option<String>,
+    /// Uses the materials of this variant
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
     /// Makes every mesh solid that has no collider
     #[arg(long, value_name = "FIT", value_parser = ["mesh", "hull"])]
     colliders: Option<String>,
 }
 
-fn in_file(path: &Path) -> impl Fn(&dyn std::fmt::Display) -> String {
+pub fn in_file(path: &Path) -> impl Fn(&dyn std::fmt::Display) -> String {
     move |cause| format!("{}: {cause}", path.display())
 }
 
@@ -45,23 +51,29 @@ fn locate(file: &Path, root: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
 }
 
 /// A load that is under way, whose errors name the file as it was typed.
-pub struct Loading<T>(PathBuf, Request<T>);
+pub struct Loading<T> {
+    file: PathBuf,
+    request: Request<T>,
+    pub assets: Assets,
+}
 
 impl<T> Loading<T> {
     pub fn start(file: &Path, root: Option<&Path>, load: impl FnOnce(Assets, PathBuf) -> Request<T>) -> Result<Self> {
         let (root, inside) = locate(file, root)?;
-        Ok(Self(file.into(), load(Assets::from_folder(root), inside)))
+        let assets = Assets::from_folder(root);
+        Ok(Self { file: file.into(), request: load(assets.clone(), inside), assets })
     }
 
     pub fn finish(self) -> Result<T> {
-        Ok(progress::wait(self.1).map_err(|error| AssetError { file: self.0, ..error })?)
+        Ok(progress::wait(self.request).map_err(|error| AssetError { file: self.file, ..error })?)
     }
 }
 
 impl Arguments {
     pub fn start(&self, with_textures: bool) -> Result<Loading<Template>> {
         Loading::start(&self.file, self.root.as_deref(), |assets, path| {
-            if with_textures { assets.load(path) } else { assets.without_textures().load(path) }
+            let assets = if with_textures { assets } else { assets.without_textures() };
+            self.scene.as_ref().map_or_else(|| assets.load(&path), |scene| assets.load_scene(&path, scene))
         })
     }
 
@@ -70,10 +82,11 @@ impl Arguments {
     }
 
     pub fn finish(&self, loading: Loading<Template>) -> Result<Template> {
-        let template = loading.finish()?;
-        let Some(name) = &self.colliders else { return Ok(template) };
-        let fit = if name == "hull" { Fit::Hull } else { Fit::Mesh };
-        Ok(template.with_colliders(fit).map_err(|cause| in_file(&self.file)(&cause))?)
+        let (mut template, blame) = (loading.finish()?, |cause| in_file(&self.file)(&cause));
+        if let Some(name) = &self.colliders {
+            template = template.with_colliders(if name == "hull" { Fit::Hull } else { Fit::Mesh }).map_err(blame)?;
+        }
+        Ok(self.variant.as_ref().map_or(Ok(template.clone()), |name| template.with_variant(name)).map_err(blame)?)
     }
 
     pub fn warn(&self, template: &Template) {

@@ -7,7 +7,7 @@ use egui::Key;
 use ridge3d::physics::DebugKind;
 use ridge3d::render::InstanceDesc;
 use ridge3d::{BodyDesc, Bounds, CameraDesc, FixedStep, MaterialDesc, MeshDesc, MeshHandle, SceneBuilder, ShapeDesc};
-use ridge3d::{Template, Topology, Vec2, Vec3, View, World};
+use ridge3d::{NodeHandle, Template, Topology, Vec2, Vec3, View, Watcher, World};
 
 use crate::orbit::Orbit;
 use crate::{Result, window};
@@ -27,24 +27,28 @@ pub struct Viewer {
     pub camera: Option<(CameraDesc, Vec3)>,
     /// A factor on the scene's own lights.
     pub light_scale: f32,
+    /// Reloads the world's scenes when their files are saved.
+    pub watcher: Option<Watcher>,
+    /// A spawn whose stage is applied.
+    pub stage: Option<NodeHandle>,
     /// Anything more to set on the view.
     pub dress: fn(&mut View) -> ridge3d::Result<()>,
 }
 
 impl Default for Viewer {
     fn default() -> Self {
-        Self { camera: None, light_scale: 1.0, dress: |_| Ok(()) }
+        Self { camera: None, light_scale: 1.0, watcher: None, stage: None, dress: |_| Ok(()) }
     }
 }
 
 impl Viewer {
     /// Shows a world until the window is closed.
-    pub fn run(self, title: &str, mut world: World) -> Result<()> {
+    pub fn run(mut self, title: &str, mut world: World) -> Result<()> {
         world.keep_history(HISTORY_TICKS);
         let mut session = None;
         window::run(&format!("{title} - Ridge"), |view, context, elapsed| match &mut session {
             Some(session) => Session::frame(session, &mut world, view, context, elapsed),
-            None => Session::new(&self, &world, view).map(|new| session = Some(new)),
+            None => Session::new(&mut self, &world, view).map(|new| session = Some(new)),
         })
     }
 }
@@ -60,14 +64,24 @@ struct Session {
     size: f32,
     /// The bodies that were awake in each tick of the history.
     loads: BTreeMap<u64, usize>,
+    watcher: Option<Watcher>,
+    stage: Option<NodeHandle>,
+    /// The last version that was saved, and whether the world may have been rewound to before it.
+    newest: Option<(Template, bool)>,
+    /// Why the last save is not shown.
+    trouble: Option<String>,
 }
 
 impl Session {
-    fn new(viewer: &Viewer, world: &World, view: &mut View) -> Result<Self> {
+    fn new(viewer: &mut Viewer, world: &World, view: &mut View) -> Result<Self> {
         view.mirror().light_scale = viewer.light_scale;
         view.follow(world, 1.0).and_then(|()| (viewer.dress)(view))?;
         let bounds = view.renderer().bounds()?.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ONE));
-        let (camera, subject) = viewer.camera.unwrap_or((view.camera()?, bounds.center()));
+        viewer.stage.map_or(Ok(()), |node| view.apply_stage(world, node))?;
+        // The orbit is round the point ahead that is as far away as the middle of the scene.
+        let pose = view.camera()?.pose;
+        let ahead = pose * (Vec3::NEG_Z * pose.translation.distance(bounds.center()));
+        let (camera, subject) = viewer.camera.unwrap_or((view.camera()?, ahead));
         view.set_camera(camera)?;
         let orbit = Orbit::from_pose(camera.pose, subject);
         let size = (orbit.distance / 2.5).clamp(0.01, 1e4);
@@ -89,11 +103,12 @@ impl Session {
             )
             .body(BodyDesc { mass, bullet: true, angular_damping: 0.5, ..BodyDesc::DYNAMIC })
             .build()?;
-        let (clock, loads) = Default::default();
-        Ok(Self { orbit, clock, paused: false, outlined: false, outlines, ball, size, loads })
+        let ((clock, loads, newest, trouble), watcher, stage) = (Default::default(), viewer.watcher.take(), viewer.stage);
+        Ok(Self { orbit, clock, paused: false, outlined: false, outlines, ball, size, loads, watcher, stage, newest, trouble })
     }
 
     fn frame(&mut self, world: &mut World, view: &mut View, context: &egui::Context, elapsed: Duration) -> Result<()> {
+        self.reload(world, view, elapsed);
         let pressed = |key| context.input(|input| input.key_pressed(key));
         let (mut tick, history) = (world.tick(), world.history().unwrap_or(0..=0));
         let (mut toggle, mut step, mut throw_ahead) = (pressed(Key::Space), pressed(Key::ArrowRight), pressed(Key::T));
@@ -115,6 +130,9 @@ impl Session {
                     ui.monospace(format!("tick {:<6} {:016x}", world.tick(), world.checksum()));
                 });
                 ui.weak(HELP);
+                if let Some(trouble) = &self.trouble {
+                    ui.colored_label(ui.visuals().error_fg_color, trouble);
+                }
             });
         });
         // The keys are the viewer's, and not those of whichever widget was last used.
@@ -123,6 +141,7 @@ impl Session {
         if tick != world.tick() {
             world.rewind_to(tick)?;
             self.paused = true;
+            self.newest.iter_mut().for_each(|(_, rewound)| *rewound = true);
         }
         self.paused = (self.paused ^ toggle) || step;
         self.orbit.steer(context);
@@ -136,9 +155,35 @@ impl Session {
             self.throw(world, view, Vec2::new(aim.x, aim.y) * context.pixels_per_point())?;
         }
         let due = if self.paused { u32::from(step) } else { self.clock.ticks_due(world, elapsed) };
+        if let Some((newest, rewound @ true)) = self.newest.as_mut().filter(|_| due > 0) {
+            *rewound = false;
+            world.reload(newest).map(drop).unwrap_or_else(|cause| self.complain(&cause));
+        }
         (0..due).for_each(|_| self.step(world));
         self.outline(world, view)?;
-        Ok(view.follow(world, if self.paused || self.outlined { 1.0 } else { self.clock.blend() })?)
+        // What a save brings may be more than the device takes. That is left out, and is no reason to close.
+        let followed = view.follow(world, if self.paused || self.outlined { 1.0 } else { self.clock.blend() });
+        followed.unwrap_or_else(|cause| self.complain(&cause));
+        Ok(())
+    }
+
+    fn reload(&mut self, world: &mut World, view: &mut View, elapsed: Duration) {
+        for news in self.watcher.as_mut().map(|watcher| watcher.poll(elapsed)).unwrap_or_default() {
+            self.trouble = None;
+            let applied = news.map_err(Into::into).and_then(|reloaded| {
+                if let Some(template) = reloaded.template() {
+                    world.reload(&template)?;
+                    self.newest = Some((template, false));
+                }
+                self.stage.map_or(Ok(()), |node| view.apply_stage(world, node))
+            });
+            applied.unwrap_or_else(|cause| self.complain(&cause));
+        }
+    }
+
+    fn complain(&mut self, cause: &ridge3d::Error) {
+        eprintln!("error: {cause}");
+        self.trouble = Some(cause.to_string());
     }
 
     /// Steps, and shortens the history while so much is moving that it would fill the memory.

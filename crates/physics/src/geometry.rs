@@ -7,7 +7,7 @@ use rapier3d::parry::utils::Array2;
 use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
-use crate::{hull, native};
+use crate::{hull, native, structure};
 
 /// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
 ///
@@ -29,9 +29,31 @@ impl Geometry {
     pub fn new(desc: ShapeDesc) -> Result<Self, Invalid> {
         desc.check()?;
         let native = build(&desc)?;
+        Ok(Self::from_native(desc, native))
+    }
+
+    /// The slow part of building it, to store beside its description under this [`SOLVER_TAG`](crate::SOLVER_TAG).
+    /// It is empty for shapes that are quick to build.
+    pub fn structure(&self) -> Vec<u8> {
+        structure::store(self.desc(), self.native())
+    }
+
+    /// The geometry that gave this [structure](Geometry::structure), bit for bit. With an empty one, it is built.
+    ///
+    /// The structure is checked, so wrong bytes can give wrong collisions but cannot crash or hang a query.
+    pub fn with_structure(desc: ShapeDesc, structure: &[u8]) -> Result<Self, Invalid> {
+        if structure.is_empty() {
+            return Self::new(desc);
+        }
+        desc.check()?;
+        let native = structure::load(&desc, structure).ok_or(Invalid("its collision structure is damaged".into()))?;
+        Ok(Self::from_native(desc, native))
+    }
+
+    fn from_native(desc: ShapeDesc, native: SharedShape) -> Self {
         let (hash, bounds) = (ContentHash::of(&desc), native::from_aabb(native.compute_local_aabb()));
         let mass = weigh(&desc, &native, bounds);
-        Ok(Self(Arc::new(Built { desc, hash, native, bounds, mass })))
+        Self(Arc::new(Built { desc, hash, native, bounds, mass }))
     }
 
     /// What it was built from.

@@ -1,10 +1,13 @@
 use rapier3d::parry::shape::{ConvexPolyhedron, SharedShape};
+use rapier3d::parry::transformation::try_convex_hull;
 use ridge_data::{Invalid, Vec3};
 
 use crate::adapter::{Adapter, best};
 
+pub(crate) type Surface = (Vec<Vec3>, Vec<[u32; 3]>);
+
 /// The hull of some points. Flat ones, as of a single quad, are given a thickness of a thousandth of their size.
-pub(crate) fn build(points: &[Vec3]) -> Result<SharedShape, Invalid> {
+pub(crate) fn surface(points: &[Vec3]) -> Result<Surface, Invalid> {
     let farthest =
         |distance: &dyn Fn(Vec3) -> f32| points[best(points.len(), |at| distance(points[at] - points[0]))] - points[0];
     let long = farthest(&Vec3::length_squared);
@@ -12,13 +15,24 @@ pub(crate) fn build(points: &[Vec3]) -> Result<SharedShape, Invalid> {
     let normal = across.try_normalize().filter(|_| across.length() > long.length_squared() * 1e-5);
     let (normal, thin) =
         (normal.ok_or(Invalid("the points of a hull all lie on one line".into()))?, long.length() / 1000.0);
-    let built = if farthest(&|offset| offset.dot(normal).abs()).dot(normal).abs() < thin / 2.0 {
+    let surface = if farthest(&|offset| offset.dot(normal).abs()).dot(normal).abs() < thin / 2.0 {
         let sides = points.iter().flat_map(|&point| [-0.5, 0.5].map(|side| point + normal * thin * side));
-        ConvexPolyhedron::from_convex_hull(&sides.collect::<Vec<_>>())
+        try_convex_hull(&sides.collect::<Vec<_>>())
     } else {
-        ConvexPolyhedron::from_convex_hull(points)
+        try_convex_hull(points)
     };
-    built
-        .map(|built| Adapter::wrap(SharedShape::new(built)))
-        .ok_or(Invalid("no convex hull could be made of the points".into()))
+    surface.map_err(|_| no_hull())
+}
+
+/// The quick part, once the surface is known.
+pub(crate) fn from_surface((vertices, triangles): Surface) -> Option<SharedShape> {
+    ConvexPolyhedron::from_convex_mesh(vertices, &triangles).map(|built| Adapter::wrap(SharedShape::new(built)))
+}
+
+pub(crate) fn build(points: &[Vec3]) -> Result<SharedShape, Invalid> {
+    from_surface(surface(points)?).ok_or_else(no_hull)
+}
+
+fn no_hull() -> Invalid {
+    Invalid("no convex hull could be made of the points".into())
 }

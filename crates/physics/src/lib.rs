@@ -39,6 +39,7 @@ mod saved;
 mod server;
 mod solver;
 mod step;
+mod structure;
 mod touches;
 mod walker;
 

@@ -137,6 +137,17 @@ impl Clocks {
             || self.playing.is_some_and(|clock| clock.speed != 0.0 && !clock.is_finished(template, time))
     }
 
+    /// The same clocks for a template whose clips may have been renumbered. One whose clip is gone stops.
+    pub fn carried_over(self, old: &Template, new: &Template) -> Self {
+        let carry = |clock: Clock| {
+            let namesake = |clip: &Clip| clip.name == clock.clip(old).name;
+            let same_place = new.clips.get(clock.clip as usize).is_some_and(namesake).then_some(clock.clip as usize);
+            Some(Clock { clip: same_place.or_else(|| new.clips.iter().position(namesake))? as u32, ..clock })
+        };
+        let fade = self.fade.map(|fade| Fade { from: fade.from.and_then(carry), ..fade });
+        Self { playing: self.playing.and_then(carry), fade }
+    }
+
     pub fn check(&self, template: &Template) -> Result<(), Invalid> {
         let times = self.all().map(|clock| clock.since).chain(self.fade.map(|fade| fade.since));
         require!(times.into_iter().all(f64::is_finite), "an animation's clock is not finite");
@@ -215,13 +226,6 @@ impl World {
         Ok(self.weights_at(self.nodes.get(node)?, self.time()))
     }
 
-    fn spawn_of(&self, node: NodeHandle) -> Result<SpawnHandle> {
-        let origin = self.nodes.get(node)?.origin;
-        Ok(origin
-            .ok_or_else(|| Invalid(format!("{} is not from a template, so it has no animation", self.describe(node))))?
-            .0)
-    }
-
     fn change_clip(&mut self, node: NodeHandle, playing: Option<Clock>, fade: f32) -> Result<()> {
         fade.not_negative("the length of a fade")?;
         let (spawn, since) = (self.spawn_of(node)?, self.time());
@@ -239,7 +243,7 @@ impl World {
     }
 
     /// Colliders jump to the new pose at once, so that queries see it and nothing is struck by the jump.
-    fn set_clocks(&mut self, handle: SpawnHandle, clocks: Clocks) -> Result<()> {
+    pub(crate) fn set_clocks(&mut self, handle: SpawnHandle, clocks: Clocks) -> Result<()> {
         clocks.check(&self.spawns[handle].template)?;
         let before = self.spawns[handle].driven();
         self.spawns[handle].clocks = clocks;

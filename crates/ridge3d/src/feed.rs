@@ -16,7 +16,7 @@ const LARGEST_SMOOTHED: f32 = 5.0;
 /// A difference between what was shown and what should be. Within one poll, removals come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
-    /// The node is gone.
+    /// The node is gone, or has another template and is added again in the same poll.
     Removed(NodeHandle),
     /// The node is new, or back. [`World::source`] says which node of which file it is. A `Moved` follows.
     Added(NodeHandle),

@@ -12,6 +12,7 @@
 //! The manual is in the repository's `docs` folder.
 
 mod animation;
+mod codecs;
 mod components;
 mod error;
 mod events;
@@ -22,7 +23,9 @@ mod names;
 #[cfg(feature = "ggrs")]
 pub mod netplay;
 mod nodes;
+mod plan;
 mod random;
+mod reload;
 mod replay;
 mod saves;
 mod solids;
@@ -39,7 +42,7 @@ pub use feed::{Change, Feed};
 pub use fixed_step::FixedStep;
 pub use random::Random;
 pub use replay::{Recording, Replay};
-pub use ridge_asset::{AssetError, Assets, Fit, Request, SceneBuilder, Template};
+pub use ridge_asset::{AssetError, Assets, Claim, Fit, NodeData, Request, SceneBuilder, Template, Watcher};
 pub use ridge_data::*;
 pub use ridge_handle::{Handle, HandleError, LeakReport};
 pub use saves::{Difference, Geometries, Load, Loaded, Trust, diff};
@@ -75,6 +78,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../../docs/world.md")]
     struct World;
+    #[doc = include_str!("../../../docs/assets.md")]
+    struct Assets;
     #[doc = include_str!("../../../docs/physics.md")]
     struct Physics;
     #[doc = include_str!("../../../docs/rendering.md")]

@@ -105,6 +105,19 @@ impl World {
         Ok(())
     }
 
+    /// Puts the colliders at and below a node on the right bodies, in the right places and at the right sizes.
+    pub(crate) fn refit(&mut self, node: NodeHandle) -> Result<()> {
+        let (place, parent) = (self.world_transform(node)?, self.nodes[node].links.parent());
+        let fits = self.fits(node, place, place, parent.and_then(|parent| self.owner_at(parent)))?;
+        fits.into_iter().for_each(|fit| self.apply(fit));
+        Ok(())
+    }
+
+    pub(crate) fn reshape(&mut self, collider: ColliderHandle, geometry: Geometry) -> Result<()> {
+        let shape = self.physics.create_shape(geometry)?;
+        Ok(self.physics.set_collider_shape(collider, shape).and(self.physics.release_shape(shape))?)
+    }
+
     /// The nearest node at or above one that has a body, and that body.
     pub(crate) fn body_above(&self, node: NodeHandle) -> Option<(NodeHandle, BodyHandle)> {
         self.ancestors(node).find_map(|above| Some((above, self.nodes[above].solid.as_ref()?.body?)))
@@ -174,9 +187,7 @@ impl World {
         }
         let Some(shapes) = shapes else { return };
         for (&collider, geometry) in solid.colliders.iter().zip(shapes) {
-            let _ = self.physics.create_shape(geometry).and_then(|shape| {
-                self.physics.set_collider_shape(collider, shape).and(self.physics.release_shape(shape))
-            });
+            let _ = self.reshape(collider, geometry);
             if solid.scale == Vec3::ZERO || place.scale == Vec3::ZERO {
                 let _ = self.physics.edit_collider(collider, |desc| desc.enabled = place.scale != Vec3::ZERO);
             }

@@ -1,17 +1,13 @@
 use std::sync::Arc;
 
 use ridge_asset::{SceneNode, Template};
-use ridge_data::{
-    ColliderDesc, Filter, JointDesc, Motion, NodeHandle, Pose, SpawnHandle, Transform, Vec3, digest, require,
-};
-use ridge_handle::CAPACITY;
-use ridge_physics::{Geometry, Host};
+use ridge_data::{Invalid, NodeHandle, SpawnHandle, Transform, digest, require};
+use ridge_physics::Host;
 use serde::{Deserialize, Serialize};
 
 use crate::animation::Clocks;
 use crate::nodes::Node;
-use crate::solids::{Solid, geometry_at, offset_on};
-use crate::world::layer_in;
+use crate::solids::Solid;
 use crate::{Result, World};
 
 /// A name of your own for a spawn, such as (player, shot).
@@ -43,24 +39,6 @@ impl<T> Spawn<T> {
     pub fn node(&self, at: u32) -> NodeHandle {
         self.nodes[1 + at as usize]
     }
-}
-
-/// All the physics of a spawn, worked out and checked before anything is made.
-#[derive(Default)]
-struct Plan {
-    parts: Vec<Part>,
-    /// For each of the template's joints: the nodes with its bodies, and its frames on those.
-    joints: Vec<([Option<u32>; 2], [Pose; 2])>,
-    layers: Arc<Vec<String>>,
-}
-
-struct Part {
-    at: u32,
-    scale: Vec3,
-    motion: Option<Motion>,
-    /// The node whose body its colliders belong to.
-    owner: Option<u32>,
-    colliders: Vec<(Geometry, ColliderDesc)>,
 }
 
 /// # Spawning
@@ -119,6 +97,11 @@ impl World {
         Ok(())
     }
 
+    pub(crate) fn spawn_of(&self, node: NodeHandle) -> Result<SpawnHandle> {
+        let origin = self.nodes.get(node)?.origin;
+        Ok(origin.ok_or_else(|| Invalid(format!("{} is not from a template", self.describe(node))))?.0)
+    }
+
     /// Joints may have gone with their bodies, and a collider that was moved to another body with that.
     fn free_solid(&mut self, Solid { body, colliders, joints, .. }: Solid) {
         joints.into_iter().for_each(|joint| _ = self.physics.free_joint(joint));
@@ -126,7 +109,7 @@ impl World {
         body.into_iter().for_each(|body| _ = self.physics.free_owned_body(body));
     }
 
-    fn leave(&mut self, handle: SpawnHandle) {
+    pub(crate) fn leave(&mut self, handle: SpawnHandle) {
         self.spawns[handle].alive -= 1;
         if let Some(spawn) = (self.spawns[handle].alive == 0).then(|| self.spawns.remove(handle).ok()).flatten() {
             spawn.key.map(|key| self.loose.keys.remove_mut(&key));
@@ -139,6 +122,10 @@ impl World {
         let (transform, count) = (transform.checked()?, 1 + template.nodes.len());
         self.nodes.check_room(count).and(self.spawns.check_room(1))?;
         let plan = template.is_physical().then(|| self.plan(template, transform)).transpose()?;
+        let mut components = Vec::new();
+        for at in 0..if self.codecs.is_empty() { 0 } else { template.nodes.len() } {
+            components.extend(self.decode(template, at, None)?.into_iter().map(|component| (at, component)));
+        }
 
         let salt = digest(&(self.tick(), template, transform, key));
         let record =
@@ -148,127 +135,31 @@ impl World {
         nodes.push(self.nodes.insert_digested(salt, Node { origin: Some((spawn, None)), ..Node::new(transform) })?);
         self.nodes.set_label(nodes[0], template.name.clone())?;
         for (source, at) in template.nodes.iter().zip(0..) {
-            let record = Node { origin: Some((spawn, Some(at))), ..Node::new(source.transform) };
-            let node = self.nodes.insert_digested(salt.wrapping_add(1 + u64::from(at)), record)?;
-            source.name.clone().map_or(Ok(()), |name| self.nodes.set_label(node, name))?;
-            self.link(node, nodes[source.parent.map_or(0, |parent| 1 + parent as usize)]);
-            nodes.push(node);
+            let parent = nodes[source.parent.map_or(0, |parent| 1 + parent as usize)];
+            nodes.push(self.add_node(spawn, at, source, parent, salt)?);
         }
-        plan.map_or(Ok(()), |plan| self.carry_out(plan, template, &nodes[1..]))?;
+        plan.map_or(Ok(()), |plan| self.carry_out(plan, &nodes[1..]))?;
+        components.into_iter().try_for_each(|(at, component)| component.apply(self, nodes[1 + at]))?;
         key.into_iter().for_each(|key| self.loose.keys.insert_mut(key, spawn));
         let root = nodes[0];
         self.spawns[spawn].nodes = nodes.into();
         Ok(root)
     }
 
-    fn plan(&self, template: &Template, root: Transform) -> Result<Plan> {
-        let mut plan = Plan { layers: self.loose.layers.clone(), ..Plan::default() };
-        let bits: Vec<u32> =
-            template.systems.iter().map(|name| layer_in(&mut plan.layers, name)).collect::<Result<_, _>>()?;
-        // The template's unnamed bits are all alike, and stand for every system that it does not know.
-        let translate = |own: u32, others: bool| {
-            let rest = if others { !1 & !bits.iter().fold(0, |all, bit| all | bit) } else { 0 };
-            bits.iter().zip(1..).filter(|(_, at)| own >> at & 1 == 1).fold(own & 1 | rest, |all, (bit, _)| all | bit)
-        };
-        let mut at = 0..;
-        let places = template.accumulate(|above: Option<(Transform, Option<u32>)>, node: &SceneNode| {
-            let (parent, owner) = above.unwrap_or((root, None));
-            (parent.compose(node.transform), at.next().filter(|_| node.body.is_some()).or(owner))
-        });
-        let offset =
-            |at: usize| offset_on(places[at].1.map(|owner| places[owner as usize].0.pose()), places[at].0.pose());
-
-        for (at, node) in
-            template.nodes.iter().enumerate().filter(|(_, node)| node.body.is_some() || !node.colliders.is_empty())
-        {
-            let (place, owner) = (places[at].0.checked()?, places[at].1);
-            let motion = node.body.map(|body| {
-                let (linear_velocity, angular_velocity) =
-                    (place.rotation * body.linear_velocity, place.rotation * body.angular_velocity);
-                Motion { pose: place.pose(), linear_velocity, angular_velocity, asleep: false }.checked()
-            });
-            let colliders = node.colliders.iter().map(|collider| {
-                let Filter { layers, mask } = collider.desc.filter;
-                let filter = if bits.is_empty() {
-                    collider.desc.filter
-                } else {
-                    Filter { layers: translate(layers, false), mask: translate(mask, mask & 1 == 1) }
-                };
-                let desc = ColliderDesc {
-                    pose: offset(at)?,
-                    filter,
-                    enabled: collider.desc.enabled && place.scale != Vec3::ZERO,
-                    ..collider.desc
-                };
-                Ok((geometry_at(collider, place.scale)?, desc))
-            });
-            plan.parts.push(Part {
-                at: at as u32,
-                scale: place.scale,
-                motion: motion.transpose()?,
-                owner,
-                colliders: colliders.collect::<Result<_>>()?,
-            });
-        }
-        for joint in &template.joints {
-            let [first, second] = joint.nodes.map(|at| at as usize);
-            plan.joints.push(([places[first].1, places[second].1], [offset(first)?, offset(second)?]));
-        }
-        let needed = plan.parts.iter().map(|part| part.colliders.len().max(1)).sum::<usize>().max(plan.joints.len());
-        for usage in self.physics.usage() {
-            require!(
-                usage.live + needed <= CAPACITY,
-                "the {} table is full: it holds at most {CAPACITY} objects",
-                usage.kind
-            );
-        }
-        Ok(plan)
-    }
-
+    #[inline]
     #[track_caller]
-    fn carry_out(&mut self, plan: Plan, template: &Template, nodes: &[NodeHandle]) -> Result<()> {
-        self.loose.layers = plan.layers;
-        let stretch = self.nodes[nodes[0]].links.parent().map_or(Vec3::ONE, |root| self.nodes[root].transform.scale);
-        let body_of = |world: &Self, owner: Option<u32>| owner.and_then(|owner| world.body(nodes[owner as usize]).ok());
-        for Part { at, scale, motion, owner, colliders } in plan.parts {
-            let (node, source) = (nodes[at as usize], &template.nodes[at as usize]);
-            let mut solid = Solid { scale, ..Solid::default() };
-            if let Some((mut body, motion)) = source.body.zip(motion) {
-                body.desc.center_of_mass = body
-                    .desc
-                    .center_of_mass
-                    .map(|center| (center * stretch).clamp_length_max(ridge_data::LARGEST / 2.0));
-                let handle = self.physics.create_body(body.desc, motion)?;
-                self.physics.set_body_owner(handle, node.to_bits())?;
-                source.name.clone().map_or(Ok(()), |name| self.physics.label_body(handle, name))?;
-                (solid.body, solid.follows) = (Some(handle), body.follows);
-                if !body.follows {
-                    self.nodes[node].transform = Transform::new(Pose::IDENTITY, scale);
-                }
-            }
-            let owner = solid.body.or_else(|| body_of(self, owner));
-            for (geometry, desc) in colliders {
-                let collider = self.physics.add_collider(owner, geometry, desc)?;
-                self.physics.set_collider_owner(collider, node.to_bits())?;
-                source.name.clone().map_or(Ok(()), |name| self.physics.label_collider(collider, name))?;
-                solid.colliders.push(collider);
-            }
-            self.nodes[node].solid = Some(solid.into());
-        }
-        for (joint, (owners, frames)) in
-            template.joints.iter().zip(plan.joints).filter(|(_, (owners, _))| owners[0] != owners[1])
-        {
-            let handle = self.physics.create_joint(
-                body_of(self, owners[0]),
-                body_of(self, owners[1]),
-                JointDesc { frames, ..joint.desc.clone() },
-            )?;
-            template.nodes[joint.nodes[0] as usize]
-                .name
-                .clone()
-                .map_or(Ok(()), |name| self.physics.label_joint(handle, name))?;
-            self.nodes[nodes[joint.nodes[0] as usize]].solid.get_or_insert_default().joints.push(handle);
-        }
-        Ok(())
+    pub(crate) fn add_node(
+        &mut self,
+        spawn: SpawnHandle,
+        at: u32,
+        source: &SceneNode,
+        parent: NodeHandle,
+        salt: u64,
+    ) -> Result<NodeHandle> {
+        let record = Node { origin: Some((spawn, Some(at))), ..Node::new(source.transform) };
+        let node = self.nodes.insert_digested(salt.wrapping_add(1 + u64::from(at)), record)?;
+        source.name.clone().map_or(Ok(()), |name| self.nodes.set_label(node, name))?;
+        self.link(node, parent);
+        Ok(node)
     }
 }

@@ -8,6 +8,7 @@ use ridge_physics::{Host, PhysicsServer, PhysicsSnapshot, Queries};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use serde::{Deserialize, Serialize};
 
+use crate::codecs::Codec;
 use crate::components::{Columns, ColumnsSnapshot};
 use crate::events::{Event, Journal};
 use crate::names::Names;
@@ -45,6 +46,7 @@ pub struct World {
     pub(crate) loose: Loose,
 
     // None of the rest is simulation state.
+    pub(crate) codecs: Vec<Codec>,
     pub(crate) journal: Journal,
     /// How often the world has been restored or loaded, by which a follower knows a correction from a movement.
     pub(crate) rewinds: u64,
@@ -202,13 +204,23 @@ impl World {
         Self { columns: self.columns.blank(), ..Self::default() }
     }
 
-    fn go_to(&mut self, Snapshot(parts): &Snapshot) {
+    /// Makes changes that can fail half-way, and takes them back if they do.
+    pub(crate) fn atomically(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let before = self.snapshot();
+        change(self).inspect_err(|_| self.copy_from(&before))
+    }
+
+    fn go_to(&mut self, snapshot: &Snapshot) {
+        self.copy_from(snapshot);
+        self.note_rewind();
+    }
+
+    fn copy_from(&mut self, Snapshot(parts): &Snapshot) {
         self.physics.restore(&parts.physics);
         self.nodes.restore(&parts.nodes);
         self.spawns.restore(&parts.spawns);
         self.columns.restore(&parts.columns);
         self.loose = parts.loose.clone();
-        self.note_rewind();
     }
 
     pub(crate) fn note_rewind(&mut self) {

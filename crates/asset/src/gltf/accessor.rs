@@ -1,11 +1,9 @@
 //! Typed numbers out of buffers: strided, normalised, sparse, or with no buffer view at all.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use bytes::Bytes;
 use ridge_data::{Invalid, require};
 
-use super::{Document, item};
+use super::{Document, item, json, meshopt};
 use crate::error::{Context, Result};
 
 /// The most numbers that a file may unpack to, beyond 64 for each of its bytes. A small file cannot then ask for
@@ -52,27 +50,51 @@ struct Run {
     width: usize,
 }
 
+impl json::Accessor {
+    /// How many numbers make an element.
+    pub fn width(&self) -> Result<usize> {
+        let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+        let width = shapes.iter().find(|shape| shape.0 == self.shape).map(|shape| shape.1);
+        width.ok_or_else(|| Invalid(format!("the type {:?} cannot be used here", self.shape)))
+    }
+}
+
+/// Groups the numbers of an accessor into elements of `N`, each converted.
+pub(super) fn group<T: Copy, const N: usize, E>(
+    index: usize,
+    (numbers, width): (Vec<T>, usize),
+    convert: impl Fn([T; N]) -> E,
+) -> Result<Vec<E>> {
+    require!(width == N, "accessor {index} has {width} numbers in each element, where {N} are needed");
+    Ok(numbers.as_chunks().0.iter().copied().map(convert).collect())
+}
+
 impl Document<'_> {
     pub fn view(&self, index: usize) -> Result<Bytes> {
         let view = item(&self.json.buffer_views, index, "buffer view")?;
-        let buffer = item(&self.buffers, view.buffer, "buffer")?;
-        let end = view.byte_offset.saturating_add(view.byte_length);
-        require!(
-            end <= buffer.len(),
-            "buffer view {index} ends at byte {end}, but buffer {} is truncated at {}",
-            view.buffer,
-            buffer.len()
-        );
-        Ok(buffer.slice(view.byte_offset..end))
+        let slice = |at: usize, offset: usize, length: usize| {
+            let (buffer, end) = (item(&self.buffers, at, "buffer")?, offset.saturating_add(length));
+            let size = buffer.len();
+            require!(end <= size, "buffer view {index} ends at byte {end}, but buffer {at} is truncated at {size}");
+            Ok::<_, Invalid>(buffer.slice(offset..end))
+        };
+        let Some(packed) = &view.extensions.meshopt else {
+            return slice(view.buffer, view.byte_offset, view.byte_length);
+        };
+        let expand = || {
+            let source = slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
+            self.spend(packed.count.saturating_mul(packed.byte_stride) / 4)
+                .and_then(|_| meshopt::decode(packed, &source))
+                .within(|| format!("buffer view {index}"))
+        };
+        self.expanded[index].get_or_init(expand).clone()
     }
 
     /// An accessor's numbers, and how many make an element.
     pub fn numbers<T: Component>(&self, index: usize) -> Result<(Vec<T>, usize)> {
         let accessor = item(&self.json.accessors, index, "accessor")?;
         let read = || {
-            let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
-            let width = shapes.iter().find(|shape| shape.0 == accessor.shape).map(|shape| shape.1);
-            let width = width.ok_or_else(|| Invalid(format!("the type {:?} cannot be used here", accessor.shape)))?;
+            let width = accessor.width()?;
             let (component_type, normalized, count) = (accessor.component_type, accessor.normalized, accessor.count);
             let run = |view, offset, count| Run { view, offset, component_type, normalized, count, width };
             let mut numbers = match accessor.buffer_view {
@@ -100,19 +122,17 @@ impl Document<'_> {
         index: Option<&usize>,
         convert: impl Fn([T; N]) -> E,
     ) -> Result<Vec<E>> {
-        let Some(&index) = index else { return Ok(Vec::new()) };
-        let (numbers, width) = self.numbers(index)?;
-        require!(width == N, "accessor {index} has {width} numbers in each element, where {N} are needed");
-        Ok(numbers.as_chunks().0.iter().copied().map(convert).collect())
+        index.map_or(Ok(Vec::new()), |&index| group(index, self.numbers(index)?, convert))
     }
 
     /// Takes from the file's allowance of numbers.
     pub fn spend(&self, count: usize) -> Result<usize> {
-        let left = self.allowance.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(count));
+        let left = self.allowance.get();
         require!(
-            left.is_ok(),
+            count <= left,
             "{count} more numbers pass the limit for a file: {SPARE_NUMBERS}, and 64 for each of its bytes"
         );
+        self.allowance.set(left - count);
         Ok(count)
     }
 

@@ -1,14 +1,18 @@
 //! From a file's bytes to its JSON and its buffers.
 
+use std::path::{Path, PathBuf};
+
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use bytes::Bytes;
 use percent_encoding::percent_decode_str;
-use ridge_data::{Invalid, require};
+use ridge_data::{ContentHash, Invalid, require};
 
 use super::json;
-use crate::assets::Files;
+use crate::Claim;
+use crate::cache::{Files, Name, Recipe};
 use crate::error::{Context, Result};
+use crate::source::tidy;
 
 /// Names the two things that most often stand where a file should be.
 pub(crate) fn refuse_placeholder(bytes: &[u8]) -> Result<()> {
@@ -74,31 +78,77 @@ fn split_glb(file: &Bytes) -> Result<(Bytes, Option<Bytes>)> {
     Ok((chunk(b"JSON").ok_or(Invalid("it has no JSON chunk".into()))?, chunk(b"BIN\0")))
 }
 
-/// The bytes that a URI stands for: its own data, or a file beside the scene.
-pub(super) fn fetch(uri: &str, files: &Files) -> Result<Bytes> {
-    const BASE64: GeneralPurpose = GeneralPurpose::new(
-        &base64::alphabet::STANDARD,
-        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
-    );
-    if let Some((kind, data)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
-        return match kind.ends_with(";base64") {
-            true => BASE64.decode(data).map(Bytes::from).within(|| "its embedded data"),
-            false => Ok(percent_decode_str(data).collect()),
-        };
-    }
-    require!(!uri.contains("://"), "{uri:?} is not a relative path, and Ridge fetches nothing");
-    // Exporters on Windows write backslashes, and some do not escape a name that has a percent sign in it.
-    let written = uri.replace('\\', "/");
-    let read = files.read_beside(&percent_decode_str(&written).decode_utf8_lossy());
-    let bytes = read.or_else(|cause| files.read_beside(&written).map_err(|_| cause)).within(|| format!("{uri:?}"))?;
-    refuse_placeholder(&bytes).within(|| format!("{uri:?}")).map(|()| bytes)
+/// Exporters on Windows write backslashes.
+pub(super) fn beside(scene: &Path, relative: &str) -> PathBuf {
+    tidy(&scene.parent().unwrap_or(Path::new("")).join(relative.replace('\\', "/")))
 }
 
-pub(super) fn buffers(root: &json::Root, mut binary: Option<Bytes>, files: &Files) -> Result<Vec<Bytes>> {
+/// The bytes that a URI stands for.
+#[derive(Clone)]
+pub(super) enum Data {
+    Embedded(Bytes),
+    /// The second path is the URI as it is written: some exporters do not escape a name with a percent sign in it.
+    File([PathBuf; 2]),
+}
+
+impl Data {
+    pub fn at(uri: &str, scene: &Path) -> Result<Self> {
+        const BASE64: GeneralPurpose = GeneralPurpose::new(
+            &base64::alphabet::STANDARD,
+            GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+        );
+        if let Some((kind, data)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
+            return Ok(Self::Embedded(match kind.ends_with(";base64") {
+                true => BASE64.decode(data).within(|| "its embedded data")?.into(),
+                false => percent_decode_str(data).collect(),
+            }));
+        }
+        require!(!uri.contains("://"), "it is not a relative path, and Ridge fetches nothing");
+        Ok(Self::File([&percent_decode_str(uri).decode_utf8_lossy(), uri].map(|path| beside(scene, path))))
+    }
+
+    /// An asset that is made from these bytes, and shared by all who ask for them with the same options.
+    pub fn recipe<T: Send + Sync + 'static>(
+        self,
+        options: impl std::fmt::Debug,
+        decode: impl Fn(Bytes) -> Result<T> + Send + Sync + 'static,
+    ) -> Recipe<T> {
+        let name = match &self {
+            Self::Embedded(bytes) => Name::Content(ContentHash::of_bytes(bytes)),
+            Self::File([path, _]) => Name::File(path.clone()),
+        };
+        Recipe::new(name, options, move |files| {
+            let bytes = match &self {
+                Self::Embedded(bytes) => Ok(bytes.clone()),
+                Self::File([path, written]) if path == written => files.read(path),
+                Self::File([path, written]) => files.read(path).or_else(|cause| files.read(written).map_err(|_| cause)),
+            };
+            let bytes = bytes.map_err(|cause| Invalid(cause.to_string()))?;
+            refuse_placeholder(&bytes).and_then(|()| decode(bytes))
+        })
+    }
+}
+
+/// Names a buffer or an image, and its file if it has one.
+pub(super) fn describe(what: &str, at: usize, uri: Option<&String>) -> String {
+    uri.filter(|uri| !uri.starts_with("data:")).map_or(format!("{what} {at}"), |uri| format!("{what} {at} {uri:?}"))
+}
+
+pub(super) fn buffers(
+    root: &json::Root,
+    mut binary: Option<Bytes>,
+    scene: &Path,
+    files: &Files,
+) -> Result<Vec<Claim<Bytes>>> {
     let mut load = |buffer: &json::Buffer| match &buffer.uri {
-        Some(uri) => fetch(uri, files),
+        _ if buffer.extensions.meshopt.as_ref().is_some_and(|meshopt| meshopt.fallback) => Ok(Bytes::new().into()),
+        Some(uri) => match Data::at(uri, scene)? {
+            Data::Embedded(bytes) => Ok(bytes.into()),
+            file => files.share(file.recipe((), Ok)),
+        },
         // One with no data at all is an error only where it is read.
-        None => Ok(binary.take().unwrap_or_default()),
+        None => Ok(binary.take().unwrap_or_default().into()),
     };
-    root.buffers.iter().enumerate().map(|(at, buffer)| load(buffer).within(|| format!("buffer {at}"))).collect()
+    let numbered = root.buffers.iter().enumerate();
+    numbered.map(|(at, buffer)| load(buffer).within(|| describe("buffer", at, buffer.uri.as_ref()))).collect()
 }

@@ -1,20 +1,11 @@
 //! Physics for files whose exporter writes none: from a node's `extras`, or from Godot's suffixes on its name.
 
-use ridge_data::{BodyDesc, Invalid};
-use serde::Deserialize;
+use ridge_data::BodyDesc;
 
+use super::Document;
 use super::nodes::Places;
-use super::{Document, json};
 use crate::error::{Context, Result};
-use crate::scene::describe;
-use crate::{Fit, Scene, SceneBody};
-
-/// The keys have a prefix because `extras` is shared with every other tool.
-#[derive(Default, Deserialize)]
-struct Extras {
-    ridge_collider: Option<Fit>,
-    ridge_mass: Option<f32>,
-}
+use crate::{Fit, Scene, SceneBody, SceneNode};
 
 #[derive(Default)]
 struct Hint {
@@ -37,22 +28,21 @@ fn from_name(name: &str) -> Hint {
     Hint { fit: Some(fit), body, hidden }
 }
 
-fn read(node: &json::Node) -> Result<Hint> {
-    let object = node.extras.as_ref().map(|extras| extras.get()).filter(|text| text.starts_with('{'));
-    let extras = object.map(|text| serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text)));
-    let Extras { ridge_collider, ridge_mass } =
-        extras.transpose().map_err(|cause| Invalid(format!("in its extras, {cause}")))?.unwrap_or_default();
+/// The keys have a prefix because `extras` is shared with every other tool.
+fn read(node: &SceneNode) -> Result<Hint> {
     let named = from_name(node.name.as_deref().unwrap_or_default());
-    let body = ridge_mass.map(|mass| BodyDesc { mass: Some(mass), ..BodyDesc::DYNAMIC }).or(named.body);
-    Ok(Hint { fit: ridge_collider.or(named.fit).or(body.map(|_| Fit::Hull)), body, ..named })
+    let Some(data) = &node.data else { return Ok(named) };
+    let mass = data.extra::<Option<f32>>("ridge_mass")?.flatten();
+    let body = mass.map(|mass| BodyDesc { mass: Some(mass), ..BodyDesc::DYNAMIC }).or(named.body);
+    Ok(Hint { fit: data.extra("ridge_collider")?.flatten().or(named.fit).or(body.map(|_| Fit::Hull)), body, ..named })
 }
 
 /// A node that has physics of its own is left as it is.
 pub(super) fn import(document: &Document, places: &Places, scene: &mut Scene) -> Result<()> {
     let (mut fitted, mut hidden) = (Vec::new(), Vec::new());
-    for (node, place) in document.json.nodes.iter().zip(places).filter(|pair| pair.0.extensions.physics.is_none()) {
+    for (_, place) in document.json.nodes.iter().zip(places).filter(|pair| pair.0.extensions.physics.is_none()) {
         let Some(place) = place.map(|place| place as usize) else { continue };
-        let hint = read(node).within(|| describe(&scene.nodes[place], place))?;
+        let hint = read(&scene.nodes[place]).within(|| scene.describe(place))?;
         scene.nodes[place].body = hint.body.map(|desc| SceneBody { desc, ..SceneBody::default() });
         fitted.extend(hint.fit.map(|fit| (place, fit)));
         hidden.extend(hint.hidden.then_some(place));

@@ -7,13 +7,17 @@ use std::collections::BTreeMap;
 
 use ridge_data::{Combine, Interpolation, Quat, Vec2, Vec3, Vec4};
 use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::NodeData;
 
 /// Declares structs whose fields are all optional in the file, each with its default and, if needed, its key.
 macro_rules! objects {
-    ($($name:ident { $($($key:literal)? $field:ident: $type:ty $(= $default:expr)?),* $(,)? })+) => {$(
+    ($($name:ident { $($(#[$meta:meta])* $($key:literal)? $field:ident: $type:ty $(= $default:expr)?),* $(,)? })+) => {$(
         #[derive(Deserialize)]
         #[serde(default, rename_all = "camelCase")]
-        pub struct $name { $($(#[serde(rename = $key)])? pub $field: $type),* }
+        pub struct $name { $($(#[$meta])* $(#[serde(rename = $key)])? pub $field: $type),* }
 
         #[allow(clippy::derivable_impls)]
         impl Default for $name {
@@ -27,6 +31,18 @@ macro_rules! objects {
 }
 
 pub type Index = Option<usize>;
+
+/// Any JSON at all. It is kept as text, so no depth or number in it can keep a file from opening.
+pub type Extras = Option<Box<RawValue>>;
+
+/// `extras` that are not an object have no fields.
+pub fn data(extras: &Extras, extensions: &BTreeMap<String, Value>) -> NodeData {
+    let fields = extras.as_ref().and_then(|text| serde_json::from_str::<BTreeMap<String, &RawValue>>(text.get()).ok());
+    NodeData {
+        extras: fields.into_iter().flatten().map(|(name, value)| (name, value.get().into())).collect(),
+        extensions: extensions.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
+    }
+}
 
 objects! {
     Header { asset: Asset }
@@ -53,10 +69,13 @@ objects! {
     }
     RootExtensions {
         "KHR_lights_punctual" lights: Lights,
+        "KHR_materials_variants" variants: Variants,
         "KHR_implicit_shapes" shapes: Shapes,
         "KHR_physics_rigid_bodies" physics: Physics,
     }
-    Scene { nodes: Vec<usize> }
+    Variants { variants: Vec<Named> }
+    Named { name: String }
+    Scene { name: Option<String>, nodes: Vec<usize>, extras: Extras }
     Node {
         name: Option<String>,
         children: Vec<usize>,
@@ -69,18 +88,30 @@ objects! {
         camera: Index,
         weights: Option<Vec<f32>>,
         extensions: NodeExtensions,
-        extras: Option<Box<serde_json::value::RawValue>>,
+        extras: Extras,
     }
     NodeExtensions {
         "KHR_lights_punctual" light: NodeLight,
         "EXT_mesh_gpu_instancing" instancing: Option<Instancing>,
         "KHR_physics_rigid_bodies" physics: Option<Box<NodePhysics>>,
+        #[serde(flatten)] unknown: BTreeMap<String, Value>,
     }
     NodeLight { light: Index }
     Instancing { attributes: BTreeMap<String, usize> }
 
-    Buffer { uri: Option<String> }
-    BufferView { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize }
+    Buffer { uri: Option<String>, extensions: Compression }
+    BufferView { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize, extensions: Compression }
+    Compression { #[serde(alias = "KHR_meshopt_compression")] "EXT_meshopt_compression" meshopt: Option<Box<Meshopt>> }
+    Meshopt {
+        buffer: usize,
+        byte_offset: usize,
+        byte_length: usize,
+        byte_stride: usize,
+        count: usize,
+        mode: String,
+        filter: String = "NONE".into(),
+        fallback: bool,
+    }
     Accessor {
         buffer_view: Index,
         byte_offset: usize,
@@ -100,7 +131,15 @@ objects! {
         material: Index,
         mode: u32 = 4,
         targets: Vec<BTreeMap<String, usize>>,
+        extensions: PrimitiveExtensions,
     }
+    PrimitiveExtensions {
+        "KHR_draco_mesh_compression" draco: Option<Draco>,
+        "KHR_materials_variants" variants: Mappings,
+    }
+    Draco { buffer_view: usize, attributes: BTreeMap<String, u32> }
+    Mappings { mappings: Vec<Mapping> }
+    Mapping { material: usize, variants: Vec<usize> }
     Skin { inverse_bind_matrices: Index, joints: Vec<usize> }
     Animation { name: Option<String>, channels: Vec<Channel>, samplers: Vec<Curve> }
     Channel { sampler: usize, target: Target }
@@ -168,7 +207,7 @@ objects! {
     TextureUseExtensions { "KHR_texture_transform" transform: TextureTransform }
     TextureTransform { offset: Vec2, rotation: f32, scale: Vec2 = Vec2::ONE, tex_coord: Index }
     Texture { source: Index, sampler: Index, extensions: TextureExtensions }
-    TextureExtensions { "EXT_texture_webp" webp: TextureSource }
+    TextureExtensions { "EXT_texture_webp" webp: TextureSource, "KHR_texture_basisu" basis: TextureSource }
     TextureSource { source: Index }
     Image { uri: Option<String>, buffer_view: Index }
     Sampler { mag_filter: u32, min_filter: u32, wrap_s: u32, wrap_t: u32 }

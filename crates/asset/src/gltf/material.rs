@@ -1,32 +1,29 @@
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ridge_data::glam::Affine2;
-use ridge_data::{AlphaMode, ColorSpace, Invalid, Map, MapKind, MaterialDesc, Sampler, TextureDesc, Wrap};
+use ridge_data::{AlphaMode, ColorSpace, Map, MapKind, MaterialDesc, Sampler, Wrap};
 
-use super::{Document, container, item, json};
+use super::textures::Textures;
+use super::{Document, item, json};
+use crate::Scene;
 use crate::error::{Context, Result};
-use crate::{Scene, images};
 
-/// The place in [`Scene::textures`] of each image, in each colour space that it is used in.
-pub(super) type Wanted = BTreeMap<(usize, ColorSpace), usize>;
-
-/// Imports the materials, with glTF's default after them, and returns the images that they use.
-pub(super) fn import(document: &Document, scene: &mut Scene, with_textures: bool) -> Result<Wanted> {
-    let mut wanted = Wanted::new();
+/// Imports the materials, with glTF's default after them, and starts on the images that they use.
+pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Textures> {
+    let (mut textures, with_textures) = (Textures::default(), document.options.textures);
     for (at, material) in document.json.materials.iter().chain([&json::Material::default()]).enumerate() {
         let (mut desc, uses) = factors(material);
         for (kind, used) in
             uses.into_iter().filter_map(|(kind, used)| Some((kind, used.as_ref().filter(|_| with_textures)?)))
         {
-            match map(document, kind, used, &mut wanted).within(|| format!("material {at}"))? {
+            match map(document, kind, used, &mut textures).within(|| format!("material {at}"))? {
                 Ok(map) => _ = desc.maps.insert(kind, map),
                 Err(reason) => scene.warnings.push(format!("the {kind:?} map of material {at} is not drawn: {reason}")),
             }
         }
         scene.materials.push(desc);
     }
-    Ok(wanted)
+    Ok(textures)
 }
 
 fn factors(material: &json::Material) -> (MaterialDesc<usize>, BTreeMap<MapKind, &Option<json::TextureUse>>) {
@@ -87,10 +84,10 @@ fn map(
     document: &Document,
     kind: MapKind,
     used: &json::TextureUse,
-    wanted: &mut Wanted,
+    textures: &mut Textures,
 ) -> Result<Result<Map<usize>, &'static str>> {
     let (texture, transform) = (item(&document.json.textures, used.index, "texture")?, &used.extensions.transform);
-    let Some(image) = texture.source.or(texture.extensions.webp.source) else {
+    let Some(image) = texture.source.or(texture.extensions.webp.source).or(texture.extensions.basis.source) else {
         return Ok(Err("it has no image in a format that Ridge reads"));
     };
     let uv_set @ 0..=1 = transform.tex_coord.unwrap_or(used.tex_coord) else {
@@ -103,11 +100,9 @@ fn map(
         33648 => Wrap::Mirror,
         _ => Wrap::Repeat,
     };
-    let next = wanted.len();
+    let color_space = if kind.is_color() { ColorSpace::Srgb } else { ColorSpace::Linear };
     Ok(Ok(Map {
-        texture: *wanted
-            .entry((image, if kind.is_color() { ColorSpace::Srgb } else { ColorSpace::Linear }))
-            .or_insert(next),
+        texture: textures.want(document, image, color_space)?,
         sampler: Sampler {
             wrap: [wrap(sampler.wrap_s), wrap(sampler.wrap_t)],
             nearest_magnified: sampler.mag_filter == 9728,
@@ -118,51 +113,4 @@ fn map(
         // V runs down the image, so an anticlockwise turn of the coordinates is a negative angle.
         transform: Affine2::from_scale_angle_translation(transform.scale, -transform.rotation, transform.offset),
     }))
-}
-
-/// Decodes the images and makes their mipmaps, on every core.
-pub(super) fn decode(document: &Document, wanted: &Wanted) -> Result<Vec<TextureDesc>> {
-    let jobs: Vec<_> = wanted.iter().collect();
-    document.files.job.expect(jobs.len());
-    let one = |image: usize, color_space| {
-        let bytes = match item(&document.json.images, image, "image")? {
-            json::Image { buffer_view: Some(view), .. } => document.view(*view)?,
-            json::Image { uri: Some(uri), .. } => container::fetch(uri, document.files)?,
-            _ => return Err(Invalid("it has no data".into())),
-        };
-        let pixels = images::decode(&bytes)?.into_rgba8();
-        document.files.job.advance()?;
-        TextureDesc::new(pixels.width(), pixels.height(), color_space, pixels.into_raw())
-    };
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut done = Vec::new();
-        while let Some(&(&(image, color_space), &place)) = jobs.get(next.fetch_add(1, Relaxed)) {
-            let uri = document
-                .json
-                .images
-                .get(image)
-                .and_then(|image| image.uri.as_ref())
-                .filter(|uri| !uri.starts_with("data:"));
-            let texture = one(image, color_space)
-                .within(|| uri.map_or(format!("image {image}"), |uri| format!("image {image} {uri:?}")));
-            if texture.is_err() {
-                next.store(jobs.len(), Relaxed);
-            }
-            done.push((place, texture));
-        }
-        done
-    };
-    let helpers = std::thread::available_parallelism().map_or(1, usize::from).min(jobs.len()).saturating_sub(1);
-    let done: BTreeMap<_, _> = std::thread::scope(|scope| {
-        let helpers: Vec<_> =
-            (0..helpers).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let own = work();
-        helpers
-            .into_iter()
-            .flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .chain(own)
-            .collect()
-    });
-    done.into_values().collect()
 }

@@ -1,72 +1,134 @@
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 
-use ridge_data::{Invalid, MeshDesc, MorphTarget, Topology, Vec2, Vec3, Vec4, require};
+use ridge_data::{ContentHash, Invalid, MeshDesc, MorphTarget, Topology, Vec2, Vec3, Vec4, require};
 
+use super::accessor::{Component, group};
+use super::draco::{self, Decoded};
 use super::{Document, item, json};
+use crate::cache::{Name, Recipe};
+use crate::compiled::RawMesh;
 use crate::error::{Context, Result};
-use crate::{Primitive, Scene};
+use crate::{Claim, Primitive, Scene, Variant};
 
-pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<()> {
-    // Exporters repeat a primitive for each material that a mesh is given.
-    let mut known = BTreeMap::new();
-    for (at, mesh) in document.json.meshes.iter().enumerate() {
-        let mut parts = Vec::new();
-        for (number, primitive) in
-            mesh.primitives.iter().enumerate().filter(|(_, primitive)| primitive.attributes.contains_key("POSITION"))
-        {
-            let mut part = || {
-                primitive.material.map(|material| item(&document.json.materials, material, "material")).transpose()?;
-                let key = (&primitive.attributes, primitive.indices, primitive.mode, &primitive.targets);
-                let mesh: &Result<Arc<_>> = known.entry(key).or_insert_with(|| read(document, primitive).map(Arc::new));
-                // The last material is glTF's default.
-                Ok::<_, Invalid>(Primitive {
-                    mesh: mesh.clone()?,
-                    material: primitive.material.unwrap_or(document.json.materials.len()),
-                })
-            };
-            parts.push(part().within(|| format!("mesh {at}, primitive {number}"))?);
+/// Returns the claims by which other scenes, and later versions of this one, share equal meshes.
+pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Vec<Claim<Arc<MeshDesc>>>> {
+    let (json, files) = (&document.json, document.files);
+    let primitives = || {
+        let numbered = json.meshes.iter().enumerate().flat_map(|(mesh, json::Mesh { primitives, .. })| {
+            primitives.iter().enumerate().map(move |(number, primitive)| (mesh, number, primitive))
+        });
+        numbered.filter(|(.., primitive)| primitive.attributes.contains_key("POSITION"))
+    };
+    let describe = |mesh, number| move || format!("mesh {mesh}, primitive {number}");
+    let mut decoding = BTreeMap::new();
+    for (mesh, number, primitive) in primitives() {
+        if let Some(packed) = &primitive.extensions.draco {
+            let recipe = draco::recipe(document, primitive, packed).within(describe(mesh, number))?;
+            decoding.insert((mesh, number), files.start(recipe));
         }
-        scene.meshes.push(parts);
-        document.files.job.advance()?;
     }
-    Ok(())
+
+    let variant = |named: &json::Named| Variant { name: named.name.clone(), ..Variant::default() };
+    scene.variants = json.extensions.variants.variants.iter().map(variant).collect();
+    scene.meshes.resize(json.meshes.len(), Vec::new());
+    // Exporters repeat a primitive for each material that a mesh is given.
+    let mut known = BTreeMap::<_, Claim<Arc<MeshDesc>>>::new();
+    for (mesh, number, primitive) in primitives() {
+        let mut add = || {
+            let material = |at: usize| item(&json.materials, at, "material").map(|_| at);
+            for mapping in &primitive.extensions.variants.mappings {
+                for &variant in &mapping.variants {
+                    item(&scene.variants, variant, "variant")?;
+                    let place = (mesh, scene.meshes[mesh].len());
+                    scene.variants[variant].materials.insert(place, material(mapping.material)?);
+                }
+            }
+            let packed = primitive.extensions.draco.as_ref().map(|draco| draco.buffer_view);
+            let key = (&primitive.attributes, primitive.indices, primitive.mode, &primitive.targets, packed);
+            let shared = match known.entry(key) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let decoded = decoding.remove(&(mesh, number)).map(|started| files.finish(started)).transpose()?;
+                    let desc = Arc::new(Attributes { document, primitive, decoded: decoded.as_deref() }.read()?);
+                    let hash = ContentHash::of(&RawMesh::new(&desc, ContentHash::of_bytes));
+                    entry.insert(files.share(Recipe::new(Name::Content(hash), (), move |_| Ok(desc.clone())))?)
+                }
+            };
+            // The last material is glTF's default.
+            let material = primitive.material.map_or(Ok(json.materials.len()), material)?;
+            scene.meshes[mesh].push(Primitive { mesh: Arc::clone(shared), material });
+            Ok::<_, Invalid>(())
+        };
+        add().within(describe(mesh, number))?;
+    }
+    Ok(known.into_values().collect())
 }
 
-fn read(document: &Document, primitive: &json::Primitive) -> Result<MeshDesc> {
-    let attribute = |name: &str| primitive.attributes.get(name);
-    // Exporters write NaN for the normal or the coordinates of a degenerate face, and viewers draw the rest.
-    let sane = |number: f32| if number.abs() <= ridge_data::LARGEST { number } else { 0.0 };
-    let vectors = |index: Option<&usize>| document.elements(index, |vector: [f32; 3]| Vec3::from(vector.map(sane)));
-    let uvs = |name| document.elements(attribute(name), |uv: [f32; 2]| Vec2::from(uv.map(sane)));
-    let target = |target: &BTreeMap<String, usize>| {
-        Ok(MorphTarget { positions: vectors(target.get("POSITION"))?, normals: vectors(target.get("NORMAL"))? })
-    };
-    let rgb = attribute("COLOR_0")
-        .and_then(|&index| document.json.accessors.get(index))
-        .is_some_and(|colors| colors.shape == "VEC3");
-    let mut mesh = MeshDesc {
-        positions: document.elements(attribute("POSITION"), Vec3::from_array)?,
-        normals: vectors(attribute("NORMAL"))?,
-        tangents: document.elements(attribute("TANGENT"), |tangent: [f32; 4]| Vec4::from(tangent.map(sane)))?,
-        uvs: [uvs("TEXCOORD_0")?, uvs("TEXCOORD_1")?],
-        colors: match rgb {
-            true => document.elements(attribute("COLOR_0"), |color| Vec3::from_array(color).extend(1.0))?,
-            false => document.elements(attribute("COLOR_0"), Vec4::from_array)?,
-        },
-        targets: primitive.targets.iter().map(target).collect::<Result<_>>()?,
-        indices: primitive
-            .indices
-            .map(|index| document.elements(Some(&index), |[index]: [u32; 1]| index))
-            .transpose()?,
-        ..MeshDesc::default()
-    };
-    if attribute("JOINTS_0").is_some() && attribute("WEIGHTS_0").is_some() {
-        mesh.joints = document.elements(attribute("JOINTS_0"), |joints: [u32; 4]| joints.map(|joint| joint as u16))?;
-        mesh.weights = document.elements(attribute("WEIGHTS_0"), Vec4::from_array)?;
+/// A primitive's data, in accessors or decoded from Draco.
+#[derive(Clone, Copy)]
+struct Attributes<'a> {
+    document: &'a Document<'a>,
+    primitive: &'a json::Primitive,
+    decoded: Option<&'a Decoded>,
+}
+
+/// Exporters write NaN for the normal or the coordinates of a degenerate face, and viewers draw the rest.
+fn sane<const N: usize>(numbers: [f32; N]) -> [f32; N] {
+    numbers.map(|number| if number.abs() <= ridge_data::LARGEST { number } else { 0.0 })
+}
+
+impl Attributes<'_> {
+    fn accessor(&self, name: &str) -> Option<&json::Accessor> {
+        self.document.json.accessors.get(*self.primitive.attributes.get(name)?)
     }
-    unroll(&mut mesh, primitive.mode)?;
-    mesh.check().map(|()| mesh)
+
+    /// Empty if the primitive has no such attribute.
+    fn get<T: Component, const N: usize, E>(&self, name: &str, convert: impl Fn([T; N]) -> E) -> Result<Vec<E>> {
+        let index = self.primitive.attributes.get(name);
+        let id = self.primitive.extensions.draco.as_ref().and_then(|draco| draco.attributes.get(name));
+        match (self.decoded, id, index.zip(self.accessor(name))) {
+            (Some(decoded), Some(&id), Some((&index, accessor))) => {
+                group(index, decoded.numbers(id, accessor)?, convert)
+            }
+            _ => self.document.elements(index, convert),
+        }
+    }
+
+    fn read(&self) -> Result<MeshDesc> {
+        let (Self { document, primitive, decoded }, vector) = (*self, |numbers| Vec3::from_array(sane(numbers)));
+        let uvs = |name| self.get(name, |uv| Vec2::from_array(sane(uv)));
+        let target = |target: &BTreeMap<String, usize>| {
+            let offsets = |name| document.elements(target.get(name), vector);
+            Ok(MorphTarget { positions: offsets("POSITION")?, normals: offsets("NORMAL")? })
+        };
+        let indices = |index| document.elements(Some(&index), |[index]: [u32; 1]| index);
+        let mut mesh = MeshDesc {
+            positions: self.get("POSITION", Vec3::from_array)?,
+            normals: self.get("NORMAL", vector)?,
+            tangents: self.get("TANGENT", |tangent| Vec4::from_array(sane(tangent)))?,
+            uvs: [uvs("TEXCOORD_0")?, uvs("TEXCOORD_1")?],
+            colors: match self.accessor("COLOR_0").is_some_and(|colors| colors.shape == "VEC3") {
+                true => self.get("COLOR_0", |color| Vec3::from_array(color).extend(1.0))?,
+                false => self.get("COLOR_0", Vec4::from_array)?,
+            },
+            targets: primitive.targets.iter().map(target).collect::<Result<_>>()?,
+            indices: match decoded {
+                Some(decoded) => Some(decoded.indices()),
+                None => primitive.indices.map(indices).transpose()?,
+            },
+            ..MeshDesc::default()
+        };
+        if ["JOINTS_0", "WEIGHTS_0"].iter().all(|&name| primitive.attributes.contains_key(name)) {
+            mesh.joints = self.get("JOINTS_0", |joints: [u32; 4]| joints.map(|joint| joint as u16))?;
+            mesh.weights = self.get("WEIGHTS_0", Vec4::from_array)?;
+        }
+        // Draco gives a list of triangles, also for a strip.
+        if decoded.is_none() {
+            unroll(&mut mesh, primitive.mode)?;
+        }
+        mesh.check().map(|()| mesh)
+    }
 }
 
 /// Turns loops, strips and fans into lists.

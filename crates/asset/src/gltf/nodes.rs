@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use ridge_data::{
     Affine3A, CameraDesc, Invalid, LightDesc, LightKind, Mat4, Projection, Quat, Transform, Vec3, Vec4, require,
@@ -7,17 +8,15 @@ use ridge_data::{
 use super::{Document, item, json};
 use crate::error::{Context, Result};
 use crate::scene::MAX_NODES;
-use crate::{Scene, SceneNode, Skin};
+use crate::{NodeData, Scene, SceneNode, Skin};
 
 /// The place in [`Scene::nodes`] of each of the file's nodes that is in the scene.
 pub(super) type Places = Vec<Option<u32>>;
 
-pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Places> {
+pub(super) fn import(document: &Document, roots: &[usize], scene: &mut Scene) -> Result<Places> {
     let json = &document.json;
     let parents = parents(&json.nodes)?;
-    let chosen = json.scene.map(|chosen| item(&json.scenes, chosen, "scene")).transpose()?.or(json.scenes.first());
     let mut places = vec![None; json.nodes.len()];
-    let roots = chosen.map_or(&[][..], |scene| &scene.nodes);
     roots.iter().try_for_each(|&root| item(&json.nodes, root, "node").map(drop))?;
     // Some exporters list every node in the scene, and not only the roots. True roots go first, so each is added once.
     let (true_roots, others): (Vec<usize>, Vec<usize>) = roots.iter().partition(|&&root| parents[root].is_none());
@@ -29,7 +28,6 @@ pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Places> {
             let matrices = document.elements(skin.inverse_bind_matrices.as_ref(), |matrix| {
                 Affine3A::from_mat4(Mat4::from_cols_array(&matrix))
             })?;
-            require!(matrices.iter().all(Affine3A::is_finite), "an inverse bind matrix is not finite");
             let mut joints = Vec::new();
             for (number, &joint) in skin.joints.iter().enumerate().filter(|_| in_use.contains(&at)) {
                 if item(&places, joint, "node")?.is_none() {
@@ -86,6 +84,9 @@ fn add_tree(document: &Document, root: usize, drawn: bool, places: &mut Places, 
             index: Some(index as u32),
             parent,
             transform: transform(node),
+            data: Some(json::data(&node.extras, &node.extensions.unknown))
+                .filter(|data| *data != NodeData::default())
+                .map(Arc::new),
             ..Default::default()
         };
         match drawn {

@@ -12,7 +12,6 @@ use ridge_physics::Geometry;
 use super::nodes::{self, Places};
 use super::{Document, item, json};
 use crate::error::{Context, Result};
-use crate::scene::describe;
 use crate::{Fit, Scene, SceneBody, SceneCollider, SceneJoint, fitting};
 
 /// What a geometry is made from and at which scale, and for a node's meshes the collider's own node if it is above.
@@ -37,9 +36,7 @@ pub(super) fn import(document: &Document, places: &Places, scene: &mut Scene) ->
         .collect();
     let mut importer = Importer { document, places, scene, built: BTreeMap::new(), inherited };
     for (index, place, physics) in nodes {
-        importer
-            .node(index, place, physics, placements[place].scale)
-            .within(|| describe(&importer.scene.nodes[place], place))?;
+        importer.node(index, place, physics, placements[place].scale).within(|| importer.scene.describe(place))?;
     }
     Ok(())
 }

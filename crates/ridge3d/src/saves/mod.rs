@@ -99,10 +99,6 @@ pub struct Loaded {
     pub caches_rebuilt: bool,
 }
 
-fn geometries(template: &Template) -> impl Iterator<Item = &Geometry> {
-    template.nodes.iter().flat_map(|node| &node.colliders).map(|collider| &collider.geometry)
-}
-
 /// # Saves
 impl World {
     /// The whole state as bytes. Saving what was loaded from them gives the same bytes.
@@ -133,7 +129,10 @@ impl World {
             Stored::read(file)?;
         let mut templates: Vec<Template> =
             load.templates.iter().cloned().chain(self.templates().into_values()).collect();
-        let known = templates.iter().flat_map(geometries).chain(self.physics.shapes().map(|(_, geometry)| geometry));
+        let known = templates
+            .iter()
+            .flat_map(|template| template.geometries())
+            .chain(self.physics.shapes().map(|(_, geometry)| geometry));
         let mut built: BTreeMap<_, _> = known.map(|geometry| (geometry.hash(), geometry.clone())).collect();
         for (hash, desc) in geometry {
             if let Entry::Vacant(place) = built.entry(hash) {
@@ -197,14 +196,17 @@ impl World {
     fn save_with(&self, mode: Geometries, solver_tag: &str, solver: &[u8]) -> Result<Vec<u8>> {
         let (named, embedded): (Vec<_>, Vec<_>) =
             self.templates().into_values().partition(|template| template.from_file && mode == Geometries::Named);
-        let elsewhere: std::collections::BTreeSet<_> = named.iter().flat_map(geometries).map(Geometry::hash).collect();
+        let elsewhere: std::collections::BTreeSet<_> =
+            named.iter().flat_map(|template| template.geometries()).map(Geometry::hash).collect();
         let in_use = self
             .physics
             .shapes()
             .map(|(_, geometry)| geometry)
             .filter(|geometry| !elsewhere.contains(&geometry.hash()));
-        let geometry: BTreeMap<_, _> =
-            in_use.chain(embedded.iter().flat_map(geometries)).map(|geometry| (geometry.hash(), geometry)).collect();
+        let geometry: BTreeMap<_, _> = in_use
+            .chain(embedded.iter().flat_map(|template| template.geometries()))
+            .map(|geometry| (geometry.hash(), geometry))
+            .collect();
         let name = |spawn: &Spawn| TemplateName { hash: spawn.template.hash(), name: spawn.template.name.to_string() };
         let stored = Stored {
             loose: self.loose.clone(),

@@ -12,6 +12,8 @@ use crate::{Change, Feed, Result, World};
 /// What stands for a node in the render server.
 #[derive(Default)]
 struct Drawn {
+    /// The identity of the template that it has acquired from [`Models`], if it has a mesh.
+    model: Option<usize>,
     instances: SmallVec<[InstanceHandle; 1]>,
     light: Option<Box<(LightHandle, LightDesc)>>,
     skeleton: Option<SkeletonHandle>,
@@ -103,12 +105,14 @@ impl Mirror {
     ///
     /// What the server refuses is left out, and the first such thing is reported once.
     pub fn follow(&mut self, world: &World, blend: f32) -> Result<()> {
-        let (changes, server, mut refusal) = (self.feed.poll(world, blend).to_vec(), self.server.clone(), None);
+        let (changes, server) = (self.feed.poll(world, blend).to_vec(), self.server.clone());
         let (mut stage, mut deformed) = (server.stage(), BTreeSet::new());
         for change in changes {
             match change {
+                // It has another template, and is about to be added again.
+                Change::Removed(node) if world.contains(node) => self.undress(node, &mut stage),
                 Change::Removed(node) => self.remove(node, &mut stage),
-                Change::Added(node) => self.add(world, node, &mut stage, &mut refusal),
+                Change::Added(node) => self.add(world, node, &mut stage),
                 Change::Moved(node) => self.place(node, &mut stage, &mut deformed),
                 Change::Morphed(node) => _ = deformed.insert(node),
             }
@@ -117,39 +121,51 @@ impl Mirror {
         stage.set_time((world.time() % 86_400.0) as f32)?;
         drop(stage);
         self.models.evict_unheld();
-        refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
+        self.models.refusal.take().map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
-    fn add(&mut self, world: &World, node: NodeHandle, stage: &mut Stage, refusal: &mut Option<Invalid>) {
-        let Ok(Some((template, source))) = world.source(node) else { return };
-        let mut drawn = Drawn {
-            deforms: self.drawn.remove(node).map(|drawn| drawn.deforms).unwrap_or_default(),
-            visible: true,
-            ..Drawn::default()
-        };
+    fn add(&mut self, world: &World, node: NodeHandle, stage: &mut Stage) {
+        let Ok(Some((template, source))) = world.source(node) else { return self.remove(node, stage) };
+        let (mut spare, visible) =
+            self.drawn.remove(node).map_or((SmallVec::new(), true), |old| (old.instances, old.visible));
+        let mut drawn = Drawn { visible, ..Drawn::default() };
         drawn.light = source.light.and_then(|desc| Some((stage.create_light(desc).ok()?, desc).into()));
         if let Some(mesh) = source.mesh {
+            self.models.acquire(template);
+            drawn.model = Some(template.identity());
             drawn.skeleton = (source.skin.is_some() || !source.weights.is_empty())
                 .then(|| stage.create_skeleton(SkeletonDesc::default()).ok())
                 .flatten();
-            let (model, tint) = (self.models.of(template, refusal), self.tints.get(node).copied().unwrap_or(Vec4::ONE));
+            let (tint, skeleton) = (self.tints.get(node).copied().unwrap_or(Vec4::ONE), drawn.skeleton);
             let transform =
                 self.feed.matrix(node).filter(|matrix| matrix.to_cols_array().finite("").is_ok()).unwrap_or_default();
-            for (mesh, material) in template.meshes[mesh].iter().filter_map(|part| model.part(part)) {
-                match stage.create_instance(InstanceDesc {
-                    transform,
-                    tint,
-                    skeleton: drawn.skeleton,
-                    ..InstanceDesc::new(mesh, material)
-                }) {
+            spare.reverse();
+            for part in &template.meshes[mesh] {
+                let Some((mesh, material)) = self.models.part(template, part) else { continue };
+                let made = match spare.pop() {
+                    Some(instance) => stage
+                        .edit_instance(instance, |old| *old = InstanceDesc { mesh, material, skeleton, ..*old })
+                        .map(|()| instance),
+                    None => stage.create_instance(InstanceDesc {
+                        transform,
+                        tint,
+                        skeleton,
+                        visible,
+                        ..InstanceDesc::new(mesh, material)
+                    }),
+                };
+                match made {
                     Ok(instance) => drawn.instances.push(instance),
                     Err(cause) => {
-                        _ = refusal.get_or_insert_with(|| Invalid(format!("{}: {cause}", world.describe(node))))
+                        self.models
+                            .refusal
+                            .get_or_insert_with(|| Invalid(format!("{}: {cause}", world.describe(node))));
                     }
                 }
             }
             drawn.instances.iter().for_each(|&instance| _ = self.owners.insert(instance, node));
         }
+        self.free_instances(spare, stage);
         let _ = self.drawn.insert(node, drawn);
 
         // A joint and the skins that it moves can each appear after the other, so each looks for the other.
@@ -170,12 +186,23 @@ impl Mirror {
 
     fn remove(&mut self, node: NodeHandle, stage: &mut Stage) {
         self.place_cosmetics(node, None, stage);
-        let Some(Drawn { instances, light, skeleton, .. }) = self.drawn.remove(node) else { return };
+        self.undress(node, stage);
+        self.drawn.remove(node).into_iter().for_each(|drawn| self.free_instances(drawn.instances, stage));
+    }
+
+    /// Frees all that a node has but its instances.
+    fn undress(&mut self, node: NodeHandle, stage: &mut Stage) {
+        let Some(Drawn { model, light, skeleton, .. }) = self.drawn.get_mut(node) else { return };
+        model.take().into_iter().for_each(|model| self.models.release(model));
+        let _ = light.take().map(|light| stage.free_light(light.0));
+        let _ = skeleton.take().map(|skeleton| stage.free_skeleton(skeleton));
+    }
+
+    fn free_instances(&mut self, instances: impl IntoIterator<Item = InstanceHandle>, stage: &mut Stage) {
         for instance in instances {
             self.owners.remove(instance);
             let _ = stage.free_instance(instance);
         }
-        let _ = (light.map(|light| stage.free_light(light.0)), skeleton.map(|skeleton| stage.free_skeleton(skeleton)));
     }
 
     /// A matrix that has overflowed is refused, and what it is for stays where it was.

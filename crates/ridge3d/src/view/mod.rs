@@ -1,13 +1,14 @@
 mod mirror;
 mod models;
 
+use ridge_asset::Sky;
 use ridge_data::{Bounds, CameraDesc, CameraHandle, Invalid, LightDesc, LightHandle, NodeHandle, Pose, Projection};
-use ridge_data::{Vec2, Vec3, ViewportHandle};
-use ridge_render::{FrameStats, Image, Renderer, Target, ViewportDesc, wgpu};
+use ridge_data::{EnvironmentHandle, Vec2, Vec3, ViewportHandle};
+use ridge_render::{Background, FrameStats, Image, Renderer, Target, ViewportDesc, wgpu};
 
 pub use mirror::Mirror;
 
-use crate::{Result, World};
+use crate::{Error, Result, World};
 
 /// Draws a world: a [`Renderer`], a [`Mirror`] of the world in it, and one camera, viewport and sun to start with.
 ///
@@ -20,6 +21,8 @@ pub struct View {
     sun: LightHandle,
     size: [u32; 2],
     has_camera: bool,
+    /// The environment that it made for a stage.
+    staged: Option<EnvironmentHandle>,
 }
 
 impl View {
@@ -53,6 +56,7 @@ impl View {
             sun,
             size: [width, height],
             has_camera: false,
+            staged: None,
         })
     }
 
@@ -135,6 +139,32 @@ impl View {
         self.edit_viewport(|viewport| {
             viewport.shadow_distance = (distance + 1.5 * radius).clamp(1e-5, ridge_data::LARGEST)
         })
+    }
+
+    /// Applies the [stage](ridge_asset::SceneStage) of the template that a node was spawned from: whichever of an
+    /// environment, a sky, an exposure and a camera that sets. On an error, nothing is changed.
+    pub fn apply_stage(&mut self, world: &World, node: NodeHandle) -> Result<()> {
+        let spawn = &world.spawns[world.spawn_of(node)?];
+        let (stage, server) = (&spawn.template.stage, self.renderer.server().clone());
+        let camera = stage.camera.map(|at| {
+            let (lens, place) = (spawn.template.nodes[at as usize].camera.unwrap_or_default(), spawn.node(at));
+            Ok::<_, Error>(CameraDesc { pose: world.world_transform(place)?.pose() * lens.pose, ..lens }.checked()?)
+        });
+        let camera = camera.transpose()?;
+        let environment = stage.environment.as_ref().map(|sky| server.create_environment(sky)).transpose()?;
+        let edited = self.edit_viewport(|viewport| {
+            viewport.environment = environment.or(viewport.environment);
+            viewport.environment_intensity = stage.environment_intensity.unwrap_or(viewport.environment_intensity);
+            viewport.exposure = stage.exposure.unwrap_or(viewport.exposure);
+            viewport.background = stage.sky.map_or(viewport.background, |sky| match sky {
+                Sky::Environment => Background::Sky,
+                Sky::Color(color) => Background::Color(color),
+                Sky::Transparent => Background::Transparent,
+            });
+        });
+        let unused = environment.and_then(|new| if edited.is_ok() { self.staged.replace(new) } else { Some(new) });
+        let _ = unused.map(|unused| server.free_environment(unused));
+        edited.and_then(|()| camera.map_or(Ok(()), |camera| self.set_camera(camera)))
     }
 
     /// Its viewport's settings.
