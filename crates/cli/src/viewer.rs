@@ -103,8 +103,22 @@ impl Session {
             )
             .body(BodyDesc { mass, bullet: true, angular_damping: 0.5, ..BodyDesc::DYNAMIC })
             .build()?;
-        let ((clock, loads, newest, trouble), watcher, stage) = (Default::default(), viewer.watcher.take(), viewer.stage);
-        Ok(Self { orbit, clock, paused: false, outlined: false, outlines, ball, size, loads, watcher, stage, newest, trouble })
+        let ((clock, loads, newest, trouble), watcher, stage) =
+            (Default::default(), viewer.watcher.take(), viewer.stage);
+        Ok(Self {
+            orbit,
+            clock,
+            paused: false,
+            outlined: false,
+            outlines,
+            ball,
+            size,
+            loads,
+            watcher,
+            stage,
+            newest,
+            trouble,
+        })
     }
 
     fn frame(&mut self, world: &mut World, view: &mut View, context: &egui::Context, elapsed: Duration) -> Result<()> {

@@ -4,6 +4,7 @@ mod animation;
 mod events;
 mod features;
 mod nodes;
+mod reloading;
 mod rewinding;
 mod saves;
 mod scene;

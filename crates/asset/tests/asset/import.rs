@@ -1,58 +1,10 @@
 //! Importing, from documents that the tests write.
 
-use ridge_asset::{AssetError, Assets, Fit, Template};
+use ridge_asset::{AssetError, Fit};
 use ridge_data::{LightKind, ShapeDesc, Vec3};
 use serde_json::{Value, json};
 
-/// A triangle, and then its three indices.
-fn buffer() -> Vec<u8> {
-    let positions = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes);
-    [positions.as_flattened(), &[0, 1, 2, 0]].concat()
-}
-
-fn document() -> Value {
-    json!({
-        "asset": { "version": "2.0" },
-        "scenes": [{ "nodes": [0, 2] }],
-        "nodes": [
-            { "name": "Cart", "translation": [0, 2, 0], "children": [1], "extensions": { "KHR_physics_rigid_bodies": {
-                "motion": { "mass": 3 }, "collider": { "geometry": { "shape": 0 } },
-            }}},
-            { "name": "Sail", "mesh": 0, "scale": [2, 2, 2], "extensions": { "KHR_physics_rigid_bodies": {
-                "joint": { "connectedNode": 2, "joint": 0 },
-            }}},
-            { "name": "Lamp", "extensions": { "KHR_lights_punctual": { "light": 0 } } },
-        ],
-        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "indices": 1, "material": 0 }] }],
-        "materials": [{ "pbrMetallicRoughness": { "baseColorFactor": [1, 0.5, 0, 1] } }],
-        "animations": [{
-            "samplers": [{ "input": 2, "output": 0 }],
-            "channels": [{ "sampler": 0, "target": { "node": 2, "path": "translation" } }],
-        }],
-        "accessors": [
-            { "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" },
-            { "bufferView": 0, "byteOffset": 36, "componentType": 5121, "count": 3, "type": "SCALAR" },
-            { "bufferView": 0, "byteOffset": 4, "componentType": 5126, "count": 3, "type": "SCALAR" },
-        ],
-        "bufferViews": [{ "buffer": 0, "byteLength": 40 }],
-        "buffers": [{ "uri": "my%20data.bin", "byteLength": 40 }],
-        "extensions": {
-            "KHR_lights_punctual": { "lights": [{ "type": "point", "intensity": 5 }] },
-            "KHR_implicit_shapes": { "shapes": [{ "type": "sphere", "sphere": { "radius": 0.5 } }] },
-            "KHR_physics_rigid_bodies": { "physicsJoints": [{ "limits": [{ "linearAxes": [0, 1, 2], "max": 2 }] }] },
-        },
-    })
-}
-
-fn load(file: impl Into<Vec<u8>>) -> Result<Template, AssetError> {
-    Assets::from_memory([("a/cart.gltf", file.into()), ("a/my data.bin", buffer())]).load("a/cart.gltf").wait()
-}
-
-fn with(pointer: &str, value: Value) -> String {
-    let mut document = document();
-    *document.pointer_mut(pointer).unwrap() = value;
-    document.to_string()
-}
+use crate::documents::*;
 
 #[test]
 fn a_scene_comes_with_its_hierarchy_looks_and_physics() {
@@ -150,9 +102,9 @@ fn pointers(value: &Value, path: &str) -> Vec<String> {
 #[test]
 fn no_wrong_value_in_any_field_causes_a_panic() {
     let values = json!([null, 0, 1, 2, -1, 4_000_000_000u64, u64::MAX, 1e38, 1e-40, "", [], {}]);
-    for pointer in pointers(&document(), "") {
+    for pointer in pointers(&furnished(), "") {
         for value in values.as_array().unwrap() {
-            match load(with(&pointer, value.clone())) {
+            match load(edited(furnished(), &pointer, value.clone())) {
                 Ok(template) => assert!(template.bounds().is_none_or(|bounds| !bounds.min.is_nan())),
                 Err(cause) => assert!(!cause.to_string().contains("panic"), "{pointer} = {value}: {cause}"),
             }

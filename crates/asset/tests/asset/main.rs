@@ -1,0 +1,9 @@
+//! Tests of `ridge-asset`, in one binary.
+
+mod cache;
+mod compiled;
+mod documents;
+mod formats;
+mod import;
+mod shelf;
+mod watching;
