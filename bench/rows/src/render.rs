@@ -10,19 +10,23 @@ use ridge3d::{CameraDesc, ColorSpace, LightDesc, MaterialDesc, MeshDesc, SceneBu
 use crate::Result;
 use crate::report::{Report, median, milliseconds};
 
-fn shot(side: &str, name: &str) -> Option<PathBuf> {
+pub fn shot(side: &str, name: &str) -> Option<PathBuf> {
     std::env::var_os("SHOT").map(|folder| PathBuf::from(folder).join(format!("{name}-{side}.png")))
 }
 
-fn bevy(name: &str) -> Result<f64> {
-    let mut command = Command::new(std::env::current_exe()?.with_file_name("bevy-baseline"));
-    let output = command.arg(name).envs(shot("bevy", name).map(|path| ("SHOT", path))).output()?;
+pub fn bevy_command() -> Result<Command> {
+    Ok(Command::new(std::env::current_exe()?.with_file_name("bevy-baseline")))
+}
+
+/// The time that Bevy's side prints.
+pub fn bevy(command: &mut Command) -> Result<f64> {
+    let output = command.output()?;
     let time = std::str::from_utf8(&output.stdout)?.split_whitespace().nth(1);
     Ok(time.ok_or_else(|| format!("Bevy failed: {}", String::from_utf8_lossy(&output.stderr)))?.parse()?)
 }
 
-fn view(eye: Vec3, focus: Vec3) -> Result<View> {
-    let mut view = View::offscreen(320, 180)?;
+pub fn view([width, height]: [u32; 2], eye: Vec3, focus: Vec3) -> Result<View> {
+    let mut view = View::offscreen(width, height)?;
     let projection = ridge3d::Projection::Perspective { fov: 45f32.to_radians() };
     view.set_camera(CameraDesc { projection, near: 0.1, far: 1000.0, ..CameraDesc::looking_at(eye, focus) })?;
     view.edit_sun(|sun| *sun = LightDesc::sun(Vec3::new(1.0, 2.0, 1.5), 6.0))?;
@@ -42,8 +46,7 @@ fn time(name: &str, mut view: View, mut world: World, mut edit: impl FnMut(&mut 
         });
         (submitted, submitted + milliseconds(|| view.renderer().finish().unwrap()))
     };
-    let (submitted, finished) =
-        (0..std::env::var("FRAMES").map_or(50, |n| n.parse().unwrap())).map(frame).skip(10).unzip();
+    let (submitted, finished) = (0..50).map(frame).skip(10).unzip();
     if let Some(path) = shot("ridge", name) {
         view.read_image()?.save(path)?;
     }
@@ -73,7 +76,7 @@ fn cubes(name: &str, count: usize, moving_every: usize) -> Result<[f64; 2]> {
     let place = |at: usize, y: f32| Vec3::new(along(at % side), y, along(at / side));
     let nodes =
         (0..count).map(|at| world.spawn(&cubes[at % 16], place(at, 0.0))).collect::<ridge3d::Result<Vec<_>>>()?;
-    time(name, view(Vec3::Y * 12.0, Vec3::NEG_Z * 20.0)?, world, |world, frame| {
+    time(name, view([320, 180], Vec3::Y * 12.0, Vec3::NEG_Z * 20.0)?, world, |world, frame| {
         for at in (0..count).step_by(moving_every) {
             world.set_transform(nodes[at], place(at, ridge3d::libm::sinf(frame as f32 * 0.1))).unwrap();
         }
@@ -84,7 +87,7 @@ fn cubes(name: &str, count: usize, moving_every: usize) -> Result<[f64; 2]> {
 /// software rasteriser does not hide the cost of the update.
 fn mesh() -> Result<[f64; 2]> {
     const SIDE: u32 = 512;
-    let mut view = view(Vec3::new(0.0, 6.0, 8.0), Vec3::ZERO)?;
+    let mut view = view([320, 180], Vec3::new(0.0, 6.0, 8.0), Vec3::ZERO)?;
     let uvs: Vec<_> = (0..SIDE * SIDE).map(|at| Vec2::new((at % SIDE) as f32, (at / SIDE) as f32) / 511.0).collect();
     let mut positions: Vec<_> = uvs.iter().map(|uv| Vec3::new(uv.x - 0.5, 0.0, uv.y - 0.5) * 10.0).collect();
     let corners = (0..4 * 511).map(|at| at / 511 * SIDE + at % 511);
@@ -111,7 +114,8 @@ pub fn run(report: &Report) -> Result {
         let row = format!("render/{name}");
         if report.wants(&row) {
             let [submitted, finished] = ridge()?;
-            report.row(&row, [finished, bevy(name)?], "ms", required);
+            let peer = bevy(bevy_command()?.arg(name).envs(shot("bevy", name).map(|path| ("SHOT", path))))?;
+            report.row(&row, [finished, peer], "ms", required);
             report.note(format_args!("Ridge has submitted the frame after {submitted:.2} ms"));
         }
         Ok(())

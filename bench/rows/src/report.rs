@@ -2,6 +2,8 @@
 
 use std::time::Instant;
 
+use crate::Result;
+
 pub struct Report {
     prefix: String,
     json: bool,
@@ -33,6 +35,14 @@ impl Report {
             let (ratio, verdict) = (peer / ridge, if peer / ridge < required { "  missed" } else { "" });
             println!("{name:<32}{ridge:>10.2} {unit}{peer:>10.2} {unit}{ratio:>11.2}{required:>10}{verdict}");
         }
+    }
+
+    /// A row in milliseconds, which is measured only if it was asked for.
+    pub fn measure(&self, name: &str, required: f64, sides: impl FnOnce() -> Result<[f64; 2]>) -> Result {
+        if self.wants(name) {
+            self.row(name, sides()?, "ms", required);
+        }
+        Ok(())
     }
 
     /// A figure that has no peer.

@@ -26,7 +26,8 @@ fn transcode(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
     require!(width.max(height) <= MAX_SIDE, "it is over the limit of {MAX_SIDE} pixels a side");
     // The decoder allocates whatever the index says that a level inflates to. A block of 4 × 4 takes at most 16 bytes.
     let most = 16 * u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
-    let index = bytes.get(80..).unwrap_or_default().as_chunks::<8>().0.chunks_exact(3).take(file.level_count() as usize);
+    let index =
+        bytes.get(80..).unwrap_or_default().as_chunks::<8>().0.chunks_exact(3).take(file.level_count() as usize);
     let plausible = index.into_iter().all(|entry| u64::from_le_bytes(entry[2]) <= most);
     require!(plausible, "it is a KTX2 file whose levels are larger than one image of {width} × {height}");
     let level = |level| file.transcode(level, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refuse);

@@ -45,6 +45,8 @@ impl Source for Folder {
             found if found.len() > MAX_FILE_BYTES => {
                 Err(io::Error::other(format!("it has {} bytes, and the limit is {MAX_FILE_BYTES}", found.len())))
             }
+            #[cfg(target_os = "linux")]
+            found if found.len() >= 8 << 20 => read_into_huge_pages(&path, found.len() as usize),
             _ => std::fs::read(path).map(Bytes::from),
         }
     }
@@ -64,6 +66,16 @@ impl Source for Folder {
         }
         hasher.finish()
     }
+}
+
+/// Most of the time in reading a large file goes on page faults, of which this takes one in 512. The file itself is not
+/// mapped, since whoever then shortened it would crash the process.
+#[cfg(target_os = "linux")]
+fn read_into_huge_pages(path: &Path, length: usize) -> io::Result<Bytes> {
+    let mut memory = memmap2::MmapMut::map_anon(length)?;
+    let _ = memory.advise(memmap2::Advice::HugePage);
+    io::Read::read_exact(&mut std::fs::File::open(path)?, &mut memory)?;
+    Ok(Bytes::from_owner(memory))
 }
 
 impl Source for BTreeMap<PathBuf, Bytes> {
