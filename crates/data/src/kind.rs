@@ -44,4 +44,16 @@ declare! {
     Viewport = 40, ViewportHandle;
     /// A material's own WGSL.
     Shader = 41, ShaderHandle;
+    /// A navigation mesh in use, with the state of its regions.
+    NavMap = 48, NavMapHandle;
+    /// A way between two points of a navigation mesh that is not over it.
+    Link = 49, LinkHandle;
+    /// Something that walks a navigation mesh.
+    Agent = 50, AgentHandle;
+    /// Audio that voices play.
+    Sound = 64, SoundHandle;
+    /// A sound that is playing.
+    Voice = 65, VoiceHandle;
+    /// A mix of voices and of other buses.
+    Bus = 66, BusHandle;
 }

@@ -1,0 +1,7 @@
+//! Tests of `ridge-nav`, in one binary.
+
+mod agents;
+mod baking;
+mod paths;
+mod rewinding;
+mod sites;

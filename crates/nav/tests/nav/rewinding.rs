@@ -1,0 +1,81 @@
+use ridge_data::{NavMapHandle, Vec3};
+use ridge_nav::*;
+
+use crate::sites::*;
+
+fn meshes() -> [NavMesh; 2] {
+    let site = |side| Site::rooms(side, 2.0, &[0.0]).region("gate", [-1.0, -1.5], [1.0, 1.5]);
+    [site(16.0).ramp(at(1.0, 5.0), Vec3::new(7.0, 3.0, 5.0)).bake(), site(8.0).bake()]
+}
+
+/// Makes a call that depends only on the seed and the state. One that is refused must change nothing.
+fn meddle(nav: &mut NavServer, map: NavMapHandle, meshes: &[NavMesh], seed: u64) {
+    let (mut random, before) = (fastrand::Rng::with_seed(seed), nav.checksum());
+    let [from, to] = [(); 2].map(|()| at(random.i8(-10..10).into(), random.i8(-10..10).into()));
+    let agent = random.choice(nav.agents().collect::<Vec<_>>()).unwrap_or_default();
+    let link = random.choice(nav.links(map).collect::<Vec<_>>()).unwrap_or_default();
+    let outcome = match random.u8(..40) {
+        0..6 => nav.create_agent(map, AgentDesc::default(), from).map(drop),
+        6..16 => nav.set_goal(agent, to),
+        16 => nav.stop(agent),
+        17 => nav.teleport(agent, to),
+        18 => nav.free_agent(agent),
+        19 => nav.edit_agent(agent, |desc| (desc.radius, desc.speed) = (random.f32(), random.f32() * 30.0)),
+        20 | 21 => nav.create_link(map, LinkDesc { two_way: random.bool(), ..LinkDesc::new(from, to) }).map(drop),
+        22 => nav.edit_link(link, |link| link.enabled ^= true),
+        23 => nav.free_link(link),
+        24 => nav.edit_region(map, "gate", |gate| gate.enabled ^= true),
+        25 => nav.set_mesh(map, random.choice(meshes).unwrap().clone()),
+        _ => return (0..random.u8(..20)).for_each(|_| nav.step(TICK)),
+    };
+    assert!(outcome.is_ok() || nav.checksum() == before, "{outcome:?} changed something");
+}
+
+fn load(bytes: &[u8], tick: u64, meshes: &[NavMesh]) -> Option<NavServer> {
+    let mesh = |hash| meshes.iter().find(|mesh| mesh.hash() == hash).cloned();
+    NavServer::load(postcard::from_bytes(bytes).ok()?, tick, mesh).ok()
+}
+
+#[test]
+fn rollbacks_and_saves_end_where_a_straight_run_does() {
+    let meshes = meshes();
+    for seed in seeds(20) {
+        let (mut random, [mut straight, mut nav]) =
+            (fastrand::Rng::with_seed(seed), [(); 2].map(|()| NavServer::new()));
+        let [map, _] = [&mut straight, &mut nav].map(|nav| nav.create_map(Some(meshes[0].clone())).unwrap());
+        for call in 0..300 {
+            if random.u8(..4) == 0 {
+                let before = nav.snapshot();
+                (0..random.u8(..6)).for_each(|_| meddle(&mut nav, map, &meshes, random.u64(..)));
+                nav.restore(&before);
+            } else if random.u8(..9) == 0 {
+                nav = load(&postcard::to_stdvec(&nav.save()).unwrap(), nav.tick(), &meshes).unwrap();
+            }
+            [&mut straight, &mut nav].into_iter().for_each(|nav| meddle(nav, map, &meshes, seed << 16 | call));
+            assert_eq!(nav.checksum(), straight.checksum(), "seed {seed}, call {call}");
+        }
+        // Whatever was done to them, all get somewhere or give up.
+        nav.agents()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|agent| nav.edit_agent(agent, |desc| desc.speed = 4.0).unwrap());
+        settle(&mut nav, 6000, |_| {});
+    }
+}
+
+#[test]
+fn a_forged_save_is_refused_or_steps_without_a_panic() {
+    let (meshes, mut nav, mut opened) = (meshes(), NavServer::new(), 0);
+    let map = nav.create_map(Some(meshes[0].clone())).unwrap();
+    (0..60).for_each(|call| meddle(&mut nav, map, &meshes[..1], call));
+    let save = postcard::to_stdvec(&nav.save()).unwrap();
+    for seed in seeds(3000) {
+        let (mut forged, mut random) = (save.clone(), fastrand::Rng::with_seed(seed));
+        forged[random.usize(..save.len())] = if random.bool() { random.u8(..8) } else { random.u8(..) };
+        if let Some(mut nav) = load(&forged, 0, &meshes) {
+            (0..8).for_each(|call| meddle(&mut nav, map, &meshes, seed << 8 | call));
+            opened += 1;
+        }
+    }
+    assert!(opened > 0);
+}
