@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. Installs what is missing of a linker, a Vulkan driver and Rust.
+# Sourced by the other scripts. Installs what is missing of a linker, a Vulkan driver, ALSA's headers and Rust.
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {
@@ -23,7 +23,7 @@ install_window_packages() {
     install_packages libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libxrandr2
 }
 
-install_packages gcc libc6-dev libvulkan1 mesa-vulkan-drivers
+install_packages gcc libasound2-dev libc6-dev libvulkan1 mesa-vulkan-drivers pkg-config
 
 PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 if ! command -v cargo >/dev/null; then

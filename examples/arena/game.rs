@@ -1,5 +1,6 @@
 //! The rules. They read the inputs and change the world, and keep nothing of their own, so a rollback is safe.
 
+use ridge3d::nav::{AgentDesc, BakeDesc, NavError};
 use ridge3d::physics::CharacterDesc;
 use ridge3d::{BodyDesc, Key, MaterialDesc, MeshDesc, NodeHandle, Quat, Result, SceneBuilder, ShapeDesc, Template};
 use ridge3d::{Transform, Vec3, What, World};
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 const SPEED: f32 = 6.0;
 const RELOAD_TICKS: u64 = 18;
 const SHOT_TICKS: u64 = 120;
+const BOT_REST_TICKS: u64 = 120;
 pub const HALF_WIDTH: f32 = 11.0;
 
 /// What a player does in a tick.
@@ -35,8 +37,15 @@ struct Shot {
     expires_at: u64,
 }
 
+/// It chases the nearest player, and takes a point from one that it catches.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Bot {
+    rests_until: u64,
+}
+
 pub struct Game {
     level: Template,
+    bot: Template,
     player: Template,
     shot: Template,
 }
@@ -50,20 +59,29 @@ impl Game {
     /// Peers may make or load their templates in any order.
     pub fn new(backwards: bool) -> Result<Self> {
         if backwards {
-            return Ok(Self { shot: shot()?, player: player()?, level: level()? });
+            return Ok(Self { shot: shot()?, player: player()?, bot: bot()?, level: level()? });
         }
-        Ok(Self { level: level()?, player: player()?, shot: shot()? })
+        Ok(Self { level: level()?, bot: bot()?, player: player()?, shot: shot()? })
     }
 
     pub fn templates(&self) -> Vec<Template> {
-        vec![self.level.clone(), self.player.clone(), self.shot.clone()]
+        vec![self.level.clone(), self.bot.clone(), self.player.clone(), self.shot.clone()]
     }
 
     pub fn new_world(&self) -> Result<World> {
         let mut world = World::new();
         world.register::<Player>("player")?;
         world.register::<Shot>("shot")?;
+        world.register::<Bot>("bot")?;
         world.spawn(&self.level, Transform::IDENTITY)?;
+
+        // Every peer bakes the same mesh.
+        let mesh = world.bake_nav(BakeDesc::default())?.wait()?;
+        let map = world.nav_mut().create_map(Some(mesh))?;
+        let agent = world.nav_mut().create_agent(map, AgentDesc::default(), Vec3::new(-9.0, 0.0, -9.0))?;
+        let bot = world.spawn(&self.bot, Transform::IDENTITY).and_then(|root| world.find_in(root, "Bot"))?;
+        world.attach_agent(bot, agent)?;
+        world.insert(bot, Bot::default())?;
         Ok(world)
     }
 
@@ -77,6 +95,7 @@ impl Game {
             }
         }
         score_hits(world)?;
+        world.nodes_with::<Bot>()?.into_iter().try_for_each(|bot| chase(world, bot))?;
         for shot in world.nodes_with::<Shot>()? {
             if world.get::<Shot>(shot)?.expires_at <= world.tick() {
                 world.despawn(shot)?;
@@ -126,6 +145,28 @@ fn walk(world: &mut World, node: NodeHandle, input: Input) -> Result<()> {
     world.insert(node, player).map(drop)
 }
 
+fn chase(world: &mut World, bot: NodeHandle) -> Result<()> {
+    let (agent, here, now) = (world.agent(bot)?, world.world_transform(bot)?.translation, world.tick());
+    let places =
+        world.each::<Player>()?.filter_map(|(node, _)| Some((node, world.world_transform(node).ok()?.translation)));
+    let nearest = places.min_by(|a, b| a.1.distance(here).total_cmp(&b.1.distance(here)));
+    let Some((prey, there)) = nearest.filter(|_| world.get::<Bot>(bot).is_ok_and(|bot| bot.rests_until <= now)) else {
+        return Ok(());
+    };
+    if there.distance(here) < 1.0 {
+        world.get_mut::<Bot>(bot)?.rests_until = now + BOT_REST_TICKS;
+        let player = world.get_mut::<Player>(prey)?;
+        player.score = player.score.saturating_sub(1);
+        world.nav_mut().stop(agent)?;
+        return world.signal("hit", Some(prey), there);
+    }
+    match world.nav_mut().set_goal(agent, there) {
+        // A player who has climbed out of reach is safe for now.
+        Ok(()) | Err(NavError::OffMesh { .. } | NavError::Unreachable { .. }) => Ok(()),
+        Err(cause) => Err(cause.into()),
+    }
+}
+
 /// A shot that touches another player scores, and is spent.
 fn score_hits(world: &mut World) -> Result<()> {
     let touches: Vec<_> = world.events().filter(|event| matches!(event.what, What::Touched(_))).collect();
@@ -156,6 +197,14 @@ fn level() -> Result<Template> {
         let size = Vec3::new(width + 1.0, 4.0, width + 1.0) - side.abs() * width;
         scene.node("Wall", side * HALF_WIDTH).solid(ShapeDesc::Box { size }, MaterialDesc::color(0.12, 0.14, 0.17));
     }
+    for (x, z, size) in
+        [(-6.0, -3.5, [0.6, 6.0]), (6.0, 3.5, [0.6, 6.0]), (4.0, -6.5, [6.0, 0.6]), (-4.0, 6.5, [6.0, 0.6])]
+    {
+        let size = Vec3::new(size[0], 1.6, size[1]);
+        scene
+            .node("Barrier", Vec3::new(x, 0.8, z))
+            .solid(ShapeDesc::Box { size }, MaterialDesc::color(0.2, 0.23, 0.28));
+    }
     for (row, z) in (0..3).flat_map(|row| [-4.0, 0.0, 4.0].map(|z| (row, z))) {
         for column in 0..3 - row {
             let place = Vec3::new(z / 2.0, 0.45 + row as f32 * 0.9, z + column as f32 + row as f32 / 2.0 - 1.0);
@@ -173,6 +222,19 @@ fn player() -> Result<Template> {
     scene
         .node("Visor", Vec3::new(0.0, 1.45, -0.25))
         .mesh(MeshDesc::cuboid(Vec3::new(0.45, 0.18, 0.35)), MaterialDesc::color(0.01, 0.01, 0.02));
+    Ok(scene.build()?)
+}
+
+/// Its body is kinematic, so it shoves crates aside.
+fn bot() -> Result<Template> {
+    let (mut scene, eye) =
+        (SceneBuilder::new("bot"), MaterialDesc { emissive: Vec3::X * 6.0, ..MaterialDesc::default() });
+    scene.node("Bot", Vec3::ZERO).body(BodyDesc::KINEMATIC);
+    scene
+        .node("Hull", Vec3::Y * 0.65)
+        .under("Bot")
+        .solid(ShapeDesc::cylinder(1.2, 0.4), MaterialDesc::color(0.03, 0.03, 0.04));
+    scene.node("Eye", Vec3::new(0.0, 1.1, -0.3)).under("Bot").mesh(MeshDesc::sphere(0.2), eye);
     Ok(scene.build()?)
 }
 

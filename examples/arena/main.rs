@@ -1,25 +1,29 @@
-//! Two to four players knock crates over and shoot at each other, on GGRS over UDP.
+//! Two to four players knock crates over and shoot at each other while a bot chases them, on GGRS over UDP.
 //!
 //! ```text
 //! arena host 127.0.0.1:7000
 //! arena join 127.0.0.1:7000
 //! ```
 //!
-//! Read `game.rs` first: it is the whole game. `screen.rs` draws it, and `headless.rs` plays it by script.
+//! Read `game.rs` first: it is the whole game. `screen.rs` draws it, `sounds.rs` makes it heard, and `headless.rs`
+//! plays it by script.
 
 mod game;
 mod headless;
 mod screen;
+mod sounds;
 
 use std::net::{SocketAddr, UdpSocket};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use ridge_cli::Result;
+use ridge3d::audio::{Output, write_wav};
 use ridge3d::netplay::{Match, MatchDesc};
-use ridge3d::{Recording, Replay};
+use ridge3d::{Recording, Replay, World};
 
 use game::{Game, Input};
+use sounds::Sounds;
 
 #[derive(Parser)]
 enum Command {
@@ -29,6 +33,8 @@ enum Command {
     Join(Peer),
     /// Plays a recording, in a window unless ticks are given to print the checksums of
     Replay { recording: PathBuf, ticks: Vec<u64> },
+    /// Mixes the sound of a recording into a WAV file
+    Mix { recording: PathBuf, output: PathBuf },
     /// Runs GGRS's sync test on scripted input
     SyncTest,
 }
@@ -50,7 +56,7 @@ fn play(peer: &Peer, hosting: bool) -> Result<()> {
     let game = Game::new(peer.script.backwards)?;
     let world = game.new_world()?;
     let desc = MatchDesc {
-        rules: "arena 1".into(),
+        rules: "arena 2".into(),
         templates: game.templates(),
         players: peer.players..=4,
         ..MatchDesc::default()
@@ -72,10 +78,27 @@ fn play(peer: &Peer, hosting: bool) -> Result<()> {
     peer.record.as_ref().map_or(Ok(()), |path| Ok(ridge3d::stored::write_file(path, &session.recording().to_bytes()?)?))
 }
 
-fn replay(recording: PathBuf, ticks: &[u64]) -> Result<()> {
+fn open(recording: &Path) -> Result<(Game, World, Replay<Input>)> {
     let game = Game::new(false)?;
-    let (mut world, mut replay) =
+    let (world, replay) =
         (game.new_world()?, Replay::new(Recording::from_bytes(&std::fs::read(recording)?)?, &game.templates()));
+    Ok((game, world, replay))
+}
+
+fn mix(recording: &Path, output: &Path) -> Result<()> {
+    const RATE: u32 = 48_000;
+    let ((game, mut world, mut replay), mut sounds) = (open(recording)?, Sounds::new(Output::Offline { rate: RATE })?);
+    let mut frames = vec![[0.0; 2]; replay.recording().ticks().count() * RATE as usize / 60];
+    for (tick, frames) in replay.recording().ticks().zip(frames.chunks_mut(RATE as usize / 60)) {
+        replay.seek(&mut world, tick, |world, inputs| game.rules(world, inputs))?;
+        let news = world.news();
+        sounds.play(&world, &news, Default::default()).and_then(|()| sounds.mix(frames))?;
+    }
+    Ok(write_wav(output, RATE, &frames)?)
+}
+
+fn replay(recording: &Path, ticks: &[u64]) -> Result<()> {
+    let (game, mut world, mut replay) = open(recording)?;
     for &tick in ticks {
         replay.seek(&mut world, tick, |world, inputs| game.rules(world, inputs))?;
         println!("confirmed {tick} {:016x}", world.checksum());
@@ -96,7 +119,8 @@ fn main() {
     let outcome = match Command::parse() {
         Command::Host(peer) => play(&peer, true),
         Command::Join(peer) => play(&peer, false),
-        Command::Replay { recording, ticks } => replay(recording, &ticks),
+        Command::Replay { recording, ticks } => replay(&recording, &ticks),
+        Command::Mix { recording, output } => mix(&recording, &output),
         Command::SyncTest => sync_test(),
     };
     if let Err(cause) = outcome {

@@ -1,19 +1,21 @@
 //! Drawing, the keyboard and the HUD. Nothing here changes the world.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use egui::{Align2, Color32, FontId, Key};
 use ridge_cli::{Result, window};
+use ridge3d::audio::Output;
 use ridge3d::netplay::{Match, Notice};
 use ridge3d::{CameraDesc, FixedStep, Replay, Status, Vec3, View, What, World};
 
 use crate::game::{Game, HALF_WIDTH, Input, Player};
+use crate::sounds::Sounds;
 
 const COLORS: [[f32; 3]; 4] = [[0.9, 0.1, 0.08], [0.05, 0.3, 0.95], [0.1, 0.7, 0.15], [0.95, 0.75, 0.05]];
 
 pub fn play(game: &Game, mut world: World, session: &mut Match<Input, SocketAddr>) -> Result<()> {
-    let (mut clock, mut screen, mut status) =
-        (FixedStep::default(), Screen::default(), "Waiting for players".to_owned());
+    let (mut clock, mut screen, mut status) = (FixedStep::default(), Screen::new()?, "Waiting for players".to_owned());
     window::run("Arena - Ridge", |view, context, elapsed| {
         let down =
             |keys: &[Key]| context.input(|input| keys.iter().any(|&key| input.key_down(key) || input.key_pressed(key)));
@@ -42,12 +44,12 @@ pub fn play(game: &Game, mut world: World, session: &mut Match<Input, SocketAddr
         egui::Area::new(egui::Id::unique("status")).anchor(Align2::CENTER_BOTTOM, [0.0, -10.0]).show(context, |ui| {
             egui::Frame::popup(ui.style()).show(ui, |ui| ui.add(egui::Label::new(&status).extend()));
         });
-        screen.show(&mut world, clock.blend(), view, context)
+        screen.show(&mut world, (clock.blend(), elapsed), view, context)
     })
 }
 
 pub fn watch(game: &Game, mut world: World, mut replay: Replay<Input>) -> Result<()> {
-    let (mut clock, mut screen, ticks) = (FixedStep::default(), Screen::default(), replay.recording().ticks());
+    let (mut clock, mut screen, ticks) = (FixedStep::default(), Screen::new()?, replay.recording().ticks());
     let mut tick = *ticks.start();
     window::run("Arena replay - Ridge", |view, context, elapsed| {
         tick = (tick + u64::from(clock.ticks_due(&world, elapsed))).min(*ticks.end());
@@ -56,20 +58,32 @@ pub fn watch(game: &Game, mut world: World, mut replay: Replay<Input>) -> Result
             egui::Frame::popup(ui.style()).show(ui, |ui| ui.add(egui::Slider::new(&mut tick, ticks.clone())));
         });
         replay.seek(&mut world, tick, |world, inputs| game.rules(world, inputs))?;
-        screen.show(&mut world, if tick == *ticks.end() { 1.0 } else { clock.blend() }, view, context)
+        screen.show(&mut world, (if tick == *ticks.end() { 1.0 } else { clock.blend() }, elapsed), view, context)
     })
 }
 
-#[derive(Default)]
 struct Screen {
+    sounds: Sounds,
     /// The id, place and tick of each hit whose mark is showing.
     marks: Vec<(u64, Vec3, u64)>,
 }
 
 impl Screen {
-    fn show(&mut self, world: &mut World, blend: f32, view: &mut View, context: &egui::Context) -> Result<()> {
+    fn new() -> Result<Self> {
+        Ok(Self { sounds: Sounds::new(Output::Device)?, marks: Vec::new() })
+    }
+
+    fn show(
+        &mut self,
+        world: &mut World,
+        (blend, elapsed): (f32, Duration),
+        view: &mut View,
+        context: &egui::Context,
+    ) -> Result<()> {
+        let news = world.news();
+        self.sounds.play(world, &news, elapsed)?;
         // A hit is marked once however often it is replayed, and unmarked if a rollback shows that it missed.
-        for news in world.news() {
+        for news in news {
             match (news.status, news.event.what) {
                 (Status::Added, What::Signal { name, point }) if name == "hit" => {
                     self.marks.push((news.id, point, news.event.tick))

@@ -72,6 +72,13 @@ fn two_peers_agree_for_3600_ticks_on_a_bad_network_and_so_does_the_recording() {
     let ticks = ["3600", "100", "2500"].map(std::path::Path::new);
     let replay = Peer::start("replay", &[&[recording.as_path()], &ticks[..]].concat()).finish();
     assert_agree(&host, &replay, [3600, 100, 2500]);
+
+    let sound = folder.path().join("match.wav");
+    Peer::start("mix", &[&recording, &sound]).finish();
+    let samples: Vec<_> =
+        std::fs::read(sound).unwrap()[68..].as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+    let loud_seconds = samples.chunks(96_000).filter(|second| second.iter().any(|sample| sample.abs() > 0.1)).count();
+    assert!(loud_seconds > 30, "{loud_seconds}");
 }
 
 #[test]

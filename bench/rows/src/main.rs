@@ -2,6 +2,7 @@
 
 mod assets;
 mod handles;
+mod nav;
 mod render;
 mod report;
 mod rollback;
@@ -14,8 +15,13 @@ use report::Report;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Group = (&'static str, fn(&Report) -> Result);
 
-const GROUPS: [Group; 4] =
-    [("handles", handles::run), ("rollback", rollback::run), ("render", render::run), ("assets", assets::run)];
+const GROUPS: [Group; 5] = [
+    ("handles", handles::run),
+    ("rollback", rollback::run),
+    ("render", render::run),
+    ("assets", assets::run),
+    ("nav", nav::run),
+];
 
 fn run() -> Result {
     let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word == "--json");
@@ -27,7 +33,7 @@ fn run() -> Result {
     let prefix = words.first().map_or("", String::as_str);
     let report = Report::new(prefix, !flags.is_empty());
     if words.len() > 1 || !GROUPS.iter().any(|group| report.wants(group.0)) {
-        return Err("usage: scripts/bench [handles|rollback|render|assets|ROW] [--json]".into());
+        return Err("usage: scripts/bench [handles|rollback|render|assets|nav|ROW] [--json]".into());
     }
     report.heading();
     GROUPS.iter().filter(|group| report.wants(group.0)).try_for_each(|group| group.1(&report))

@@ -22,6 +22,14 @@ impl Asset for Panorama {
     }
 }
 
+/// WAV, Ogg Vorbis, FLAC or MP3.
+#[cfg(feature = "audio")]
+impl Asset for ridge_audio::Sound {
+    fn decode(file: Bytes) -> Result<Self, Invalid> {
+        gltf::refuse_placeholder(&file).and_then(|()| Self::decode(file))
+    }
+}
+
 /// Loads files from one source, in the background, and shares them for as long as they are held. Clones are the same
 /// cache. A file's references cannot reach outside the source.
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use bytemuck::{Pod, cast_slice};
 use bytes::Bytes;
 use ridge_data::stored::{Format, HEADER};
 use ridge_data::{CameraDesc, ColorSpace, Invalid, LightDesc, MaterialDesc, MeshDesc, MorphTarget, Panorama};
-use ridge_data::{ShapeDesc, TextureDesc, Topology, require};
+use ridge_data::{NavMeshDesc, ShapeDesc, TextureDesc, Topology, require};
 use ridge_physics::{Geometry, SOLVER_TAG};
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,7 @@ struct Manifest {
     stage: SceneStage,
     /// Its width and its pixels.
     environment: Option<(u32, Span)>,
+    navigation: Vec<Arc<NavMeshDesc>>,
     warnings: Vec<String>,
     /// Under another tag, the structures are left unread and built again.
     solver_tag: String,
@@ -138,6 +139,11 @@ impl Template {
     /// The scene as one file with nothing left to decode or build, which [`Assets::load`](crate::Assets::load) reads.
     /// It simulates and draws exactly as this does, and the same scene always gives the same bytes.
     pub fn compile(&self) -> Result<Vec<u8>, Invalid> {
+        self.compile_with(self.navigation.clone())
+    }
+
+    /// [`Template::compile`] with these as its [navigation meshes](Scene::navigation).
+    pub fn compile_with(&self, navigation: Vec<Arc<NavMeshDesc>>) -> Result<Vec<u8>, Invalid> {
         let custom = self.materials.iter().position(|material| material.shader.is_some());
         require!(custom.is_none(), "material {} has a shader, which is not stored", custom.unwrap_or_default());
         let mut file = vec![0; HEADER];
@@ -173,6 +179,7 @@ impl Template {
             variants: self.variants.clone(),
             stage: self.stage.clone(),
             environment: self.stage.environment.as_ref().map(|sky| (sky.width, keep(cast_slice(&sky.pixels)))),
+            navigation,
             warnings: self.warnings.clone(),
             solver_tag: SOLVER_TAG.into(),
             geometry: geometry.values().map(|built| (built.desc().clone(), keep(&built.structure()))).collect(),
@@ -198,7 +205,7 @@ fn split(file: &Bytes) -> Result<(Manifest, Arrays)> {
 pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options) -> Result<Sealed> {
     require!(options.scene.is_none(), "a compiled file has one scene, so none can be chosen");
     let (manifest, mut arrays) = split(&file)?;
-    let Manifest { mut materials, skins, variants, mut stage, warnings, .. } = manifest;
+    let Manifest { mut materials, skins, variants, mut stage, navigation, warnings, .. } = manifest;
     files.expect(manifest.meshes.len() + manifest.geometry.len());
 
     let (mut meshes, mut geometry, mut textures) = (Vec::new(), BTreeMap::new(), Vec::new());
@@ -235,7 +242,17 @@ pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options)
         Ok(Primitive { mesh, material })
     };
     let meshes = manifest.primitives.iter().map(|mesh| mesh.iter().map(primitive).collect()).collect::<Result<_>>()?;
-    let rest = Scene { meshes, materials, textures, skins, variants, stage, warnings, ..options.blank_scene(path) };
+    let rest = Scene {
+        meshes,
+        materials,
+        textures,
+        skins,
+        variants,
+        stage,
+        navigation,
+        warnings,
+        ..options.blank_scene(path)
+    };
     let mut scene = manifest.bare.into_scene(rest, |hash| geometry.get(&hash).cloned())?;
     for (node, Look { index, mesh, skin, weights, light, camera, data }) in scene.nodes.iter_mut().zip(manifest.looks) {
         *node = SceneNode { index, mesh, skin, weights, light, camera, data, ..std::mem::take(node) };

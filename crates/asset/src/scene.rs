@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use ridge_data::{Affine3A, BodyDesc, BodyKind, Bounds, CameraDesc, Clip, ColliderDesc, Invalid, JointDesc};
 use ridge_data::{
-    LightDesc, MaterialDesc, MeshDesc, Number, Panorama, Property, ShapeDesc, TextureDesc, Transform, Vec3, require,
+    LightDesc, MaterialDesc, MeshDesc, NavMeshDesc, Number, Panorama, Property, ShapeDesc, TextureDesc, Transform,
+    Vec3, require,
 };
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
@@ -157,6 +158,8 @@ pub struct Scene {
     pub systems: Vec<String>,
     pub variants: Vec<Variant>,
     pub stage: SceneStage,
+    /// The navigation meshes that it was compiled with, in the scene's space.
+    pub navigation: Vec<Arc<NavMeshDesc>>,
     /// The names of all the scenes in its file, for [`Assets::load_scene`](crate::Assets::load_scene).
     pub scenes: Vec<String>,
     /// What was in the file but is left out.
@@ -253,6 +256,7 @@ impl Scene {
                 .and(exists("material", Some(material), self.materials.len()))
                 .within(|| format!("a variant of mesh {mesh}"))?;
         }
+        self.navigation.iter().try_for_each(|mesh| mesh.check())?;
         let SceneStage { environment_intensity, sky, exposure, camera, .. } = self.stage;
         let color = if let Some(Sky::Color(color)) = sky { color } else { Vec3::ZERO };
         color

@@ -157,7 +157,7 @@ impl AudioServer {
     pub(crate) fn playable(&mut self, handle: SoundHandle) -> Option<Sound> {
         if let (Data::Encoded { file, .. }, Output::Offline { .. }) = (&self.sounds[handle].0, self.output) {
             let decoded = sound::decode(file).map_err(|cause| self.notice = Some(format!("{handle:?}: {cause}")));
-            self.sounds[handle] = Sound(Data::Decoded(decoded.ok()?));
+            self.sounds[handle] = Sound(Data::Decoded(decoded.ok()?.into()));
         }
         Some(self.sounds[handle].clone())
     }

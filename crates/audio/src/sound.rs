@@ -1,16 +1,22 @@
 use std::fmt;
 use std::io::Cursor;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use kira::sound::FromFileError;
 use kira::sound::static_sound::StaticSoundData;
 use kira::sound::streaming::StreamingSoundData;
 use ridge_data::{Invalid, Number, require};
+use symphonia::core::formats::TrackType;
+use symphonia::core::io::MediaSourceStream;
 
 use crate::Frame;
 
 /// A file of more seconds than this is decoded as it plays.
 const LONGEST_DECODED: f64 = 10.0;
+
+/// Four hours.
+const LONGEST: f64 = 14_400.0;
 
 /// Audio in one or two channels: immutable, and cheap to clone.
 #[derive(Clone)]
@@ -18,7 +24,7 @@ pub struct Sound(pub(crate) Data);
 
 #[derive(Clone)]
 pub(crate) enum Data {
-    Decoded(StaticSoundData),
+    Decoded(Arc<StaticSoundData>),
     Encoded { file: Bytes, seconds: f64 },
 }
 
@@ -31,8 +37,32 @@ pub(crate) fn decode(file: &Bytes) -> Result<StaticSoundData, Invalid> {
     checked(data)
 }
 
-fn unreadable(cause: FromFileError) -> Invalid {
-    Invalid(format!("it is not whole WAV, Ogg Vorbis, FLAC or MP3 in one or two channels: {cause}"))
+/// The seconds in a file, from a walk through its packets that decodes none. So one that is cut short is refused when
+/// it is loaded, and not half-way through being played.
+fn measure(file: &Bytes) -> Result<f64, Invalid> {
+    let source = MediaSourceStream::new(Box::new(Cursor::new(file.clone())), Default::default());
+    let probed =
+        symphonia::default::get_probe().probe(&Default::default(), source, Default::default(), Default::default());
+    let mut reader = probed.map_err(unreadable)?;
+    let track = reader.default_track(TrackType::Audio).ok_or(unreadable("it has no audio"))?.clone();
+    let format =
+        track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or(unreadable("its codec is unknown"))?;
+    let (rate, channels) =
+        (format.sample_rate.unwrap_or(0), format.channels.as_ref().map_or(1, |channels| channels.count()));
+    require!(channels <= 2, "it has {channels} channels, and Ridge plays one or two");
+    check_rate(rate)?;
+    let mut frames = 0u64;
+    while let Some(packet) = reader.next_packet().map_err(unreadable)? {
+        frames = frames.saturating_add(if packet.track_id == track.id { packet.dur.get() } else { 0 });
+    }
+    let [seconds, stated] = [frames, track.num_frames.unwrap_or(0)].map(|frames| frames as f64 / f64::from(rate));
+    require!(seconds + 0.1 >= stated * 0.99, "it is truncated: {seconds:.1} s of {stated:.1}");
+    require!(seconds <= LONGEST, "it lasts {seconds:.0} s, and the limit is {LONGEST}");
+    Ok(seconds)
+}
+
+fn unreadable(cause: impl fmt::Display) -> Invalid {
+    Invalid(format!("it is not whole WAV, Ogg Vorbis, FLAC or MP3: {cause}"))
 }
 
 pub(crate) fn check_rate(rate: u32) -> Result<(), Invalid> {
@@ -52,11 +82,11 @@ impl Sound {
     /// Reads WAV, Ogg Vorbis, FLAC or MP3, by its content. One of over ten seconds stays encoded, and is streamed.
     pub fn decode(file: impl Into<Bytes>) -> Result<Self, Invalid> {
         let file = file.into();
+        let seconds = measure(&file)?;
         // A file that does not state its length cannot be streamed.
-        let stated = stream(&file).ok().map(|stream| stream.duration().as_secs_f64());
-        match stated.filter(|&seconds| seconds > LONGEST_DECODED) {
-            Some(seconds) => Ok(Self(Data::Encoded { file, seconds })),
-            None => decode(&file).map(|data| Self(Data::Decoded(data))),
+        match (seconds > LONGEST_DECODED).then(|| stream(&file).ok()).flatten() {
+            Some(stream) => Ok(Self(Data::Encoded { file, seconds: stream.duration().as_secs_f64() })),
+            None => decode(&file).map(|data| Self(Data::Decoded(data.into()))),
         }
     }
 
@@ -64,7 +94,7 @@ impl Sound {
     pub fn from_samples(rate: u32, frames: impl IntoIterator<Item = Frame>) -> Result<Self, Invalid> {
         let frames = frames.into_iter().map(|[left, right]| kira::Frame { left, right }).collect();
         let data = StaticSoundData { sample_rate: rate, frames, settings: Default::default(), slice: None };
-        checked(data).map(|data| Self(Data::Decoded(data)))
+        checked(data).map(|data| Self(Data::Decoded(data.into())))
     }
 
     /// Its length.

@@ -1,7 +1,12 @@
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use ridge_cli::Result;
+use ridge3d::nav::BakeDesc;
+use ridge3d::{NavMeshDesc, World};
 
+use crate::progress::Progress;
 use crate::scene::{self, in_file};
 
 #[derive(clap::Args)]
@@ -11,12 +16,40 @@ pub struct Arguments {
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Bakes a navigation mesh for an agent of this size, in metres and degrees. Repeat it for several
+    #[arg(long, value_name = "RADIUS,HEIGHT,STEP,SLOPE", value_parser = agent)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0.4,1.8,0.4,45")]
+    nav: Vec<BakeDesc>,
 }
 
-pub fn run(Arguments { scene, output }: &Arguments) -> Result<()> {
+fn agent(text: &str) -> Result<BakeDesc> {
+    let [radius, height, step, slope] = crate::render::numbers(text)?;
+    Ok(BakeDesc { radius, height, step, slope: slope.to_radians(), ..BakeDesc::default() })
+}
+
+fn bake(world: &World, agent: &BakeDesc) -> ridge3d::Result<Arc<NavMeshDesc>> {
+    let (bake, mut bar) = (world.bake_nav(agent.clone())?, Progress::new("baking"));
+    while !bake.is_finished() {
+        bar.show(bake.progress().0 as u64, bake.progress().1 as u64);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let mesh = bake.wait()?.desc().clone();
+    ridge3d::require!(!mesh.polygons.is_empty(), "no static collider has ground to walk on; try --colliders mesh");
+    Ok(mesh)
+}
+
+pub fn run(Arguments { scene, output, nav }: &Arguments) -> Result<()> {
     if output.canonicalize().is_ok_and(|output| scene.file.canonicalize().is_ok_and(|source| source == output)) {
         return Err(in_file(output)(&"it is the source, which would be lost").into());
     }
-    let file = scene.load(true)?.compile().map_err(|cause| in_file(&scene.file)(&cause))?;
+    let (template, blame) = (scene.load(true)?, in_file(&scene.file));
+    let file = if nav.is_empty() {
+        template.compile()
+    } else {
+        let (world, _) = scene.spawn(&template, None)?;
+        let meshes: ridge3d::Result<_> = nav.iter().map(|agent| bake(&world, agent)).collect();
+        template.compile_with(meshes.map_err(|cause| blame(&cause))?)
+    };
+    let file = file.map_err(|cause| blame(&cause))?;
     Ok(ridge3d::stored::write_file(output, &file).map_err(|cause| in_file(output)(&cause))?)
 }

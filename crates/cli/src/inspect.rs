@@ -30,6 +30,7 @@ pub fn run(arguments: &Arguments) -> Result<String> {
         ("colliders", sum(|node| node.colliders.iter().filter(|collider| !collider.desc.sensor).count())),
         ("triggers", sum(|node| node.colliders.iter().filter(|collider| collider.desc.sensor).count())),
         ("joints", template.joints.len() as u64),
+        ("navmeshes", template.navigation.len() as u64),
     ];
     let bounds = template.bounds();
     let variants: Vec<_> = template.variants.iter().map(|variant| &variant.name).collect();

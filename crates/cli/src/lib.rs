@@ -1,5 +1,6 @@
 //! The window of the `ridge` command, for the examples to share.
 
+mod nav_overlay;
 pub mod orbit;
 pub mod viewer;
 pub mod window;

@@ -85,7 +85,7 @@ fn number(text: &str, range: std::ops::RangeInclusive<f32>) -> Result<f32> {
     Ok(number.within(range, "it").map(|()| number)?)
 }
 
-fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
+pub fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
     let numbers: Vec<f32> = text.split(',').map(|part| number(part, -1e9..=1e9)).collect::<Result<_>>()?;
     numbers.try_into().map_err(|_| format!("it needs {N} numbers with commas between them").into())
 }

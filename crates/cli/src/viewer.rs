@@ -9,11 +9,12 @@ use ridge3d::render::InstanceDesc;
 use ridge3d::{BodyDesc, Bounds, CameraDesc, FixedStep, MaterialDesc, MeshDesc, MeshHandle, SceneBuilder, ShapeDesc};
 use ridge3d::{NodeHandle, Template, Topology, Vec2, Vec3, View, Watcher, World};
 
+use crate::nav_overlay::NavOverlay;
 use crate::orbit::Orbit;
 use crate::{Result, window};
 
 const HELP: &str = "Drag to orbit, right-drag to pan, scroll to zoom, click to throw.   \
-                    Space: pause.   Arrow keys: step.   C: colliders.";
+                    Space: pause.   Arrow keys: step.   C: colliders.   N: navigation.";
 
 /// Half a minute at the default rate.
 const HISTORY_TICKS: usize = 1800;
@@ -59,6 +60,7 @@ struct Session {
     paused: bool,
     outlined: bool,
     outlines: MeshHandle,
+    navigation: (bool, NavOverlay),
     ball: Template,
     /// The radius of the scene.
     size: f32,
@@ -92,6 +94,7 @@ impl Session {
             server.create_material(MaterialDesc { unlit: true, ..Default::default() })?,
         );
         server.stage().create_instance(InstanceDesc::new(outlines, unlit))?;
+        let navigation = (false, NavOverlay::new(server)?);
         // A ball is as heavy as the heaviest thing that it might hit.
         let masses = world.physics().bodies().filter_map(|body| world.physics().mass_properties(body).ok());
         let mass = Some(2.0 * masses.map(|properties| properties.mass).fold(0.5, f32::max));
@@ -111,6 +114,7 @@ impl Session {
             paused: false,
             outlined: false,
             outlines,
+            navigation,
             ball,
             size,
             loads,
@@ -128,6 +132,9 @@ impl Session {
         let (mut toggle, mut step, mut throw_ahead) = (pressed(Key::Space), pressed(Key::ArrowRight), pressed(Key::T));
         tick -= u64::from(pressed(Key::ArrowLeft) && tick > *history.start());
         self.outlined ^= pressed(Key::C);
+        self.navigation.0 ^= pressed(Key::N);
+        let baking = self.navigation.1.update(self.navigation.0, world, view.renderer().server());
+        let baking = baking.inspect_err(|cause| self.complain(cause)).unwrap_or_default();
 
         let width = context.content_rect().width();
         let bar = egui::Area::new(egui::Id::unique("controls")).anchor(egui::Align2::CENTER_BOTTOM, [0.0, -10.0]);
@@ -139,7 +146,9 @@ impl Session {
                     step |= ui.button("Step").clicked();
                     throw_ahead |= ui.button("Throw").clicked();
                     ui.checkbox(&mut self.outlined, "Colliders");
-                    ui.spacing_mut().slider_width = (width - 560.0).max(60.0);
+                    let label = baking.map_or("Navigation".into(), |(done, total)| format!("Baking {done}/{total}"));
+                    ui.checkbox(&mut self.navigation.0, label);
+                    ui.spacing_mut().slider_width = (width - 660.0).max(60.0);
                     ui.add(egui::Slider::new(&mut tick, history.clone()).show_value(false));
                     ui.monospace(format!("tick {:<6} {:016x}", world.tick(), world.checksum()));
                 });
@@ -184,6 +193,7 @@ impl Session {
     fn reload(&mut self, world: &mut World, view: &mut View, elapsed: Duration) {
         for news in self.watcher.as_mut().map(|watcher| watcher.poll(elapsed)).unwrap_or_default() {
             self.trouble = None;
+            self.navigation.1.refresh();
             let applied = news.map_err(Into::into).and_then(|reloaded| {
                 if let Some(template) = reloaded.template() {
                     world.reload(&template)?;

@@ -132,7 +132,8 @@ impl ShapeDesc {
         (largest > 0.0).then(|| scale.abs().max(Vec3::splat(largest * 1e-4)).copysign(scale))
     }
 
-    fn is_convex(&self) -> bool {
+    /// Whether it is one solid with no hollows.
+    pub fn is_convex(&self) -> bool {
         !matches!(self, Self::Plane | Self::Mesh { .. } | Self::HeightField { .. } | Self::Compound { .. })
     }
 

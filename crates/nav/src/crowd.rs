@@ -116,7 +116,7 @@ impl Waiting {
             Self::InLine => (0.02, 0.25),
             Self::InTraffic => (0.1, 1.0),
             Self::InVain => (0.3, 1.0),
-Self::AtCorner => (f32::INFINITY, 1.0),
+            Self::AtCorner => (f32::INFINITY, 1.0),
         }
     }
 }
@@ -208,7 +208,7 @@ impl NavServer {
             in_front && *gap < agent.desc.radius && other.yields && other.facing.dot(way) > 0.5
         };
         let waiting = match () {
-() if !is_end && ahead.length() < agent.desc.radius / 2.0 => Waiting::AtCorner,
+            () if !is_end && ahead.length() < agent.desc.radius / 2.0 => Waiting::AtCorner,
             () if neighbours.iter().any(leads) => Waiting::InLine,
             () if neighbours.iter().all(|other| other.1.yields) => Waiting::InTraffic,
             () => Waiting::InVain,

@@ -22,6 +22,14 @@ pub enum Error {
     #[cfg(feature = "render")]
     #[error(transparent)]
     Render(#[from] ridge_render::RenderError),
+    /// A navigation call was refused, or has no answer.
+    #[cfg(feature = "nav")]
+    #[error(transparent)]
+    Nav(#[from] ridge_nav::NavError),
+    /// An audio call was refused.
+    #[cfg(feature = "audio")]
+    #[error(transparent)]
+    Audio(#[from] ridge_audio::AudioError),
     /// A file could not be read or written, or what is in it was refused.
     #[error("{}: {cause}", path.display())]
     File {

@@ -196,6 +196,17 @@ impl World {
         keyed.or_else(|| self.journal.departed.get(&node).copied()).unwrap_or(Who::Handle(node.to_bits()))
     }
 
+    /// The node that is known so now, which may have been despawned.
+    #[cfg(feature = "audio")]
+    pub(crate) fn node_named(&self, who: Who) -> Option<NodeHandle> {
+        match who {
+            Who::Keyed(key, at) => {
+                self.spawns[*self.loose.keys.get(&key)?].nodes.get(at.map_or(0, |at| 1 + at as usize)).copied()
+            }
+            Who::Handle(bits) => NodeHandle::from_bits(bits).ok(),
+        }
+    }
+
     pub(crate) fn note_departure(&mut self, node: NodeHandle) {
         if let keyed @ Who::Keyed(..) = self.who(node) {
             self.journal.departed.insert(node, keyed);

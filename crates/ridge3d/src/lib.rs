@@ -7,6 +7,8 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `render` (default) | [`View`], on wgpu. Without it, this is a game server |
+//! | `nav` (default) | Navigation meshes, paths and agents in the [`World`] |
+//! | `audio` | `Speakers`, on kira. On Linux it builds against ALSA |
 //! | `ggrs` | [`netplay`]: rollback sessions over any socket |
 //!
 //! The manual is in the repository's `docs` folder.
@@ -20,6 +22,8 @@ mod feed;
 mod fixed_step;
 mod hierarchy;
 mod names;
+#[cfg(feature = "nav")]
+mod navigation;
 #[cfg(feature = "ggrs")]
 pub mod netplay;
 mod nodes;
@@ -30,6 +34,8 @@ mod replay;
 mod saves;
 mod solids;
 mod spawning;
+#[cfg(feature = "audio")]
+mod speakers;
 #[cfg(feature = "render")]
 mod view;
 mod world;
@@ -47,15 +53,29 @@ pub use ridge_data::*;
 pub use ridge_handle::{Handle, HandleError, LeakReport};
 pub use saves::{Difference, Geometries, Load, Loaded, Trust, diff};
 pub use spawning::Key;
+#[cfg(feature = "audio")]
+pub use speakers::{Cue, Speakers};
 #[cfg(feature = "render")]
 pub use view::{Mirror, View};
 pub use world::{Snapshot, World};
 
 /// Templates, and where they come from.
 pub use ridge_asset as asset;
+/// The audio server.
+#[cfg(feature = "audio")]
+pub use ridge_audio as audio;
 /// The render server, for drawing what is not in a world.
 #[cfg(feature = "render")]
 pub use ridge_render as render;
+
+/// The navigation server's types. Stepping and rewinding it belong to the [`World`].
+#[cfg(feature = "nav")]
+pub mod nav {
+    pub use ridge_nav::{
+        AgentDesc, AgentState, Bake, BakeDesc, Ground, LinkDesc, NavError, NavMesh, NavServer, Path, REACH, Ray,
+        Region, RegionDesc, Status,
+    };
+}
 
 /// The physics server's types. Stepping and rewinding it belong to the [`World`].
 pub mod physics {
@@ -72,7 +92,7 @@ pub use libm;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The examples in the README and the manual are compiled as tests.
-#[cfg(all(doctest, feature = "render", feature = "ggrs"))]
+#[cfg(all(doctest, feature = "audio", feature = "ggrs", feature = "nav", feature = "render"))]
 mod manual {
     #[doc = include_str!("../../../README.md")]
     struct Readme;
@@ -84,6 +104,10 @@ mod manual {
     struct Physics;
     #[doc = include_str!("../../../docs/rendering.md")]
     struct Rendering;
+    #[doc = include_str!("../../../docs/audio.md")]
+    struct Audio;
+    #[doc = include_str!("../../../docs/navigation.md")]
+    struct Navigation;
     #[doc = include_str!("../../../docs/multiplayer.md")]
     struct Multiplayer;
     #[doc = include_str!("../../../docs/blender.md")]

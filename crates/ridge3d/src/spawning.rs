@@ -81,12 +81,14 @@ impl World {
             .filter(|&root| self.contains(root)))
     }
 
-    /// Removes a node and all below it, with their bodies, colliders, joints and components.
+    /// Removes a node and all below it, with their bodies, colliders, joints, agents and components.
     pub fn despawn(&mut self, node: NodeHandle) -> Result<()> {
         let doomed: Vec<_> = self.descendants(node)?.collect();
         self.unlink(node);
         for &handle in doomed.iter().rev() {
             self.note_departure(handle);
+            #[cfg(feature = "nav")]
+            self.free_agent_of(handle);
             self.columns.remove(handle);
             let Node { origin, solid, .. } = self.nodes.remove(handle)?;
             solid.into_iter().for_each(|solid| self.free_solid(*solid));

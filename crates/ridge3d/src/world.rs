@@ -40,6 +40,8 @@ pub(crate) struct Loose {
 #[derive(Default)]
 pub struct World {
     pub(crate) physics: PhysicsServer,
+    #[cfg(feature = "nav")]
+    pub(crate) nav: ridge_nav::NavServer,
     pub(crate) nodes: Table<Node, kind::Node>,
     pub(crate) spawns: Table<Spawn, kind::Spawn>,
     pub(crate) columns: Columns,
@@ -62,6 +64,8 @@ pub struct Snapshot(Arc<Parts>);
 
 struct Parts {
     physics: PhysicsSnapshot,
+    #[cfg(feature = "nav")]
+    nav: ridge_nav::NavSnapshot,
     nodes: ridge_handle::Snapshot<Node, kind::Node>,
     spawns: ridge_handle::Snapshot<Spawn, kind::Spawn>,
     columns: ColumnsSnapshot,
@@ -125,6 +129,8 @@ impl World {
     /// Advances one tick.
     pub fn step(&mut self) {
         let next = self.loose.time + 1.0 / f64::from(self.physics.settings().tick_rate);
+        #[cfg(feature = "nav")]
+        self.drive_agents();
         self.drive_colliders(next);
         self.physics.step();
         self.loose.time = next;
@@ -137,6 +143,8 @@ impl World {
     pub fn snapshot(&mut self) -> Snapshot {
         Snapshot(Arc::new(Parts {
             physics: self.physics.snapshot(),
+            #[cfg(feature = "nav")]
+            nav: ridge_nav::Host::snapshot(&mut self.nav),
             nodes: self.nodes.snapshot(),
             spawns: self.spawns.snapshot(),
             columns: self.columns.snapshot(),
@@ -155,7 +163,11 @@ impl World {
     pub fn checksum(&self) -> u64 {
         let [nodes, spawns] = &mut *lock(&self.tallies);
         let tables = [nodes.sum(&self.nodes, digest), spawns.sum(&self.spawns, digest), self.columns.checksum()];
-        digest(&(self.physics.checksum(), tables, &self.loose))
+        let sum = digest(&(self.physics.checksum(), tables, &self.loose));
+        // Zero while it is unused, so builds with and without it agree.
+        #[cfg(feature = "nav")]
+        let sum = sum ^ self.nav.checksum();
+        sum
     }
 
     /// Keeps a snapshot of the present and of each of the last `ticks` ticks from now on. Zero keeps none.
@@ -189,6 +201,8 @@ impl World {
     /// Gives back the memory of what was despawned, and lets go of snapshots that nobody holds. No handle changes.
     pub fn compact(&mut self) {
         self.physics.compact();
+        #[cfg(feature = "nav")]
+        self.nav.compact();
         self.nodes.compact();
         self.spawns.compact();
         self.columns.compact();
@@ -196,7 +210,10 @@ impl World {
 
     /// Everything that is still alive.
     pub fn leaks(&self) -> LeakReport {
-        [self.nodes.leaks(), self.spawns.leaks(), self.physics.leaks()].into_iter().collect()
+        let reports = [self.nodes.leaks(), self.spawns.leaks(), self.physics.leaks()].into_iter();
+        #[cfg(feature = "nav")]
+        let reports = reports.chain([self.nav.leaks()]);
+        reports.collect()
     }
 
     /// An empty world with the same components registered.
@@ -217,6 +234,8 @@ impl World {
 
     fn copy_from(&mut self, Snapshot(parts): &Snapshot) {
         self.physics.restore(&parts.physics);
+        #[cfg(feature = "nav")]
+        ridge_nav::Host::restore(&mut self.nav, &parts.nav);
         self.nodes.restore(&parts.nodes);
         self.spawns.restore(&parts.spawns);
         self.columns.restore(&parts.columns);

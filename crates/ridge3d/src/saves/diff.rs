@@ -55,6 +55,11 @@ pub fn diff(first: &[u8], second: &[u8], limit: usize) -> Result<Vec<Difference>
     let spawns = saves.map(|save| save.spawns.map(|spawn| spawn.with_template(spawn.template.hash.to_string())));
     differ.tables("", spawns.each_ref());
     SavedPhysics::compare(saves.map(|save| &save.physics), &mut differ);
+    #[cfg(feature = "nav")]
+    {
+        let [first, second] = saves.map(|save| crate::navigation::Section::read(save.navigation));
+        ridge_nav::SavedNav::compare([&first?.state, &second?.state], &mut differ);
+    }
     Ok(differ.found)
 }
 

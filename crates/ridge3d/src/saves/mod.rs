@@ -1,5 +1,6 @@
-//! Stored snapshots. After the header comes a [`Stored`], in postcard. Any change to a type that it holds, here or in
-//! the crates below, is a new version of the format, and needs a migration from the one before.
+//! Stored snapshots. After the header comes a [`Stored`], in postcard, and from version 2 the navigation section.
+//! Any change to a type that these hold, here or in the crates below, is a new version of the format, and needs a
+//! migration from the one before.
 
 mod diff;
 mod linking;
@@ -17,12 +18,14 @@ use serde::{Deserialize, Serialize};
 pub use diff::{Difference, diff};
 
 use crate::components::StoredColumns;
+#[cfg(feature = "nav")]
+use crate::navigation::Section;
 use crate::nodes::Node;
 use crate::spawning::Spawn;
 use crate::world::Loose;
 use crate::{Error, Result, Snapshot, World};
 
-const FORMAT: Format = Format { name: "snapshot", magic: *b"RIDGESNP", version: 1, max_bytes: 1 << 32 };
+const FORMAT: Format = Format { name: "snapshot", magic: *b"RIDGESNP", version: 2, max_bytes: 1 << 32 };
 
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
@@ -35,6 +38,9 @@ struct Stored<'a> {
     scenes: BTreeMap<ContentHash, BareScene>,
     solver_tag: &'a str,
     solver: &'a [u8],
+    /// All that follows, so that a build without navigation can tell whether there is any.
+    #[serde(skip)]
+    navigation: &'a [u8],
 }
 
 /// The name only chooses among templates that simulate alike and look different.
@@ -47,8 +53,13 @@ struct TemplateName {
 impl<'a> Stored<'a> {
     fn read(file: &'a [u8]) -> Result<Self> {
         match postcard::take_from_bytes(FORMAT.open(file)?.1) {
-            Ok((stored, [])) => Ok(stored),
-            Ok(_) => Err(Refusal::Damaged("there are bytes after its last section".into()).into()),
+            Ok((stored, navigation)) => {
+                require!(
+                    cfg!(feature = "nav") || navigation.is_empty(),
+                    "it has navigation, which needs the nav feature"
+                );
+                Ok(Self { navigation, ..stored })
+            }
             Err(cause) => Err(Refusal::Damaged(format!("its contents cannot be read ({cause})")).into()),
         }
     }
@@ -125,8 +136,8 @@ impl World {
 
     /// Replaces the state with a save's. On an error, the world is unchanged.
     pub fn load(&mut self, file: &[u8], load: Load) -> Result<Loaded> {
-        let Stored { loose, physics, nodes, spawns, components, geometry, scenes, solver_tag, solver } =
-            Stored::read(file)?;
+        let stored = Stored::read(file)?;
+        let Stored { loose, physics, nodes, spawns, components, geometry, scenes, solver_tag, solver, .. } = stored;
         let mut templates: Vec<Template> =
             load.templates.iter().cloned().chain(self.templates().into_values()).collect();
         let known = templates
@@ -165,6 +176,11 @@ impl World {
         loaded.columns.load(&components, load.drop_unknown_components, |node| nodes.contains(node))?;
         (loaded.nodes, loaded.spawns, loaded.loose) = (nodes, spawns, loose);
         loaded.link_loaded()?;
+        #[cfg(feature = "nav")]
+        {
+            Section::read(stored.navigation)?.load(&mut loaded, self, &templates)?;
+            self.nav = loaded.nav;
+        }
 
         let World { physics, nodes, spawns, columns, loose, .. } = loaded;
         (self.physics, self.nodes, self.spawns, self.columns, self.loose) = (physics, nodes, spawns, columns, loose);
@@ -218,8 +234,11 @@ impl World {
             scenes: embedded.iter().map(|template| (template.hash(), template.bare())).collect(),
             solver_tag,
             solver,
+            navigation: &[],
         };
         let mut file = postcard::to_extend(&stored, vec![0; HEADER]).expect("the state is plain data");
+        #[cfg(feature = "nav")]
+        Section::write(self, &named, &mut file);
         FORMAT.seal(&mut file)?;
         Ok(file)
     }

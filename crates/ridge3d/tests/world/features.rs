@@ -11,7 +11,7 @@ fn dependencies(flags: &[&str]) -> Vec<String> {
 fn a_game_server_depends_on_no_gpu_window_or_audio() {
     let server = dependencies(&["--no-default-features"]);
     assert!(server.iter().any(|name| name == "rapier3d"));
-    for banned in ["wgpu", "winit", "kira"] {
+    for banned in ["wgpu", "winit", "kira", "rerecast", "basisu"] {
         assert!(!server.iter().any(|name| name.starts_with(banned)), "it depends on {banned}");
     }
     assert!(dependencies(&[]).iter().any(|name| name == "wgpu"));

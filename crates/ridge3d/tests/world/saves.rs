@@ -70,7 +70,7 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
         (save[..save.len() - 1].to_vec(), "truncated"),
         (Vec::new(), "truncated"),
         (with(19, 1), "oversized"),
-        (resealed(save.clone(), 2), "upgrade"),
+        (resealed(save.clone(), 3), "upgrade"),
         (b"glTF and so on".to_vec(), "not a Ridge snapshot"),
     ] {
         assert_refused(world.load(&file, trusted()), cause);
