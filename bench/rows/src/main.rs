@@ -1,6 +1,7 @@
 //! Times Ridge and its peers in turn on the same work. `scripts/bench` builds and runs this.
 
 mod assets;
+mod ffi;
 mod handles;
 mod nav;
 mod render;
@@ -15,12 +16,13 @@ use report::Report;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Group = (&'static str, fn(&Report) -> Result);
 
-const GROUPS: [Group; 5] = [
+const GROUPS: [Group; 6] = [
     ("handles", handles::run),
     ("rollback", rollback::run),
     ("render", render::run),
     ("assets", assets::run),
     ("nav", nav::run),
+    ("ffi", ffi::run),
 ];
 
 fn run() -> Result {
@@ -33,7 +35,7 @@ fn run() -> Result {
     let prefix = words.first().map_or("", String::as_str);
     let report = Report::new(prefix, !flags.is_empty());
     if words.len() > 1 || !GROUPS.iter().any(|group| report.wants(group.0)) {
-        return Err("usage: scripts/bench [handles|rollback|render|assets|nav|ROW] [--json]".into());
+        return Err("usage: scripts/bench [handles|rollback|render|assets|nav|ffi|ROW] [--json]".into());
     }
     report.heading();
     GROUPS.iter().filter(|group| report.wants(group.0)).try_for_each(|group| group.1(&report))

@@ -56,4 +56,12 @@ declare! {
     Voice = 65, VoiceHandle;
     /// A mix of voices and of other buses.
     Bus = 66, BusHandle;
+    /// A template that another language holds.
+    Template = 80, TemplateHandle;
+    /// A load that another language is waiting for.
+    Request = 81, RequestHandle;
+    /// A snapshot that another language holds.
+    Snapshot = 82, SnapshotHandle;
+    /// A bake that another language is waiting for.
+    Bake = 83, BakeHandle;
 }

@@ -7,6 +7,7 @@ use crate::{Invalid, Number, invalid};
 
 /// A rigid placement: a rotation, then a translation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Pose {
     /// Where the origin is.
     pub translation: Vec3,
@@ -82,6 +83,7 @@ impl Mul<Vec3> for Pose {
 
 /// A scale, then a rotation, then a translation.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
 pub struct Transform {
     /// Where the origin is.
     pub translation: Vec3,

@@ -40,6 +40,7 @@ struct Stored<'a> {
     solver: &'a [u8],
     /// All that follows, so that a build without navigation can tell whether there is any.
     #[serde(skip)]
+    #[cfg_attr(not(feature = "nav"), expect(dead_code))]
     navigation: &'a [u8],
 }
 

@@ -1,0 +1,14 @@
+#include <ridge.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CHECK(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s\n%s\n", __FILE__, __LINE__, #condition, ridge_error(ridge)), exit(1)))
+#define REFUSED(call, words) CHECK(!(call) && strstr(ridge_error(ridge), words))
+
+static inline RidgeTransform at(float x, float y, float z) {
+    RidgeTransform transform = RIDGE_TRANSFORM_DEFAULT;
+    transform.translation = (RidgeVec3){x, y, z};
+    return transform;
+}

@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import test from "node:test";
+import { Ridge, RidgeError } from "ridge3d";
+import { Quaternion, Vector3 } from "three";
+
+const yard = await readFile("page/yard.gltf");
+
+async function withYard() {
+  const ridge = await Ridge.create();
+  ridge.addFile("yard.gltf", yard);
+  const template = ridge.loadTemplate("yard.gltf");
+  ridge.spawn(template);
+  const barrel = ridge.find("Barrel-rigid");
+  return { ridge, template, barrel, body: ridge.bodyOf(barrel) };
+}
+
+test("a bad handle, buffer or number throws Ridge's message and changes nothing", async () => {
+  const { ridge, barrel, body } = await withYard();
+  const [gone, other] = [ridge.createNode("Gone"), await withYard()];
+  ridge.despawn(gone);
+  const checksum = ridge.checksum();
+  for (const [call, kind, words] of [
+    [() => ridge.despawn(gone), RidgeError, /Gone/],
+    [() => ridge.despawn(barrel + (1n << 24n)), RidgeError, /Node/],
+    [() => ridge.despawn(body), RidgeError, /Body handle used as Node/],
+    [() => ridge.spawn(other.template), RidgeError, /Template/],
+    [() => ridge.readPoses([body], new Float32Array(6)), RidgeError, /too small/],
+    [() => ridge.writePoses([body, barrel], new Float32Array([0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1])), RidgeError, /Node/],
+    [() => ridge.setVelocity(body, { x: NaN }), RidgeError, /NaN/],
+    [() => ridge.loadTemplate("absent.glb"), RidgeError, /absent.glb/],
+    [() => ridge.useFolder("."), RidgeError, /not supported/],
+    [() => ridge.despawn(Number(barrel)), TypeError, /despawn, in node: .* not a bigint/],
+    [() => ridge.despawn(barrel + (1n << 64n)), TypeError, /64 bits/],
+    [() => ridge.createBody({ mas: 3 }), TypeError, /mas is not one of kind, mass/],
+    [() => ridge.createBody({ kind: "soft" }), TypeError, /dynamic, kinematic/],
+    [() => ridge.setVelocity(body, [1, 2, 3]), TypeError, /x, y, z/],
+    [() => ridge.keepHistory(-1), TypeError, /whole number/],
+    [() => ridge.find("a\0b"), TypeError, /zero/],
+  ]) {
+    assert.throws(call, (error) => error instanceof kind && words.test(error.message), String(call));
+  }
+  assert.equal(ridge.checksum(), checksum);
+  assert.deepEqual(Object.getOwnPropertyNames(ridge), []);
+});
+
+test("values cross exactly, also while the memory grows", async () => {
+  const { ridge, barrel, body } = await withYard();
+  const node = ridge.createNode("Étoile ★", { translation: new Vector3(1, 2, 3), rotation: new Quaternion(0, 1, 0, 0), scale: { x: 2 } });
+  assert.equal(ridge.nameOf(node), "Étoile ★");
+  assert.deepEqual(ridge.transformOf(node), {
+    translation: { x: 1, y: 2, z: 3 },
+    rotation: { x: 0, y: 1, z: 0, w: 0 },
+    scale: { x: 2, y: 1, z: 1 },
+  });
+  const large = Uint8Array.from({ length: 8e6 }, (_, at) => at % 251);
+  ridge.setComponent(barrel, "large", large);
+  assert.deepEqual([ridge.component(barrel, "large"), ridge.nodesWith("large")], [large, BigUint64Array.of(barrel)]);
+
+  const poses = new Float32Array(8).fill(9);
+  ridge.writePoses([body], [1, 5, 1, 0, 0, 0, 1]);
+  ridge.readPoses(BigUint64Array.of(body), poses);
+  assert.deepEqual([...poses], [1, 5, 1, 0, 0, 0, 1, 9]);
+});
+
+test("the feed leaves no ghosts, and the world keeps what it uses", async () => {
+  const { ridge, template, barrel } = await withYard();
+  const shown = new Set();
+  const follow = () => {
+    for (const { node, added } of ridge.pollChanges(1)) assert.ok(added ? !shown.has(node) && shown.add(node) : shown.delete(node));
+    return shown.size;
+  };
+  const before = ridge.snapshot();
+  assert.equal(follow(), 5);
+  ridge.spawn(template);
+  ridge.despawn(barrel);
+  ridge.freeTemplate(template);
+  assert.equal(follow(), 9);
+  ridge.restore(before);
+  assert.equal(follow(), 5);
+  const matrix = new Float32Array(16);
+  ridge.readMatrices(ridge.movedNodes(), matrix);
+  assert.deepEqual([ridge.fileOf(barrel), ...matrix.slice(12)], ["yard.gltf", 4, 1.5, -4, 1]);
+});
+
+test("events, queries into the past and paths", async () => {
+  const { ridge, barrel } = await withYard();
+  const [snapshot, map] = [ridge.snapshot(), ridge.createMap()];
+  for (let tick = 0; tick < 60; tick++) ridge.step();
+  const [{ kind, event }] = ridge.news();
+  assert.deepEqual([kind, event.kind, [event.first, event.second].includes(barrel)], ["added", "touched", true]);
+  const top = (query) => ridge.castRay({ x: 4, y: 9, z: -4 }, { y: -1 }, 20, query).point.y.toFixed(1);
+  assert.deepEqual([top({ snapshot }), top({})], [(2.25).toFixed(1), top({ mask: 1 })]);
+  assert.ok(top({}) < 2);
+
+  const [points, ends] = [new Float32Array(60), [{ x: -6, z: -6 }, { x: 6, z: 6 }]];
+  assert.equal(ridge.findPath(map, ...ends, points).outcome, "notReady");
+  const bake = ridge.startBake();
+  while (!ridge.bakeProgress(bake).finished);
+  ridge.finishBake(bake, map);
+  const path = ridge.findPath(map, ...ends, points);
+  assert.ok(path.outcome === "found" && path.points > 2 && points[3 * path.points - 1] === 6);
+  assert.equal(ridge.findPath(map, { x: 99 }, {}, points).outcome, "offMesh");
+});
+
+test("a file that is added again is reloaded, unless it is broken", async () => {
+  const { ridge, template, barrel } = await withYard();
+  const saved = (contents) => (ridge.addFile("yard.gltf", contents), [1, 1, 1].map((seconds) => ridge.reloadChanged(seconds)).join(""));
+  assert.match(saved(yard.subarray(0, 99)), /yard.gltf: .*truncated/);
+  assert.equal(saved(Buffer.from(yard.toString().replace("Wall-", "Fence-"))), "");
+  assert.ok(ridge.contains(barrel) && ridge.find("Fence-convcol") && ridge.findIn(ridge.spawn(template), "Fence-convcol"));
+});
+
+test("a panic in a game's own function is an error, and ends only its runtime", async () => {
+  const game = await import("./page/ridge.js");
+  const [broken, sound] = [await game.Ridge.create(), await game.Ridge.create()];
+  for (const call of [() => broken.crash(), () => broken.step()]) {
+    assert.throws(call, (error) => error instanceof game.RidgeError && /the rules are broken/.test(error.message));
+  }
+  sound.step();
+  assert.equal(sound.currentTick(), 1n);
+});
