@@ -100,13 +100,16 @@ impl<K: Kind> Handle<K> {
     }
 
     /// Reads a number made by [`Handle::to_bits`]. It must be null or of this kind; a table checks the rest.
+    #[inline]
     pub fn from_bits(bits: u64) -> Result<Self, HandleError> {
         let (handle, id) = (Self::unchecked(bits), (bits >> KIND_SHIFT) as u8);
-        if handle.is_null() || (id == K::ID && handle.validator() != 0) {
-            return Ok(handle);
-        }
+        if (id == K::ID && handle.validator() != 0) || handle.is_null() { Ok(handle) } else { Err(handle.misfit(id)) }
+    }
+
+    #[cold]
+    fn misfit(self, id: u8) -> HandleError {
         let other = K::FAMILY.iter().find(|kind| kind.0 == id && id != K::ID);
-        Err(HandleError::new(handle, other.map_or(Problem::Malformed, |kind| Problem::WrongKind(kind.1))))
+        HandleError::new(self, other.map_or(Problem::Malformed, |kind| Problem::WrongKind(kind.1)))
     }
 
     /// Reads the halves made by [`Handle::to_halves`].
