@@ -102,12 +102,18 @@ impl<K: Kind> Handle<K> {
     /// Reads a number made by [`Handle::to_bits`]. It must be null or of this kind; a table checks the rest.
     #[inline]
     pub fn from_bits(bits: u64) -> Result<Self, HandleError> {
-        let (handle, id) = (Self::unchecked(bits), (bits >> KIND_SHIFT) as u8);
-        if (id == K::ID && handle.validator() != 0) || handle.is_null() { Ok(handle) } else { Err(handle.misfit(id)) }
+        // Validators start at 1, so the handles of a kind are one range of numbers.
+        let of_kind = Self::new(0, 1).bits..=Self::new(CAPACITY - 1, u32::MAX).bits;
+        let handle = Self::unchecked(bits);
+        if of_kind.contains(&bits) {
+            return Ok(handle);
+        }
+        std::hint::cold_path();
+        if handle.is_null() { Ok(handle) } else { Err(handle.misfit()) }
     }
 
-    #[cold]
-    fn misfit(self, id: u8) -> HandleError {
+    fn misfit(self) -> HandleError {
+        let id = (self.bits >> KIND_SHIFT) as u8;
         let other = K::FAMILY.iter().find(|kind| kind.0 == id && id != K::ID);
         HandleError::new(self, other.map_or(Problem::Malformed, |kind| Problem::WrongKind(kind.1)))
     }
