@@ -585,6 +585,9 @@ export class Ridge {
   /** A static grid of heights, row by row, that is `width` along X and `depth` along Z. */
   addHeightField(heights: Float32Array | readonly number[], columns: number, width: number, depth: number, desc?: Given<ColliderDesc>): Collider;
 
+  /** Gives a height field other heights, on the same grid. Only the sleepers near those that differ wake. */
+  setHeights(collider: Collider, heights: Float32Array | readonly number[]): void;
+
   /** The colliders that a node's template gave it. */
   collidersOf(node: Node): Handles<Collider>;
 

@@ -504,6 +504,7 @@ bind("addCollider", "ridge_add_collider", { body: value(u64), shape: value(shape
 bind("addHullCollider", "ridge_add_hull_collider", { body: value(u64), points: list(f32), desc: value(colliderDescType) }, value(u64));
 bind("addMeshCollider", "ridge_add_mesh_collider", { body: value(u64), vertices: list(f32), indices: list(u32), desc: value(colliderDescType) }, value(u64));
 bind("addHeightField", "ridge_add_height_field", { heights: list(f32), columns: value(u32), width: value(f32), depth: value(f32), desc: value(colliderDescType) }, value(u64));
+bind("setHeights", "ridge_set_heights", { collider: value(u64), heights: list(f32) });
 bind("collidersOf", "ridge_colliders_of", { node: value(u64) }, list(u64));
 bind("colliderDesc", "ridge_collider_desc", { collider: value(u64) }, value(colliderDescType));
 bind("setColliderDesc", "ridge_set_collider_desc", { collider: value(u64), desc: value(colliderDescType) });

@@ -157,7 +157,7 @@ fn chase(world: &mut World, bot: NodeHandle) -> Result<()> {
         world.get_mut::<Bot>(bot)?.rests_until = now + BOT_REST_TICKS;
         let player = world.get_mut::<Player>(prey)?;
         player.score = player.score.saturating_sub(1);
-        world.nav_mut().stop(agent)?;
+        world.nav_mut().stop_agent(agent)?;
         return world.signal("hit", Some(prey), there);
     }
     match world.nav_mut().set_goal(agent, there) {

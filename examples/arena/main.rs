@@ -70,18 +70,17 @@ fn play(peer: &Peer, hosting: bool) -> Result<()> {
     println!("listening on {}", socket.local_addr()?);
     let socket = peer.script.worsen(socket);
     let mut session: Match<Input, _> =
-        if hosting { Match::host(socket, &world, desc) } else { Match::join(socket, peer.address, &world, desc) };
+        if hosting { Match::host(socket, &world, desc) } else { Match::join(socket, peer.address, &world, desc) }?;
     match peer.script.ticks {
         Some(_) => peer.script.play(&game, world, &mut session)?,
         None => screen::play(&game, world, &mut session)?,
     }
-    peer.record.as_ref().map_or(Ok(()), |path| Ok(ridge3d::stored::write_file(path, &session.recording().to_bytes()?)?))
+    peer.record.as_ref().map_or(Ok(()), |path| Ok(session.recording().save_file(path)?))
 }
 
 fn open(recording: &Path) -> Result<(Game, World, Replay<Input>)> {
     let game = Game::new(false)?;
-    let (world, replay) =
-        (game.new_world()?, Replay::new(Recording::from_bytes(&std::fs::read(recording)?)?, &game.templates()));
+    let (world, replay) = (game.new_world()?, Replay::new(Recording::load_file(recording)?, &game.templates()));
     Ok((game, world, replay))
 }
 

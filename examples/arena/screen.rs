@@ -7,7 +7,7 @@ use egui::{Align2, Color32, FontId, Key};
 use ridge_cli::{Result, window};
 use ridge3d::audio::Output;
 use ridge3d::netplay::{Match, Notice};
-use ridge3d::{CameraDesc, FixedStep, Replay, Status, Vec3, View, What, World};
+use ridge3d::{CameraDesc, FixedStep, NewsKind, Replay, Vec3, View, What, World};
 
 use crate::game::{Game, HALF_WIDTH, Input, Player};
 use crate::sounds::Sounds;
@@ -84,11 +84,11 @@ impl Screen {
         self.sounds.play(world, &news, elapsed)?;
         // A hit is marked once however often it is replayed, and unmarked if a rollback shows that it missed.
         for news in news {
-            match (news.status, news.event.what) {
-                (Status::Added, What::Signal { name, point }) if name == "hit" => {
+            match (news.kind, news.event.what) {
+                (NewsKind::Added, What::Signal { name, point }) if name == "hit" => {
                     self.marks.push((news.id, point, news.event.tick))
                 }
-                (Status::Cancelled, _) => self.marks.retain(|mark| mark.0 != news.id),
+                (NewsKind::Cancelled, _) => self.marks.retain(|mark| mark.0 != news.id),
                 _ => {}
             }
         }

@@ -800,6 +800,9 @@ bool ridge_add_mesh_collider(Ridge *ridge, RidgeBody body, const float *vertices
 /** A static grid of heights, row by row, that is `width` along X and `depth` along Z. */
 bool ridge_add_height_field(Ridge *ridge, const float *heights, size_t heights_count, uint32_t columns, float width, float depth, const RidgeColliderDesc *desc, RidgeCollider *out);
 
+/** Gives a height field other heights, on the same grid. Only the sleepers near those that differ wake. */
+bool ridge_set_heights(Ridge *ridge, RidgeCollider collider, const float *heights, size_t heights_count);
+
 /** The colliders that a node's template gave it. */
 bool ridge_colliders_of(Ridge *ridge, RidgeNode node, RidgeColliderList *out);
 
@@ -1029,7 +1032,7 @@ bool ridge_create_bus(Ridge *ridge, RidgeBus parent, const RidgeBusDesc *desc, R
 /** Gives a bus another description, over some seconds. */
 bool ridge_set_bus_desc(Ridge *ridge, RidgeBus bus, const RidgeBusDesc *desc, float fade);
 
-/** Frees a bus that has none under it, and stops its voices. */
+/** Frees a bus that has none under it, with its voices and cues. */
 bool ridge_free_bus(Ridge *ridge, RidgeBus bus);
 
 /** Puts the ears at a pose, facing along its -Z. With a node that is not zero, they follow that from then on. */

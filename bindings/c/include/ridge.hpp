@@ -1014,6 +1014,11 @@ public:
         return static_cast<Collider>(out);
     }
 
+    /// Gives a height field other heights, on the same grid. Only the sleepers near those that differ wake.
+    void set_heights(Collider collider, std::span<const float> heights) {
+        check(ridge_set_heights(get(), static_cast<RidgeCollider>(collider), reinterpret_cast<const float *>(heights.data()), heights.size()));
+    }
+
     /// The colliders that a node's template gave it.
     std::vector<Collider> colliders_of(Node node) {
         RidgeColliderList out;
@@ -1457,7 +1462,7 @@ public:
         check(ridge_set_bus_desc(get(), static_cast<RidgeBus>(bus), reinterpret_cast<const RidgeBusDesc *>(&desc), static_cast<float>(fade)));
     }
 
-    /// Frees a bus that has none under it, and stops its voices.
+    /// Frees a bus that has none under it, with its voices and cues.
     void free_bus(Bus bus) {
         check(ridge_free_bus(get(), static_cast<RidgeBus>(bus)));
     }

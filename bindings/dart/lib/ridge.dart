@@ -733,6 +733,12 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$addHeightField = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.Uint32, ffi.Float, ffi.Float, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int, int, double, double, int, int)>('ridge_add_height_field');
 
+  /// Gives a height field other heights, on the same grid. Only the sleepers near those that differ wake.
+  void setHeights(Collider collider, Float32List heights) => _run(($call) {
+        $call.check(_$setHeights(_runtime, collider.bits, $call.bytes(heights), heights.length));
+      });
+  late final _$setHeights = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr, ffi.Size), bool Function(int, int, int, int)>('ridge_set_heights');
+
   /// The colliders that a node's template gave it.
   List<Collider> collidersOf(Node node) => _run(($call) {
         $call.check(_$collidersOf(_runtime, node.bits, $call.out(16)));
@@ -1221,7 +1227,7 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$setBusDesc = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr, ffi.Float), bool Function(int, int, int, double)>('ridge_set_bus_desc');
 
-  /// Frees a bus that has none under it, and stops its voices.
+  /// Frees a bus that has none under it, with its voices and cues.
   void freeBus(Bus bus) => _run(($call) {
         $call.check(_$freeBus(_runtime, bus.bits));
       });

@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -7,7 +6,7 @@ use ridge_data::{Invalid, Panorama};
 use crate::cache::{Loader, Name, Recipe};
 use crate::gltf::{self, Options};
 use crate::source::{self, Folder, Source};
-use crate::{Claim, Request, Template, Watcher, compiled, images};
+use crate::{Claim, Memory, Request, Template, Watcher, compiled, images};
 
 /// Something that is made from one file, such as a sound or a table of your own. See [`Assets::load_as`].
 pub trait Asset: Send + Sync + Sized + 'static {
@@ -26,7 +25,7 @@ impl Asset for Panorama {
 #[cfg(feature = "audio")]
 impl Asset for ridge_audio::Sound {
     fn decode(file: Bytes) -> Result<Self, Invalid> {
-        gltf::refuse_placeholder(&file).and_then(|()| Self::decode(file))
+        source::refuse_placeholder(&file).and_then(|()| Self::decode(file))
     }
 }
 
@@ -44,11 +43,11 @@ impl Assets {
         Self::from_source(Folder(root.into()))
     }
 
-    /// Reads from (path, contents) pairs, such as those of `include_bytes!`.
-    pub fn from_memory(files: impl IntoIterator<Item = (impl Into<PathBuf>, impl Into<Bytes>)>) -> Self {
-        Self::from_source(
-            files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect::<BTreeMap<_, _>>(),
-        )
+    /// Reads from (path, contents) pairs, such as those of `include_bytes!`. To add more later, use [`Memory`].
+    pub fn from_memory(files: impl IntoIterator<Item = (impl AsRef<Path>, impl Into<Bytes>)>) -> Self {
+        let memory = Memory::default();
+        files.into_iter().for_each(|(path, bytes)| memory.insert(path, bytes));
+        Self::from_source(memory)
     }
 
     /// Reads from a source of your own.
@@ -83,11 +82,6 @@ impl Assets {
     /// Starts loading any other kind of asset.
     pub fn load_as<T: Asset>(&self, path: impl AsRef<Path>) -> Request<Claim<T>> {
         self.loader.request(path.as_ref().into(), whole_file(path.as_ref()), |claim| claim)
-    }
-
-    /// Starts loading a copy of a Radiance HDR panorama, for an environment.
-    pub fn load_panorama(&self, path: impl AsRef<Path>) -> Request<Panorama> {
-        self.loader.request(path.as_ref().into(), whole_file(path.as_ref()), |claim| Panorama::clone(&claim))
     }
 
     /// Follows all that is held, now or later, for hot reload.

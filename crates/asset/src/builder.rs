@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ridge_data::{BodyDesc, ColliderDesc, ContentHash, Invalid, MaterialDesc, MeshDesc, ShapeDesc, Transform, Vec3};
+use ridge_data::{BodyDesc, ColliderDesc, ContentHash, Invalid, MaterialDesc, MeshDesc, ShapeDesc, Transform};
 use ridge_physics::Geometry;
 
+use crate::allowance::Allowance;
 use crate::error::Result;
+use crate::fitting::Built;
 use crate::{Primitive, Scene, SceneBody, SceneCollider, SceneNode, Template};
 
 /// Makes a [`Template`] in code, with no file. Each call adds to the node that was begun last.
@@ -26,6 +28,9 @@ pub struct SceneBuilder {
     /// Nodes that are given equal meshes and materials share them, and so are drawn together.
     meshes: BTreeMap<ContentHash, Arc<MeshDesc>>,
     models: BTreeMap<(ContentHash, usize), usize>,
+    materials: BTreeMap<ContentHash, usize>,
+    /// The latest node of each name, among so many.
+    names: (BTreeMap<Arc<str>, usize>, usize),
     shapes: Vec<(usize, ShapeDesc, ColliderDesc)>,
     error: Option<Invalid>,
 }
@@ -48,8 +53,10 @@ impl SceneBuilder {
 
     /// Puts the node under the latest earlier one of this name.
     pub fn under(&mut self, parent: &str) -> &mut Self {
-        let earlier = &self.scene.nodes[..self.scene.nodes.len().saturating_sub(1)];
-        match earlier.iter().rposition(|node| node.name.as_deref() == Some(parent)) {
+        let ((names, known), earlier) = (&mut self.names, self.scene.nodes.len().saturating_sub(1));
+        let new = std::mem::replace(known, earlier)..earlier;
+        names.extend(new.filter_map(|at| Some((self.scene.nodes[at].name.clone()?, at))));
+        match names.get(parent).copied() {
             Some(parent) => self.current().parent = Some(parent as u32),
             None => self.error = self.error.take().or(Some(Invalid(format!("no earlier node is named {parent:?}")))),
         }
@@ -58,9 +65,8 @@ impl SceneBuilder {
 
     /// Draws a mesh at the node.
     pub fn mesh(&mut self, mesh: MeshDesc, material: MaterialDesc<usize>) -> &mut Self {
-        self.error = self.error.take().or(mesh.check().err());
         let (materials, hash) = (&mut self.scene.materials, ContentHash::of(&mesh));
-        let material = materials.iter().rposition(|known| *known == material).unwrap_or_else(|| {
+        let material = *self.materials.entry(ContentHash::of(&(&material, material.shader))).or_insert_with(|| {
             materials.push(material);
             materials.len() - 1
         });
@@ -81,7 +87,12 @@ impl SceneBuilder {
     }
 
     /// Gives the node a default collider, and a mesh that looks like it.
+    ///
+    /// For a height field the mesh is empty, and stands for the collider: a view draws that as it is at the time.
     pub fn solid(&mut self, shape: ShapeDesc, material: MaterialDesc<usize>) -> &mut Self {
+        if shape.height_field().is_some() {
+            return self.mesh(MeshDesc::default(), material).collider(shape, ColliderDesc::default());
+        }
         match Geometry::new(shape.clone()) {
             Ok(geometry) => self.mesh(geometry.mesh(), material).collider(shape, ColliderDesc::default()),
             Err(cause) => {
@@ -114,16 +125,12 @@ impl SceneBuilder {
     pub fn build(&mut self) -> Result<Template, Invalid> {
         let Self { mut scene, shapes, error, .. } = std::mem::take(self);
         error.map_or(Ok(()), Err).and(scene.check())?;
-        let (placements, mut built) = (scene.placements(), BTreeMap::new());
+        let (placements, mut built) = (scene.placements(), Built::default());
         for (node, shape, desc) in shapes {
             shape.check()?;
-            let key = ContentHash::of(&shape);
-            let collider = SceneCollider::new(placements[node].scale, desc, |scale: Vec3| {
-                built
-                    .entry((key, scale.to_array().map(f32::to_bits)))
-                    .or_insert_with(|| Geometry::new(shape.scaled(scale)))
-                    .clone()
-            })?;
+            let allowance = Allowance::for_bytes(usize::MAX);
+            let geometry = |scale| built.get(&shape, scale, &allowance, || Ok(shape.clone()));
+            let collider = SceneCollider::new(placements[node].scale, desc, geometry)?;
             scene.nodes[node].colliders.push(collider);
         }
         Template::new(scene)

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use bytemuck::{Pod, cast_slice};
 use bytes::Bytes;
 use ridge_data::stored::{Format, HEADER};
-use ridge_data::{CameraDesc, ColorSpace, Invalid, LightDesc, MaterialDesc, MeshDesc, MorphTarget, Panorama};
+use ridge_data::{
+    CameraDesc, ColorSpace, ContentHash, Invalid, LightDesc, MaterialDesc, MeshDesc, MorphTarget, Panorama,
+};
 use ridge_data::{NavMeshDesc, ShapeDesc, TextureDesc, Topology, require};
 use ridge_physics::{Geometry, SOLVER_TAG};
 use serde::{Deserialize, Serialize};
@@ -19,8 +21,9 @@ use serde::{Deserialize, Serialize};
 use crate::cache::Files;
 use crate::error::{Context, Result};
 use crate::gltf::Options;
+use crate::source::MAX_FILE_BYTES;
 use crate::template::{Origin, Parts, Sealed};
-use crate::{BareScene, MAX_FILE_BYTES, NodeData, Primitive, Scene, SceneNode, SceneStage, Skin, Template, Variant};
+use crate::{BareScene, NodeData, Primitive, Scene, SceneNode, SceneStage, Skin, Template, Variant};
 
 pub(crate) const FORMAT: Format =
     Format { name: "compiled scene", magic: *b"RIDGESCN", version: 1, max_bytes: MAX_FILE_BYTES - HEADER as u64 };
@@ -146,6 +149,25 @@ impl Template {
     pub fn compile_with(&self, navigation: Vec<Arc<NavMeshDesc>>) -> Result<Vec<u8>, Invalid> {
         let custom = self.materials.iter().position(|material| material.shader.is_some());
         require!(custom.is_none(), "material {} has a shader, which is not stored", custom.unwrap_or_default());
+        navigation.iter().try_for_each(|mesh| mesh.check())?;
+        let mut file = self.write(navigation, self.geometries().map(|geometry| (geometry.hash(), geometry)).collect());
+        FORMAT.seal(&mut file).map_err(|cause| Invalid(cause.to_string()))?;
+        Ok(file)
+    }
+
+    /// The scene for a save to hold: a compiled one with no header and no geometry, and without its materials' shaders.
+    pub fn pack(&self) -> Vec<u8> {
+        self.write(self.navigation.clone(), BTreeMap::new()).split_off(HEADER)
+    }
+
+    /// Reads what [`Template::pack`] gave, and checks all of it.
+    pub fn unpack(name: &str, packed: Bytes, geometry: impl Fn(ContentHash) -> Option<Geometry>) -> Result<Self> {
+        let rest = Scene { name: name.into(), ..Scene::default() };
+        Ok(Self(read(packed, rest, true, None, geometry)?.into()))
+    }
+
+    /// With room for the header.
+    fn write(&self, navigation: Vec<Arc<NavMeshDesc>>, geometry: BTreeMap<ContentHash, &Geometry>) -> Vec<u8> {
         let mut file = vec![0; HEADER];
         let mut keep = |bytes: &[u8]| {
             file.extend_from_slice(bytes);
@@ -167,13 +189,16 @@ impl Template {
             let SceneNode { index, mesh, skin, light, camera, .. } = *node;
             Look { index, mesh, skin, weights: node.weights.clone(), light, camera, data: node.data.clone() }
         };
-        let geometry: BTreeMap<_, _> = self.geometries().map(|geometry| (geometry.hash(), geometry)).collect();
         let manifest = Manifest {
             bare: self.bare(),
             looks: self.nodes.iter().map(look).collect(),
             meshes,
             primitives,
-            materials: self.materials.clone(),
+            materials: self
+                .materials
+                .iter()
+                .map(|material| MaterialDesc { shader: None, ..material.clone() })
+                .collect(),
             textures: self.textures.iter().map(texture).collect(),
             skins: self.skins.clone(),
             variants: self.variants.clone(),
@@ -187,42 +212,53 @@ impl Template {
         let offset = (file.len() - HEADER) as u64;
         let mut file = postcard::to_extend(&manifest, file).expect("a scene is plain data");
         file.extend(offset.to_le_bytes());
-        FORMAT.seal(&mut file).map_err(|cause| Invalid(cause.to_string()))?;
-        Ok(file)
+        file
     }
 }
 
-fn split(file: &Bytes) -> Result<(Manifest, Arrays)> {
-    let (_, body) = FORMAT.open(file).map_err(|cause| Invalid(cause.to_string()))?;
+fn split(body: &Bytes) -> Result<(Manifest, Arrays)> {
     let parts = body
         .split_last_chunk()
         .and_then(|(rest, offset)| rest.split_at_checked(usize::try_from(u64::from_le_bytes(*offset)).ok()?));
     let (arrays, manifest) = parts.ok_or(Invalid("it is damaged: it has no manifest".into()))?;
     let manifest = postcard::from_bytes(manifest).within(|| "it is damaged: its manifest cannot be read")?;
-    Ok((manifest, Arrays { bytes: file.slice_ref(arrays), left: arrays.len() }))
+    Ok((manifest, Arrays { bytes: body.slice_ref(arrays), left: arrays.len() }))
 }
 
 pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options) -> Result<Sealed> {
     require!(options.scene.is_none(), "a compiled file has one scene, so none can be chosen");
-    let (manifest, mut arrays) = split(&file)?;
+    let (_, body) = FORMAT.open(&file).map_err(|cause| Invalid(cause.to_string()))?;
+    read(file.slice_ref(body), options.blank_scene(path), options.textures, Some(files), |_| None)
+}
+
+/// `files` is told of the progress, and `elsewhere` has the geometry that the body lacks.
+fn read(
+    body: Bytes,
+    blank: Scene,
+    with_textures: bool,
+    files: Option<&Files>,
+    elsewhere: impl Fn(ContentHash) -> Option<Geometry>,
+) -> Result<Sealed> {
+    let (manifest, mut arrays) = split(&body)?;
+    let advance = || files.map_or(Ok(()), Files::advance);
     let Manifest { mut materials, skins, variants, mut stage, navigation, warnings, .. } = manifest;
-    files.expect(manifest.meshes.len() + manifest.geometry.len());
+    files.inspect(|files| files.expect(manifest.meshes.len() + manifest.geometry.len()));
 
     let (mut meshes, mut geometry, mut textures) = (Vec::new(), BTreeMap::new(), Vec::new());
     for (at, mesh) in manifest.meshes.iter().enumerate() {
         meshes.push(Arc::new(mesh.read(&mut arrays).within(|| format!("mesh {at}"))?));
-        files.advance()?;
+        advance()?;
     }
     for (at, (desc, span)) in manifest.geometry.into_iter().enumerate() {
         let structure = if manifest.solver_tag == SOLVER_TAG { arrays.share(&span)? } else { Bytes::new() };
         let built = Geometry::with_structure(desc, &structure).within(|| format!("geometry {at}"))?;
         geometry.insert(built.hash(), built);
-        files.advance()?;
+        advance()?;
     }
-    if options.textures {
+    if with_textures {
         // Textures that share the file's bytes keep all of it in memory, so they do only if they are most of it.
         let pixels = manifest.textures.iter().flat_map(|texture| &texture.2);
-        let in_place = pixels.fold(0, |sum, span| span.len().saturating_add(sum)) > file.len() / 4 * 3;
+        let in_place = pixels.fold(0, |sum, span| span.len().saturating_add(sum)) > body.len() / 4 * 3;
         let mut level = |span| Ok(if in_place { arrays.share(span)? } else { arrays.copy::<u8>(span)?.into() });
         for (at, &([width, height], color_space, ref levels)) in manifest.textures.iter().enumerate() {
             let levels = levels.iter().map(&mut level).collect::<Result<_>>()?;
@@ -242,18 +278,8 @@ pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options)
         Ok(Primitive { mesh, material })
     };
     let meshes = manifest.primitives.iter().map(|mesh| mesh.iter().map(primitive).collect()).collect::<Result<_>>()?;
-    let rest = Scene {
-        meshes,
-        materials,
-        textures,
-        skins,
-        variants,
-        stage,
-        navigation,
-        warnings,
-        ..options.blank_scene(path)
-    };
-    let mut scene = manifest.bare.into_scene(rest, |hash| geometry.get(&hash).cloned())?;
+    let rest = Scene { meshes, materials, textures, skins, variants, stage, navigation, warnings, ..blank };
+    let mut scene = manifest.bare.into_scene(rest, |hash| geometry.get(&hash).cloned().or_else(|| elsewhere(hash)))?;
     for (node, Look { index, mesh, skin, weights, light, camera, data }) in scene.nodes.iter_mut().zip(manifest.looks) {
         *node = SceneNode { index, mesh, skin, weights, light, camera, data, ..std::mem::take(node) };
     }

@@ -1,6 +1,7 @@
 use std::io::Cursor;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use image::{DynamicImage, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageReader, Limits};
 use ridge_data::{ColorSpace, Invalid, Panorama, TextureDesc, Vec3, require};
 
 use crate::error::Result;
@@ -8,22 +9,43 @@ use crate::error::Result;
 /// The most pixels along a side of an image, which is also the most that GPUs take.
 const MAX_SIDE: u32 = 16_384;
 
-/// Decodes PNG, JPEG, WebP or KTX2, by its content and whatever it is called, with mipmaps.
-pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
-    if bytes.starts_with(b"\xABKTX 20") {
-        return transcode(bytes, color_space);
+/// The pixels that the images of one scene have been found to have.
+#[derive(Default)]
+pub(crate) struct Pixels(AtomicU64);
+
+impl Pixels {
+    /// 128 images of 4,096 a side, which take 11 GiB with their mipmaps.
+    const MOST: u64 = 1 << 31;
+
+    /// Counts an image, before it is decoded.
+    fn add(&self, (width, height): (u32, u32)) -> Result<()> {
+        require!(width.max(height) <= MAX_SIDE, "it is over the limit of {MAX_SIDE} pixels a side");
+        let own = u64::from(width) * u64::from(height);
+        require!(
+            self.0.fetch_add(own, Relaxed) + own <= Self::MOST,
+            "it passes the limit of {} pixels in a scene",
+            Self::MOST
+        );
+        Ok(())
     }
-    let pixels = decode(bytes)?.into_rgba8();
+}
+
+/// Decodes PNG, JPEG, WebP or KTX2, by its content and whatever it is called, with mipmaps.
+pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace, total: &Pixels) -> Result<TextureDesc> {
+    if bytes.starts_with(b"\xABKTX 20") {
+        return transcode(bytes, color_space, total);
+    }
+    let pixels = decode(bytes, total)?.into_rgba8();
     TextureDesc::new(pixels.width(), pixels.height(), color_space, pixels.into_raw())
 }
 
 /// Basis Universal. The file's own mipmaps are kept, if it has any.
 #[cfg(feature = "ktx2")]
-fn transcode(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
+fn transcode(bytes: &[u8], color_space: ColorSpace, total: &Pixels) -> Result<TextureDesc> {
     let refuse = |cause| Invalid(format!("it is a KTX2 file that is damaged or is not Basis Universal ({cause:?})"));
     let file = basisu::Transcoder::new(bytes).map_err(refuse)?;
     let (width, height) = file.base_dimensions();
-    require!(width.max(height) <= MAX_SIDE, "it is over the limit of {MAX_SIDE} pixels a side");
+    total.add((width, height))?;
     // The decoder allocates whatever the index says that a level inflates to. A block of 4 × 4 takes at most 16 bytes.
     let most = 16 * u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
     let index =
@@ -40,7 +62,7 @@ fn transcode(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
 }
 
 #[cfg(not(feature = "ktx2"))]
-fn transcode(_: &[u8], _: ColorSpace) -> Result<TextureDesc> {
+fn transcode(_: &[u8], _: ColorSpace, _: &Pixels) -> Result<TextureDesc> {
     Err(Invalid("it is KTX2: turn on ridge-asset's ktx2 feature, or load without_textures".into()))
 }
 
@@ -54,8 +76,8 @@ fn is_cut_jpeg(bytes: &[u8]) -> bool {
     !rest.windows(2).rev().any(|marker| marker == b"\xFF\xD9")
 }
 
-fn decode(bytes: &[u8]) -> Result<DynamicImage> {
-    crate::gltf::refuse_placeholder(bytes)?;
+fn decode(bytes: &[u8], total: &Pixels) -> Result<DynamicImage> {
+    crate::source::refuse_placeholder(bytes)?;
     require!(!is_cut_jpeg(bytes), "it is a truncated JPEG file");
     let mut reader =
         ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|cause| Invalid(cause.to_string()))?;
@@ -63,14 +85,17 @@ fn decode(bytes: &[u8]) -> Result<DynamicImage> {
     (limits.max_image_width, limits.max_image_height, limits.max_alloc) =
         (Some(MAX_SIDE), Some(MAX_SIDE), Some(1 << 32));
     reader.limits(limits);
-    reader.decode().map_err(|cause| match cause {
+    let refuse = |cause| match cause {
         image::ImageError::Limits(_) => Invalid(format!("it is over the limit of {MAX_SIDE} pixels a side")),
         _ => Invalid(cause.to_string()),
-    })
+    };
+    let decoder = reader.into_decoder().map_err(refuse)?;
+    total.add(decoder.dimensions())?;
+    DynamicImage::from_decoder(decoder).map_err(refuse)
 }
 
 pub(crate) fn decode_panorama(bytes: &[u8]) -> Result<Panorama> {
-    let image = decode(bytes)?;
+    let image = decode(bytes, &Pixels::default())?;
     require!(matches!(image, DynamicImage::ImageRgb32F(_)), "it is not a Radiance HDR image");
     let panorama = Panorama {
         width: image.width(),

@@ -9,6 +9,7 @@
 //! # Ok::<(), ridge_asset::AssetError>(())
 //! ```
 
+mod allowance;
 mod assets;
 mod bare;
 mod builder;
@@ -16,21 +17,25 @@ mod cache;
 mod compiled;
 mod error;
 mod fitting;
+mod followers;
 mod gltf;
 mod images;
+mod memory;
 mod node_data;
 mod scene;
 mod source;
 mod template;
+mod validation;
 
 pub use assets::{Asset, Assets};
 pub use bare::BareScene;
 pub use builder::SceneBuilder;
 pub use bytes::Bytes;
-pub use cache::{Claim, Progress, Reloaded, Request, Revision, Watcher};
+pub use cache::{Claim, Reloaded, Request, Revision, Watcher};
 pub use error::AssetError;
 pub use fitting::Fit;
+pub use memory::Memory;
 pub use node_data::NodeData;
 pub use scene::{Primitive, Scene, SceneBody, SceneCollider, SceneJoint, SceneNode, SceneStage, Skin, Sky, Variant};
-pub use source::{MAX_FILE_BYTES, Source};
+pub use source::Source;
 pub use template::{Template, WeakTemplate};

@@ -1,19 +1,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ridge_data::{Affine3A, BodyDesc, BodyKind, Bounds, CameraDesc, Clip, ColliderDesc, Invalid, JointDesc};
-use ridge_data::{
-    LightDesc, MaterialDesc, MeshDesc, NavMeshDesc, Number, Panorama, Property, ShapeDesc, TextureDesc, Transform,
-    Vec3, require,
-};
+use ridge_data::{Affine3A, BodyDesc, Bounds, CameraDesc, Clip, ColliderDesc, JointDesc, LightDesc, MaterialDesc};
+use ridge_data::{MeshDesc, NavMeshDesc, Panorama, ShapeDesc, TextureDesc, Transform, Vec3};
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
 use crate::NodeData;
-use crate::error::{Context, Result};
-
-/// The most nodes in a scene.
-pub(crate) const MAX_NODES: usize = 4_000_000;
+use crate::error::Result;
 
 /// A mesh with its material.
 #[derive(Clone, Debug)]
@@ -183,20 +177,30 @@ impl Scene {
 
     /// The box round every vertex in use, at rest and undeformed.
     pub fn bounds(&self) -> Option<Bounds> {
-        let in_use = |part: &Primitive| {
-            let mut used = vec![false; part.mesh.positions.len()];
-            (0..part.mesh.index_count()).for_each(|at| used[part.mesh.index(at) as usize] = true);
-            part.mesh
-                .positions
-                .iter()
-                .zip(used)
-                .filter_map(|(&position, used)| used.then_some(position))
-                .collect::<Vec<_>>()
-        };
-        let points: Vec<Vec<Vec3>> = self.meshes.iter().map(|mesh| mesh.iter().flat_map(in_use).collect()).collect();
         let matrices = self.accumulate(|parent, node| parent.unwrap_or(Affine3A::IDENTITY) * node.transform.matrix());
-        let placed = self.nodes.iter().zip(matrices).filter_map(|(node, matrix)| Some((&points[node.mesh?], matrix)));
-        Bounds::of(placed.flat_map(|(points, matrix)| points.iter().map(move |&point| matrix.transform_point3(point))))
+        let (mut meshes, mut whole) = (BTreeMap::new(), None::<Bounds>);
+        for (parts, matrix) in
+            self.nodes.iter().zip(matrices).filter_map(|(node, matrix)| Some((&self.meshes[node.mesh?], matrix)))
+        {
+            for Primitive { mesh, .. } in parts {
+                let (own, points) = meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
+                    let points = mesh.positions_in_use();
+                    (Bounds::of(points.iter().copied()), points)
+                });
+                // Most copies of a mesh lie well within what is known, and their vertices need not be looked at.
+                if own.is_some_and(|own| whole.is_none_or(|whole| whole.union(own.transformed(&matrix)) != whole)) {
+                    let placed = Bounds::of(points.iter().map(|&point| matrix.transform_point3(point)));
+                    whole = whole.into_iter().chain(placed).reduce(Bounds::union);
+                }
+            }
+        }
+        whole
+    }
+
+    /// Whether it has anything beyond what is [simulated](Scene::bare).
+    pub fn has_looks(&self) -> bool {
+        let shows = |node: &SceneNode| node.mesh.is_some() || node.light.is_some() || node.camera.is_some();
+        self.nodes.iter().any(|node| shows(node) || node.data.is_some())
     }
 
     /// A node's index in the file and its name, for messages.
@@ -215,124 +219,9 @@ impl Scene {
         self.nodes.iter().for_each(|node| values.push(step(node.parent.map(|parent| values[parent as usize]), node)));
         values
     }
-
-    /// For each node, the nearest at or above it that is `wanted`.
-    fn nearest(&self, wanted: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
-        let mut at = 0..;
-        self.accumulate(|above, _| at.next().filter(|&at| wanted(at)).or(above.flatten()))
-    }
-
-    pub(crate) fn check(&mut self) -> Result<()> {
-        let count = self.nodes.len();
-        require!(count <= MAX_NODES, "it has {count} nodes, and the limit is {MAX_NODES}");
-        require!(self.systems.len() < 32, "it names {} collision systems, and the limit is 31", self.systems.len());
-        let exists = |what: &str, index: Option<usize>, count: usize| {
-            require!(index.is_none_or(|index| index < count), "{what} {} does not exist", index.unwrap_or_default());
-            Ok::<_, Invalid>(())
-        };
-        for (at, node) in self.nodes.iter_mut().enumerate() {
-            let mut check = || {
-                exists("earlier node", node.parent.map(|parent| parent as usize), at)?;
-                exists("mesh", node.mesh, self.meshes.len()).and(exists("skin", node.skin, self.skins.len()))?;
-                node.transform = node.transform.checked()?;
-                node.weights.finite("a morph weight")?;
-                node.light.map(LightDesc::checked).transpose()?;
-                node.camera.map(CameraDesc::checked).transpose()?;
-                node.body.map_or(Ok(()), |body| {
-                    body.desc.check().and([body.linear_velocity, body.angular_velocity].finite("a velocity"))
-                })?;
-                node.colliders.iter().try_for_each(|collider| {
-                    collider.desc.checked().and(collider.scale.abs().within(1e-20..=1e20, "a collider's scale"))
-                })
-            };
-            check().within(|| describe(node, at))?;
-        }
-        self.meshes
-            .iter()
-            .flatten()
-            .try_for_each(|part| exists("material", Some(part.material), self.materials.len()))?;
-        for (&(mesh, part), &material) in self.variants.iter().flat_map(|variant| &variant.materials) {
-            exists("primitive", Some(part), self.meshes.get(mesh).map_or(0, Vec::len))
-                .and(exists("material", Some(material), self.materials.len()))
-                .within(|| format!("a variant of mesh {mesh}"))?;
-        }
-        self.navigation.iter().try_for_each(|mesh| mesh.check())?;
-        let SceneStage { environment_intensity, sky, exposure, camera, .. } = self.stage;
-        let color = if let Some(Sky::Color(color)) = sky { color } else { Vec3::ZERO };
-        color
-            .not_negative("the sky's colour")
-            .and([environment_intensity, exposure].not_negative("the stage's intensity or exposure"))?;
-        exists("the stage's camera node", camera.map(|node| node as usize), count)?;
-        for (at, material) in self.materials.iter().enumerate() {
-            let maps =
-                material.maps.values().try_for_each(|map| exists("texture", Some(map.texture), self.textures.len()));
-            material.check().and(maps).within(|| format!("material {at}"))?;
-        }
-        let binds = self.skins.iter().flat_map(|skin| &skin.joints).map(|joint| &joint.1);
-        require!(binds.into_iter().all(Affine3A::is_finite), "an inverse bind matrix is not finite");
-        let joints = self.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.0);
-        let animated = self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
-        let joined = self.joints.iter().flat_map(|joint| joint.nodes);
-        joints.chain(animated).chain(joined).try_for_each(|node| exists("node", Some(node as usize), count))?;
-        for (at, clip) in self.clips.iter().enumerate() {
-            require!(
-                clip.channels.is_sorted_by_key(|channel| channel.node),
-                "the channels of animation {at} are not in order of node"
-            );
-            clip.duration
-                .not_negative("a duration")
-                .and(clip.channels.iter().try_for_each(|channel| channel.check()))
-                .within(|| format!("animation {at}"))?;
-        }
-        for joint in &self.joints {
-            let node = joint.nodes[0] as usize;
-            joint.desc.clone().checked().within(|| format!("the joint of {}", self.describe(node)))?;
-        }
-        Ok(())
-    }
-
-    /// For each node, the nearest at or above it that one of the clips moves.
-    fn moved_by(&self, clips: &[Clip]) -> Vec<Option<usize>> {
-        let mut moved = vec![false; self.nodes.len()];
-        let channels =
-            clips.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.property != Property::Weights);
-        channels.for_each(|channel| moved[channel.node as usize] = true);
-        self.nearest(|at| moved[at])
-    }
-
-    /// An animated collider needs a kinematic body to push things with, and a joined static one needs a static body,
-    /// so that it does not collide with what it is joined to.
-    pub(crate) fn add_followers(&mut self) {
-        let follower = |desc| SceneBody { desc, follows: true, ..SceneBody::default() };
-        let (bodies, moved) = (self.nearest(|at| self.nodes[at].body.is_some()), self.moved_by(&self.clips));
-        let joined: Vec<usize> = self.joints.iter().flat_map(|joint| joint.nodes).map(|node| node as usize).collect();
-        let solid: Vec<usize> = (0..self.nodes.len()).filter(|&at| !self.nodes[at].colliders.is_empty()).collect();
-        for mover in solid.iter().chain(&joined).filter(|&&at| bodies[at].is_none()).filter_map(|&at| moved[at]) {
-            self.nodes[mover].body = Some(follower(BodyDesc::KINEMATIC));
-        }
-        let (bodies, solid) =
-            (self.nearest(|at| self.nodes[at].body.is_some()), self.nearest(|at| !self.nodes[at].colliders.is_empty()));
-        for at in joined.into_iter().filter(|&at| bodies[at].is_none()) {
-            self.nodes[solid[at].unwrap_or(at)].body = Some(follower(BodyDesc::STATIC));
-        }
-    }
-
-    /// The nodes whose bodies or colliders a clip moves.
-    pub(crate) fn nodes_driven_by(&self, clip: &Clip) -> Vec<u32> {
-        let (moved, bodies) =
-            (self.moved_by(std::slice::from_ref(clip)), self.nearest(|at| self.nodes[at].body.is_some()));
-        let scales = clip.channels.iter().any(|channel| channel.property == Property::Scale);
-        let driven = |&at: &usize| match (moved[at], self.nodes[at].body) {
-            (Some(mover), Some(body)) => mover == at || body.desc.kind != BodyKind::Dynamic,
-            // A collider that is moved or stretched within its body.
-            (Some(mover), None) => !self.nodes[at].colliders.is_empty() && (scales || Some(mover) > bodies[at]),
-            (None, _) => false,
-        };
-        (0..self.nodes.len()).filter(driven).map(|at| at as u32).collect()
-    }
 }
 
-fn describe(node: &SceneNode, at: usize) -> String {
+pub(crate) fn describe(node: &SceneNode, at: usize) -> String {
     let index = node.index.map_or(at, |index| index as usize);
     node.name.as_ref().map_or(format!("node {index}"), |name| format!("node {index} {name:?}"))
 }

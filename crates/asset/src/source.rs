@@ -1,13 +1,13 @@
-use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use bytes::Bytes;
+use ridge_data::{Invalid, require};
 
 /// The largest file that is read: 4 GiB, which is also the most that a GLB can be.
-pub const MAX_FILE_BYTES: u64 = 1 << 32;
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 32;
 
 /// Where files come from. Implement it for an archive or a download cache of your own.
 pub trait Source: Send + Sync + 'static {
@@ -36,8 +36,9 @@ pub(crate) struct Folder(pub PathBuf);
 
 impl Source for Folder {
     fn read(&self, path: &Path) -> io::Result<Bytes> {
-        let path = self.0.join(path).canonicalize()?;
-        if !path.starts_with(self.0.join(".").canonicalize()?) {
+        let no_root = |cause| io::Error::other(format!("the asset folder {}: {cause}", self.0.display()));
+        let (root, path) = (self.0.join(".").canonicalize().map_err(no_root)?, self.0.join(path).canonicalize()?);
+        if !path.starts_with(root) {
             return Err(outside_root());
         }
         match std::fs::metadata(&path)? {
@@ -78,12 +79,6 @@ fn read_into_huge_pages(path: &Path, length: usize) -> io::Result<Bytes> {
     Ok(Bytes::from_owner(memory))
 }
 
-impl Source for BTreeMap<PathBuf, Bytes> {
-    fn read(&self, path: &Path) -> io::Result<Bytes> {
-        self.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
-    }
-}
-
 fn outside_root() -> io::Error {
     io::Error::other(
         "it is outside the asset root; widen that to a folder that holds it, with --root or Assets::from_folder",
@@ -106,4 +101,14 @@ pub(crate) fn normalise(path: &Path) -> io::Result<PathBuf> {
         }
         Ok(inside)
     })
+}
+
+/// Names the two things that most often stand where a file should be.
+pub(crate) fn refuse_placeholder(bytes: &[u8]) -> Result<(), Invalid> {
+    require!(!bytes.is_empty(), "the file is empty");
+    require!(
+        !bytes.starts_with(b"version https://git-lfs"),
+        "it is a Git LFS pointer and not the file itself: run `git lfs pull`"
+    );
+    Ok(())
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use ridge_data::{ContentHash, Invalid, MeshDesc, Panorama, TextureDesc};
 use serde::Serialize;
 
+use crate::allowance::Allowance;
 use crate::{Claim, Fit, Revision, Scene};
 
 /// A [`Scene`] that has been checked and can no longer change. Clones share it, and worlds and snapshots hold it.
@@ -72,8 +73,9 @@ impl Sealed {
 }
 
 impl Template {
-    /// Checks a scene and seals it. Meshes and textures are checked by the server that takes them.
+    /// Checks a scene and seals it.
     pub fn new(scene: Scene) -> Result<Self, Invalid> {
+        scene.check_arrays()?;
         Ok(Self(Sealed::new(scene, Origin::Parts(Parts::default()))?.into()))
     }
 
@@ -87,7 +89,10 @@ impl Template {
             above == Some(true) || node.colliders.iter().any(|collider| !collider.desc.sensor)
         });
         let bare: Vec<_> = (0..solid.len()).filter(|&place| !solid[place]).map(|place| (place, fit)).collect();
-        scene.fit_colliders(&bare, |_| Ok(()))?;
+        let meshes: BTreeMap<_, _> =
+            self.meshes.iter().flatten().map(|part| (Arc::as_ptr(&part.mesh), &part.mesh)).collect();
+        let bytes = meshes.values().map(|mesh| size_of_val(&*mesh.positions) + 4 * mesh.index_count()).sum();
+        scene.fit_colliders(&bare, &Allowance::for_bytes(bytes))?;
         self.derive(scene, Derivation::Colliders(fit))
     }
 
@@ -101,7 +106,10 @@ impl Template {
             let names: Vec<_> = self.variants.iter().map(|variant| &variant.name).collect();
             Invalid(format!("it has no material variant {name:?}; it has {}: {names:?}", names.len()))
         })?;
-        let mut scene = Scene { name: format!("{}#{name}", self.name).into(), ..Scene::clone(self) };
+        // It takes the place of any variant that this already has.
+        let plain = self.base().0;
+        let (label, meshes) = (format!("{}#{name}", plain.name).into(), plain.meshes.clone());
+        let mut scene = Scene { name: label, meshes, ..Scene::clone(self) };
         variant.materials.iter().for_each(|(&(mesh, part), &material)| scene.meshes[mesh][part].material = material);
         self.derive(scene, Derivation::Variant(name.into()))
     }

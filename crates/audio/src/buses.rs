@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 32;
 
 /// Keeps some frequencies, by a cutoff in hertz.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Filter {
+pub enum BusFilter {
     /// Those below it, as under water.
     LowPass(f32),
     /// Those near it, as over a telephone.
@@ -51,7 +51,7 @@ pub struct BusDesc {
     /// Silences it, and keeps its volume for later. Its voices play on.
     pub muted: bool,
     /// None by default.
-    pub filter: Option<Filter>,
+    pub filter: Option<BusFilter>,
     /// None by default.
     pub reverb: Option<Reverb>,
 }
@@ -69,9 +69,9 @@ impl BusDesc {
 
     fn cutoff(&self) -> Option<(FilterMode, f32)> {
         self.filter.map(|filter| match filter {
-            Filter::LowPass(hertz) => (FilterMode::LowPass, hertz),
-            Filter::BandPass(hertz) => (FilterMode::BandPass, hertz),
-            Filter::HighPass(hertz) => (FilterMode::HighPass, hertz),
+            BusFilter::LowPass(hertz) => (FilterMode::LowPass, hertz),
+            BusFilter::BandPass(hertz) => (FilterMode::BandPass, hertz),
+            BusFilter::HighPass(hertz) => (FilterMode::HighPass, hertz),
         })
     }
 
@@ -84,7 +84,7 @@ impl BusDesc {
     }
 }
 
-/// An effect that costs nothing until it is first wanted. kira can add effects to a track only as it is made.
+/// An effect that costs next to nothing until it is first wanted. kira can add effects to a track only as it is made.
 struct Dormant {
     effect: Box<dyn Effect>,
     awake: Arc<AtomicBool>,
@@ -104,6 +104,11 @@ impl Effect for Dormant {
     }
 
     fn process(&mut self, input: &mut [kira::Frame], dt: f64, info: &kira::info::Info) {
+        // A stream's samples are not checked on loading, and one that is not a number would ring in here for ever.
+        input
+            .iter_mut()
+            .filter(|frame| !(frame.left + frame.right).is_finite())
+            .for_each(|frame| *frame = kira::Frame::ZERO);
         if self.awake.load(Relaxed) {
             self.effect.process(input, dt, info);
         }
@@ -131,11 +136,12 @@ impl Bus {
         add: impl FnOnce(TrackBuilder) -> Result<TrackHandle, E>,
     ) -> Result<Self, Invalid> {
         // With room for as many again that are fading out.
-        let track = TrackBuilder::new().sound_capacity(2 * MAX_VOICES).sub_track_capacity(MAX_CHILDREN);
+        let track = TrackBuilder::new().sound_capacity(2 * MAX_VOICES).sub_track_capacity(2 * MAX_CHILDREN);
         let mut track = track.volume(decibels(desc.gain())).persist_until_sounds_finish(true);
         let filter = add_dormant(&mut track, FilterBuilder::new().mix(Mix::DRY));
         let reverb = add_dormant(&mut track, ReverbBuilder::new().mix(Mix::DRY));
-        let track = add(track).map_err(|_| Invalid(format!("a bus can have {MAX_CHILDREN} others under it")))?;
+        let track =
+            add(track).map_err(|_| Invalid("too many freed buses are still fading out: update or mix first".into()))?;
         let mut bus = Self { desc, parent, track, filter, reverb };
         bus.set_effects(Tween { duration: Default::default(), ..Tween::default() });
         Ok(bus)
@@ -162,7 +168,7 @@ impl Bus {
 /// # Buses
 impl AudioServer {
     /// The bus that all others lead to, and that voices play through by default. It lasts as long as the server.
-    pub fn master(&self) -> BusHandle {
+    pub fn master_bus(&self) -> BusHandle {
         self.master
     }
 
@@ -172,6 +178,8 @@ impl AudioServer {
         self.buses.get(parent)?;
         desc.check()?;
         require!(self.chain(parent).count() < MAX_DEPTH, "buses can be {MAX_DEPTH} deep");
+        let children = self.buses.iter().filter(|(_, bus)| bus.parent == Some(parent)).count();
+        require!(children < MAX_CHILDREN, "a bus can have {MAX_CHILDREN} others under it");
         let bus = Bus::new(desc, Some(parent), |track| self.buses[parent].track.add_sub_track(track))?;
         Ok(self.buses.insert_digested(self.salt, bus)?)
     }

@@ -22,13 +22,15 @@ mod playback;
 mod server;
 mod sound;
 mod voices;
+mod wav;
 
-pub use buses::{BusDesc, Filter, Reverb};
+pub use buses::{BusDesc, BusFilter, Reverb};
 pub use error::AudioError;
-pub use output::{Output, write_wav};
+pub use output::Output;
 pub use server::{AudioServer, MAX_VOICES};
 pub use sound::Sound;
 pub use voices::{Falloff, VoiceDesc};
+pub use wav::write_wav;
 
 /// A sample for the left ear, and one for the right. Full scale is from -1 to 1.
 pub type Frame = [f32; 2];

@@ -1,5 +1,4 @@
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
 use std::time::Duration;
 
 use kira::{AudioManager, AudioManagerSettings};
@@ -23,6 +22,8 @@ pub struct AudioServer {
     pub(crate) master: BusHandle,
     pub(crate) listener: Pose,
     pub(crate) limit: usize,
+    /// Every voice that is heard, and some that have ended since.
+    pub(crate) heard: Vec<VoiceHandle>,
     /// Goes into every handle, so that servers refuse each other's.
     pub(crate) salt: u64,
     /// What the next update has to say.
@@ -31,16 +32,6 @@ pub struct AudioServer {
     /// The part of a frame that silent updates have yet to mix.
     owed: f64,
     mixer: AudioManager<Sink>,
-}
-
-/// The one call that every kind of object has.
-macro_rules! labels {
-    ($($noun:literal in $table:ident: $handle:ty, $label:ident;)+) => {$(
-        #[doc = concat!("Names ", $noun, " in errors and reports.")]
-        pub fn $label(&mut self, handle: $handle, label: impl Into<Arc<str>>) -> Result<()> {
-            Ok(self.$table.set_label(handle, label)?)
-        }
-    )+};
 }
 
 impl AudioServer {
@@ -66,11 +57,11 @@ impl AudioServer {
         let (mut buses, salt) = (Table::new(), RandomState::new().hash_one(0));
         let master =
             buses.insert_digested(salt, Bus::new(BusDesc::default(), None, |track| mixer.add_sub_track(track))?)?;
-        let (sounds, voices, listener, notice, owed) = Default::default();
-        Ok(Self { sounds, voices, buses, master, listener, limit: 64, salt, notice, output, owed, mixer })
+        let (sounds, voices, listener, heard, notice, owed) = Default::default();
+        Ok(Self { sounds, voices, buses, master, listener, limit: 64, heard, salt, notice, output, owed, mixer })
     }
 
-    labels! {
+    ridge_handle::labels! {
         "a sound" in sounds: SoundHandle, label_sound;
         "a voice" in voices: VoiceHandle, label_voice;
         "a bus" in buses: BusHandle, label_bus;
@@ -142,8 +133,8 @@ impl AudioServer {
     }
 
     /// The use of each table.
-    pub fn usage(&self) -> [Usage; 3] {
-        [self.sounds.usage(), self.voices.usage(), self.buses.usage()]
+    pub fn usage(&self) -> Vec<Usage> {
+        vec![self.sounds.usage(), self.voices.usage(), self.buses.usage()]
     }
 
     /// Everything that is still alive, but for the master bus.

@@ -12,6 +12,12 @@ pub struct Falloff {
     pub far: f32,
 }
 
+impl Default for Falloff {
+    fn default() -> Self {
+        Self { near: 2.0, far: 100.0 }
+    }
+}
+
 /// How a sound is played.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct VoiceDesc {
@@ -38,7 +44,6 @@ pub struct VoiceDesc {
 impl VoiceDesc {
     /// Once through, with every default.
     pub fn new(sound: SoundHandle) -> Self {
-        let falloff = Falloff { near: 2.0, far: 100.0 };
         Self {
             sound,
             bus: None,
@@ -46,7 +51,7 @@ impl VoiceDesc {
             pitch: 1.0,
             looping: false,
             position: None,
-            falloff,
+            falloff: Falloff::default(),
             from: 0.0,
             fade_in: 0.0,
         }
@@ -94,7 +99,11 @@ impl AudioServer {
         self.check_voice(&desc)?;
         let voice = Voice { desc, playback: None, time: desc.from.into(), begun: false };
         let handle = self.voices.insert_digested(self.salt, voice)?;
-        self.allot();
+        // Silent loops have already lost to those that are heard, and there can be any number of them.
+        let mut rivals = std::mem::take(&mut self.heard);
+        rivals.retain(|&rival| self.voices.contains(rival));
+        rivals.push(handle);
+        self.allot_among(rivals);
         Ok(handle)
     }
 
@@ -109,7 +118,7 @@ impl AudioServer {
     }
 
     /// The seconds into its sound that a voice was at in the last update.
-    pub fn time(&self, voice: VoiceHandle) -> Result<f64> {
+    pub fn voice_time(&self, voice: VoiceHandle) -> Result<f64> {
         Ok(self.voices.get(voice)?.time)
     }
 
@@ -135,7 +144,7 @@ impl AudioServer {
     }
 
     /// Jumps to a time in a voice's sound. Past the end, a loop wraps round and any other voice ends.
-    pub fn seek(&mut self, handle: VoiceHandle, seconds: f32) -> Result<()> {
+    pub fn seek_voice(&mut self, handle: VoiceHandle, seconds: f32) -> Result<()> {
         seconds.not_negative("a time")?;
         self.voices.get_mut(handle)?.time = seconds.into();
         self.restart_where(|other, _| other == handle);
@@ -143,7 +152,7 @@ impl AudioServer {
     }
 
     /// Frees a voice, which is heard to fade out over some seconds.
-    pub fn stop(&mut self, voice: VoiceHandle, fade: f32) -> Result<()> {
+    pub fn stop_voice(&mut self, voice: VoiceHandle, fade: f32) -> Result<()> {
         fade.not_negative("the length of a fade")?;
         self.voices.remove(voice)?.playback.into_iter().for_each(|playback| playback.stop(fade));
         Ok(())
@@ -160,7 +169,8 @@ impl AudioServer {
         Ok(())
     }
 
-    fn check_voice(&self, desc: &VoiceDesc) -> Result<()> {
+    /// Refuses what [`AudioServer::play`] would, for a description that is kept for later.
+    pub fn check_voice(&self, desc: &VoiceDesc) -> Result<()> {
         self.sounds.get(desc.sound)?;
         desc.bus.map(|bus| self.buses.get(bus)).transpose()?;
         Ok(desc.check()?)
@@ -169,7 +179,7 @@ impl AudioServer {
     pub(crate) fn stop_where(&mut self, doomed: impl Fn(&VoiceDesc) -> bool) {
         let voices: Vec<_> =
             self.voices.iter().filter(|(_, voice)| doomed(&voice.desc)).map(|(handle, _)| handle).collect();
-        voices.into_iter().for_each(|voice| _ = self.stop(voice, SMOOTH));
+        voices.into_iter().for_each(|voice| _ = self.stop_voice(voice, SMOOTH));
     }
 
     /// Fades voices out, and in again from the times that they are at.
@@ -204,31 +214,38 @@ impl AudioServer {
         if self.voices.len() <= self.limit && self.voices.iter().all(|(_, voice)| voice.playback.is_some()) {
             return;
         }
+        self.allot_among(self.voices.iter().map(|(handle, _)| handle).collect());
+    }
+
+    fn allot_among(&mut self, rivals: Vec<VoiceHandle>) {
         let loudness = |voice: &Voice| {
             // A loop that is heard keeps its place against one about as loud, or the two would take turns.
             let bias = if voice.desc.looping && voice.playback.is_some() { 1.2 } else { 1.0 };
             bias * voice.desc.setting(self.listener).gain * self.bus_gain(voice.desc.bus.unwrap_or(self.master))
         };
-        let mut ranked: Vec<_> =
-            self.voices.iter().map(|(handle, voice)| (loudness(voice), voice.time, handle)).collect();
+        let mut ranked: Vec<_> = rivals
+            .into_iter()
+            .map(|handle| (loudness(&self.voices[handle]), self.voices[handle].time, handle))
+            .collect();
         // Of equally loud ones, the one that is least far in has the most left to say.
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.total_cmp(&b.1)));
-        let mut room = self.limit;
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.total_cmp(&b.1)).then(a.2.cmp(&b.2)));
+        self.heard.clear();
         for (.., handle) in ranked {
-            if room > 0 && self.sound_out(handle) {
-                room -= 1;
-            } else if self.voices[handle].desc.looping {
+            let outcome = if self.heard.len() < self.limit { self.sound_out(handle) } else { Some(false) };
+            if outcome == Some(true) {
+                self.heard.push(handle);
+            } else if outcome.is_some() && self.voices[handle].desc.looping {
                 self.voices[handle].playback.take().into_iter().for_each(|playback| playback.stop(SMOOTH));
             } else {
-                let _ = self.stop(handle, SMOOTH);
+                let _ = self.stop_voice(handle, SMOOTH);
             }
         }
     }
 
-    /// Returns whether the voice is now heard.
-    fn sound_out(&mut self, handle: VoiceHandle) -> bool {
-        let Voice { desc, playback: None, time, begun } = self.voices[handle] else { return true };
-        let Some(sound) = self.playable(desc.sound) else { return false };
+    /// Returns whether the voice is now heard, or `None` if its sound cannot be decoded.
+    fn sound_out(&mut self, handle: VoiceHandle) -> Option<bool> {
+        let Voice { desc, playback: None, time, begun } = self.voices[handle] else { return Some(true) };
+        let sound = self.playable(desc.sound)?;
         let time = if desc.looping { time % sound.seconds() } else { time };
         // Coming in part of the way through would click.
         let fade = if begun { SMOOTH } else { desc.fade_in.max(if time > 0.0 { SMOOTH } else { 0.0 }) };
@@ -237,6 +254,6 @@ impl AudioServer {
             (time < sound.seconds()).then(|| Playback::start(track, &sound.0, desc.setting(self.listener), time, fade));
         let voice = &mut self.voices[handle];
         (voice.playback, voice.time) = (playback.flatten(), time);
-        voice.playback.is_some()
+        Some(voice.playback.is_some())
     }
 }

@@ -63,14 +63,14 @@ fn a_voice_has_volume_pitch_loop_seek_and_an_end() {
     let sound = clock(&mut audio);
     let voice = audio.play(VoiceDesc { from: 0.5, ..VoiceDesc::new(sound) }).unwrap();
     assert_level(&mut audio, 0.5, 0.1);
-    assert!((audio.time(voice).unwrap() - 1.0).abs() < 0.01);
+    assert!((audio.voice_time(voice).unwrap() - 1.0).abs() < 0.01);
     audio.edit_voice(voice, |desc| (desc.volume, desc.pitch, desc.looping) = (2.0, 2.0, true)).unwrap();
     assert_level(&mut audio, 0.75, 0.1);
     audio.edit_voice(voice, |desc| (desc.volume, desc.pitch, desc.looping) = (1.0, 1.0, false)).unwrap();
-    audio.seek(voice, 1.5).unwrap();
+    audio.seek_voice(voice, 1.5).unwrap();
     assert_level(&mut audio, 0.25, 0.175);
     assert_level(&mut audio, 0.3, 0.0);
-    assert_refused(audio.seek(voice, 0.0), "Voice");
+    assert_refused(audio.seek_voice(voice, 0.0), "Voice");
 
     let late = audio.play(VoiceDesc { from: 3.0, ..VoiceDesc::new(sound) }).unwrap();
     assert!(!audio.is_playing(late));
@@ -88,7 +88,7 @@ fn fades_are_gradual_and_take_their_time() {
     audio.fade_voice(voice, 1.0, |desc| desc.volume = 0.25).unwrap();
     assert_level(&mut audio, 0.5, 0.25);
     assert_level(&mut audio, 0.6, 0.125);
-    audio.stop(voice, 0.5).unwrap();
+    audio.stop_voice(voice, 0.5).unwrap();
     let falling = mix(&mut audio, 0.6);
     assert!(
         !audio.is_playing(voice)
@@ -102,19 +102,19 @@ fn fades_are_gradual_and_take_their_time() {
 fn buses_multiply_mute_and_are_freed_from_the_leaves() {
     let mut audio = server();
     let (sound, half) = (add(&mut audio, 9.0, |_| 0.8), BusDesc { volume: 0.5, ..Default::default() });
-    let effects = audio.create_bus(audio.master(), half).unwrap();
+    let effects = audio.create_bus(audio.master_bus(), half).unwrap();
     let steps = audio.create_bus(effects, half).unwrap();
     let voice = audio.play(VoiceDesc { bus: Some(steps), ..VoiceDesc::new(sound) }).unwrap();
     assert_level(&mut audio, 0.1, 0.2);
     for (muted, level) in [(true, 0.0), (false, 0.2)] {
-        audio.edit_bus(audio.master(), |bus| bus.muted = muted).unwrap();
+        audio.edit_bus(audio.master_bus(), |bus| bus.muted = muted).unwrap();
         assert_level(&mut audio, 0.1, level);
     }
     audio.edit_voice(voice, |desc| desc.bus = Some(effects)).unwrap();
     assert_level(&mut audio, 0.1, 0.4);
 
     assert_refused(audio.free_bus(effects), "under it");
-    assert_refused(audio.free_bus(audio.master()), "master");
+    assert_refused(audio.free_bus(audio.master_bus()), "master");
     assert_refused(audio.edit_bus(effects, |bus| bus.volume = f32::NAN), "volume");
     assert_refused(server().play(VoiceDesc::new(sound)), "Sound");
     audio.free_bus(steps).and(audio.free_bus(effects)).unwrap();
@@ -126,12 +126,12 @@ fn buses_multiply_mute_and_are_freed_from_the_leaves() {
 fn a_filter_keeps_its_band_and_a_reverb_rings_on() {
     for (filter, passed) in [
         (None, [true; 3]),
-        (Some(Filter::LowPass(150.0)), [true, false, false]),
-        (Some(Filter::HighPass(2000.0)), [false, false, true]),
-        (Some(Filter::BandPass(600.0)), [false, true, false]),
+        (Some(BusFilter::LowPass(150.0)), [true, false, false]),
+        (Some(BusFilter::HighPass(2000.0)), [false, false, true]),
+        (Some(BusFilter::BandPass(600.0)), [false, true, false]),
     ] {
         let mut audio = server();
-        audio.edit_bus(audio.master(), |bus| bus.filter = filter).unwrap();
+        audio.edit_bus(audio.master_bus(), |bus| bus.filter = filter).unwrap();
         let passes = |hertz| {
             let sound = add(&mut audio, 0.3, tone(hertz));
             audio.play(VoiceDesc::new(sound)).unwrap();
@@ -143,7 +143,7 @@ fn a_filter_keeps_its_band_and_a_reverb_rings_on() {
         let mut audio = server();
         let (sound, bus) = (
             add(&mut audio, 0.1, tone(300.0)),
-            audio.create_bus(audio.master(), BusDesc { reverb, ..Default::default() }),
+            audio.create_bus(audio.master_bus(), BusDesc { reverb, ..Default::default() }),
         );
         audio.play(VoiceDesc { bus: bus.ok(), ..VoiceDesc::new(sound) }).unwrap();
         assert_eq!(peak(&mix(&mut audio, 0.5)[2000..]) > 0.005, reverb.is_some());
@@ -245,7 +245,7 @@ fn a_long_sound_is_streamed_and_mixes_offline_with_no_gaps() {
     let mut live = AudioServer::new(Output::Silent).unwrap();
     let sound = live.create_sound(long).unwrap();
     let (voice, mut latest) = (live.play(VoiceDesc { from: 19.0, ..VoiceDesc::new(sound) }).unwrap(), 0.0);
-    while let Ok(time) = live.time(voice) {
+    while let Ok(time) = live.voice_time(voice) {
         latest = time.max(latest);
         assert_eq!(live.update(Duration::from_millis(20)), None);
     }
@@ -271,7 +271,7 @@ fn random_calls_mix_to_the_sum_of_the_loudest_voices() {
     for seed in 0..20 {
         let (mut audio, mut random, mut model) = (server(), fastrand::Rng::with_seed(seed), Vec::new());
         let (sound, bus) =
-            (add(&mut audio, 0.07, |_| 0.01), audio.create_bus(audio.master(), BusDesc::default()).unwrap());
+            (add(&mut audio, 0.07, |_| 0.01), audio.create_bus(audio.master_bus(), BusDesc::default()).unwrap());
         let mut limit = 64;
         for _ in 0..100 {
             // Far enough apart that the bias towards those that are heard decides nothing.
@@ -284,8 +284,8 @@ fn random_calls_mix_to_the_sum_of_the_loudest_voices() {
                     audio.set_voice_limit(limit).unwrap();
                 }
                 _ if model.is_empty() => {}
-                3 => audio.stop(model.swap_remove(at).0, 0.0).unwrap(),
-                4 => audio.seek(model[at].0, random.f32()).unwrap(),
+                3 => audio.stop_voice(model.swap_remove(at).0, 0.0).unwrap(),
+                4 => audio.seek_voice(model[at].0, random.f32()).unwrap(),
                 _ => {
                     model[at].1 = volume;
                     audio.edit_voice(model[at].0, |old| *old = desc).unwrap();

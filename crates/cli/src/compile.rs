@@ -6,8 +6,9 @@ use ridge_cli::Result;
 use ridge3d::nav::BakeDesc;
 use ridge3d::{NavMeshDesc, World};
 
-use crate::progress::Progress;
+use crate::progress::Bar;
 use crate::scene::{self, in_file};
+use crate::values::agent;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,15 +23,10 @@ pub struct Arguments {
     nav: Vec<BakeDesc>,
 }
 
-fn agent(text: &str) -> Result<BakeDesc> {
-    let [radius, height, step, slope] = crate::render::numbers(text)?;
-    Ok(BakeDesc { radius, height, step, slope: slope.to_radians(), ..BakeDesc::default() })
-}
-
 fn bake(world: &World, agent: &BakeDesc) -> ridge3d::Result<Arc<NavMeshDesc>> {
-    let (bake, mut bar) = (world.bake_nav(agent.clone())?, Progress::new("baking"));
+    let (bake, mut bar) = (world.bake_nav(agent.clone())?, Bar::new("baking"));
     while !bake.is_finished() {
-        bar.show(bake.progress().0 as u64, bake.progress().1 as u64);
+        bar.show(bake.progress().done as u64, bake.progress().total as u64);
         std::thread::sleep(Duration::from_millis(10));
     }
     let mesh = bake.wait()?.desc().clone();
@@ -39,9 +35,7 @@ fn bake(world: &World, agent: &BakeDesc) -> ridge3d::Result<Arc<NavMeshDesc>> {
 }
 
 pub fn run(Arguments { scene, output, nav }: &Arguments) -> Result<()> {
-    if output.canonicalize().is_ok_and(|output| scene.file.canonicalize().is_ok_and(|source| source == output)) {
-        return Err(in_file(output)(&"it is the source, which would be lost").into());
-    }
+    scene.spare(output)?;
     let (template, blame) = (scene.load(true)?, in_file(&scene.file));
     let file = if nav.is_empty() {
         template.compile()

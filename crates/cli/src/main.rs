@@ -2,11 +2,13 @@
 //! on success, 1 for a bad file or a failed check, and 2 for bad usage.
 
 mod compile;
+mod framing;
 mod inspect;
 mod progress;
 mod render;
 mod scene;
 mod sim;
+mod values;
 mod view;
 
 use std::io::Write;
@@ -67,7 +69,7 @@ fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(cause) => {
-            eprintln!("error: {cause}");
+            ridge_cli::tell("error", cause);
             ExitCode::FAILURE
         }
     }

@@ -36,7 +36,7 @@ impl NavOverlay {
 
     /// Shows the mesh of the world's first map, or else that of a compiled scene, or else one that it bakes for the
     /// default agent. While it bakes, it returns how many tiles are done of how many.
-    pub fn update(&mut self, wanted: bool, world: &World, server: &RenderServer) -> Result<Option<(usize, usize)>> {
+    pub fn update(&mut self, wanted: bool, world: &World, server: &RenderServer) -> Result<Option<ridge3d::Progress>> {
         match std::mem::replace(&mut self.state, if wanted { State::Shown } else { State::Hidden }) {
             State::Hidden if wanted => {
                 let compiled = world.nodes().find_map(|node| world.source(node).ok()??.0.navigation.first());

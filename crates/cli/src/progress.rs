@@ -7,13 +7,13 @@ use ridge3d::{AssetError, Request};
 
 const PATIENCE: Duration = Duration::from_millis(200);
 
-pub struct Progress {
+pub struct Bar {
     what: &'static str,
     started: Instant,
     bar: Option<ProgressBar>,
 }
 
-impl Progress {
+impl Bar {
     pub fn new(what: &'static str) -> Self {
         Self { what, started: Instant::now(), bar: None }
     }
@@ -32,7 +32,7 @@ impl Progress {
 }
 
 pub fn wait<T>(request: Request<T>) -> Result<T, AssetError> {
-    let mut bar = Progress::new("loading");
+    let mut bar = Bar::new("loading");
     while !request.finishes_within(Duration::from_millis(50)) {
         bar.show(request.progress().done as u64, request.progress().total as u64);
     }

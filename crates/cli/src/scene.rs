@@ -2,10 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use ridge_cli::Result;
-use ridge3d::{
-    AssetError, Assets, ClipName, Fit, LightKind, NodeHandle, Play, Request, Template, Transform, Vec3, World,
-};
+use ridge_cli::{Result, tell};
+use ridge3d::{AssetError, Assets, ClipName, Fit, NodeHandle, Play, Request, Template, Transform, World};
 
 use crate::progress;
 
@@ -70,6 +68,14 @@ impl<T> Loading<T> {
 }
 
 impl Arguments {
+    /// Refuses to write over the scene itself.
+    pub fn spare(&self, output: &Path) -> Result<()> {
+        match output.canonicalize().is_ok_and(|output| self.file.canonicalize().is_ok_and(|source| source == output)) {
+            true => Err(in_file(output)(&"it is the source, which would be lost").into()),
+            false => Ok(()),
+        }
+    }
+
     pub fn start(&self, with_textures: bool) -> Result<Loading<Template>> {
         Loading::start(&self.file, self.root.as_deref(), |assets, path| {
             let assets = if with_textures { assets } else { assets.without_textures() };
@@ -78,19 +84,16 @@ impl Arguments {
     }
 
     pub fn load(&self, with_textures: bool) -> Result<Template> {
-        self.finish(self.start(with_textures)?).inspect(|template| self.warn(template))
+        self.finish(self.start(with_textures)?)
     }
 
     pub fn finish(&self, loading: Loading<Template>) -> Result<Template> {
         let (mut template, blame) = (loading.finish()?, |cause| in_file(&self.file)(&cause));
+        template.warnings.iter().for_each(|warning| tell("warning", in_file(&self.file)(warning)));
         if let Some(name) = &self.colliders {
             template = template.with_colliders(if name == "hull" { Fit::Hull } else { Fit::Mesh }).map_err(blame)?;
         }
         Ok(self.variant.as_ref().map_or(Ok(template.clone()), |name| template.with_variant(name)).map_err(blame)?)
-    }
-
-    pub fn warn(&self, template: &Template) {
-        template.warnings.iter().for_each(|warning| eprintln!("warning: {}", in_file(&self.file)(warning)));
     }
 
     /// A world with the scene in it, playing a clip if one is named.
@@ -104,29 +107,4 @@ impl Arguments {
         }
         Ok((world, root))
     }
-}
-
-/// A factor that keeps a file's own lights from washing the picture out. Exporters write them in real units, which
-/// are thousands of times too bright beside the default sun.
-pub fn light_scale(template: &Template) -> f32 {
-    const MOST_LUX: f32 = 1.5;
-    if template.nodes.iter().all(|node| node.light.is_none()) {
-        return 1.0;
-    }
-    let (center, radius) =
-        template.bounds().map_or((Vec3::ZERO, 1.0), |bounds| (bounds.center(), bounds.size().length() / 2.0));
-    let lights = template
-        .nodes
-        .iter()
-        .zip(template.placements())
-        .filter_map(|(node, place)| Some((node.light?, place.translation)));
-    let lux = lights.map(|(light, position)| {
-        let distance = if light.kind == LightKind::Directional {
-            1.0
-        } else {
-            position.distance(center).max(radius / 2.0).max(1e-6)
-        };
-        light.intensity * light.color.max_element() / (distance * distance)
-    });
-    (MOST_LUX / lux.sum::<f32>()).min(1.0)
 }

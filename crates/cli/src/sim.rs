@@ -1,11 +1,11 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use ridge_cli::Result;
+use ridge_cli::{Result, tell};
 use ridge3d::{Geometries, Load, Motion, Play, Trust, World};
 use serde_json::json;
 
-use crate::progress::Progress;
+use crate::progress::Bar;
 use crate::scene;
 
 #[derive(clap::Args)]
@@ -36,17 +36,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<String> {
-    let template = arguments.scene.finish(arguments.scene.start(false)?)?;
+    arguments.save.as_ref().map_or(Ok(()), |path| arguments.scene.spare(path))?;
+    let template = arguments.scene.load(false)?;
     let (mut world, _) =
         arguments.scene.spawn(&template, arguments.animation.as_deref().map(|name| (name, Play::default())))?;
     if let Some(path) = &arguments.load {
         let loaded =
             world.load_file(path, Load::new(if arguments.untrusted { Trust::Untrusted } else { Trust::Trusted }))?;
         if loaded.caches_rebuilt {
-            eprintln!(
-                "warning: {}: the solver's caches were rebuilt, so the run will differ slightly from the saved one",
-                path.display()
-            );
+            let warning = "the solver's caches were rebuilt, so the run will differ slightly from the saved one";
+            tell("warning", scene::in_file(path)(&warning));
         }
     }
     advance(&mut world, arguments.ticks, arguments.rollback)?;
@@ -88,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<String> {
 
 /// Steps, and after each step goes back `depth` ticks and compares every tick of the replay with its first run.
 pub fn advance(world: &mut World, ticks: u64, depth: usize) -> Result<()> {
-    let (mut progress, mut past) = (Progress::new("simulating"), VecDeque::new());
+    let (mut progress, mut past) = (Bar::new("simulating"), VecDeque::new());
     past.extend((depth > 0).then(|| (world.snapshot(), world.checksum())));
     for done in 0..ticks {
         progress.show(done, ticks);

@@ -1,7 +1,7 @@
 use ridge_cli::Result;
 use ridge_cli::viewer::Viewer;
 
-use crate::scene;
+use crate::{framing, scene};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,12 +16,11 @@ pub fn run(Arguments { scene, stage }: &Arguments) -> Result<()> {
     let loading = scene.start(true)?;
     let watcher = Some(loading.assets.watch());
     let template = scene.finish(loading)?;
-    scene.warn(&template);
     let (mut world, root) = scene.spawn(&template, None)?;
     if !template.clips.is_empty() {
         world.play(root, 0, Default::default())?;
     }
-    let (title, light_scale) = (template.name.clone(), scene::light_scale(&template));
+    let (title, light_scale) = (template.name.clone(), framing::light_scale(&template));
     // From here on only the world holds it, so that a reload frees it.
     drop(template);
     Viewer { light_scale, watcher, stage: stage.then_some(root), ..Viewer::default() }.run(&title, world)

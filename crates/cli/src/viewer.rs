@@ -146,7 +146,9 @@ impl Session {
                     step |= ui.button("Step").clicked();
                     throw_ahead |= ui.button("Throw").clicked();
                     ui.checkbox(&mut self.outlined, "Colliders");
-                    let label = baking.map_or("Navigation".into(), |(done, total)| format!("Baking {done}/{total}"));
+                    let label = baking.map_or("Navigation".into(), |ridge3d::Progress { done, total }| {
+                        format!("Baking {done}/{total}")
+                    });
                     ui.checkbox(&mut self.navigation.0, label);
                     ui.spacing_mut().slider_width = (width - 660.0).max(60.0);
                     ui.add(egui::Slider::new(&mut tick, history.clone()).show_value(false));
@@ -206,7 +208,7 @@ impl Session {
     }
 
     fn complain(&mut self, cause: &ridge3d::Error) {
-        eprintln!("error: {cause}");
+        crate::tell("error", cause);
         self.trouble = Some(cause.to_string());
     }
 
@@ -233,7 +235,7 @@ impl Session {
             .map_or(eye + direction * self.orbit.distance, |(_, point)| point);
         let start = eye.lerp(goal, 0.2);
         let root = world.spawn(&self.ball, start)?;
-        let (body, gravity) = (world.body(world.find_in(root, "Ball")?)?, world.physics().settings().gravity);
+        let (body, gravity) = (world.body(root)?, world.physics().settings().gravity);
         world.physics_mut().set_velocity(body, (goal - start) / FLIGHT - gravity * FLIGHT / 2.0, Vec3::ZERO)?;
         self.paused = false;
         Ok(())

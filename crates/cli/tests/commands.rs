@@ -39,6 +39,18 @@ impl Folder {
         assert_eq!(output.status.code(), Some(status), "{text}");
         text
     }
+
+    /// The status and standard error under `prlimit`'s limits, after some shell commands.
+    #[cfg(target_os = "linux")]
+    fn run_capped(&self, prelude: &str, limits: &str, words: &str) -> (Option<i32>, String) {
+        let script = format!("{prelude} exec prlimit {limits} \"$0\" {words}");
+        let output = Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_ridge")])
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        (output.status.code(), String::from_utf8_lossy(&output.stderr).into())
+    }
 }
 
 #[test]
@@ -72,4 +84,63 @@ fn a_picture_is_written_and_a_failure_keeps_the_old_one() {
 fn with_no_adapter_it_says_what_to_install() {
     let no_driver = [("VK_DRIVER_FILES", "none.json")];
     assert!(Folder::new().run("render drop.gltf -o out.png", &no_driver, 1).contains("mesa-vulkan-drivers"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_that_is_killed_or_has_no_room_leaves_the_old_file_and_no_other() {
+    let folder = Folder::new();
+    for words in ["compile drop.gltf -o kept", "sim drop.gltf --ticks 9 --save kept"] {
+        // The kernel kills a process that writes past the limit, unless that signal is ignored: then the write fails.
+        for (prelude, status) in [("", None), ("trap '' XFSZ;", Some(1))] {
+            std::fs::write(folder.0.path().join("kept"), "before").unwrap();
+            assert_eq!(folder.run_capped(prelude, "--fsize=100 --core=0", words).0, status);
+            assert_eq!(std::fs::read(folder.0.path().join("kept")).unwrap(), b"before");
+            assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+        }
+    }
+}
+
+#[test]
+fn no_command_writes_over_its_source() {
+    let folder = Folder::new();
+    for words in ["compile drop.gltf -o", "render drop.gltf -o", "sim drop.gltf --ticks 0 --save"] {
+        assert!(folder.run(&format!("{words} ./drop.gltf"), &[], 1).contains("it is the source"));
+    }
+    folder.run("compile drop.gltf -o out --nav=-1,1,1,45", &[], 2);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn small_files_that_ask_for_too_much_are_refused_in_little_memory() {
+    let folder = Folder::new();
+    let zeros = |count: u64| json!({ "componentType": 5126, "count": count, "type": "VEC3" });
+    let instanced = |mut node: Value| {
+        node["extensions"] = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 1 } } });
+        node
+    };
+    let mesh = |targets: usize| json!([{ "primitives": [{ "attributes": { "POSITION": 0 }, "targets": vec![json!({}); targets] }] }]);
+    let files = [
+        json!({ "nodes": [{ "mesh": 0 }], "meshes": mesh(0), "accessors": [zeros(1 << 40)] }),
+        json!({ "nodes": [instanced(json!({}))], "accessors": [zeros(3), zeros(4_000_000)] }),
+        json!({ "nodes": [instanced(json!({}))], "accessors": [zeros(3), zeros(3_900_000)] }),
+        json!({ "nodes": [instanced(json!({ "mesh": 0 }))], "meshes": mesh(5000), "accessors": [zeros(3), zeros(100_000)] }),
+        json!({
+            "nodes": [instanced(json!({ "mesh": 0, "skin": 0 }))], "meshes": mesh(0),
+            "skins": [{ "joints": vec![0; 4000] }], "accessors": [zeros(3), zeros(100_000)],
+        }),
+    ];
+    for mut file in files {
+        (file["asset"], file["scenes"]) = (json!({ "version": "2.0" }), json!([{ "nodes": [0] }]));
+        std::fs::write(folder.0.path().join("greedy.gltf"), file.to_string()).unwrap();
+        let (status, message) = folder.run_capped("", "--as=1000000000", "inspect greedy.gltf");
+        assert!(
+            status == Some(1) && message.contains("greedy.gltf") && message.contains("limit"),
+            "{status:?} {message}"
+        );
+    }
+    std::fs::File::create(folder.0.path().join("huge")).unwrap().set_len(5 << 30).unwrap();
+    for (words, cause) in [("inspect huge", "limit"), ("sim drop.gltf --ticks 0 --load huge", "oversized")] {
+        assert!(folder.run_capped("", "--as=1000000000", words).1.contains(cause));
+    }
 }

@@ -1,7 +1,7 @@
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::{Invalid, Number, Transform, require};
+use crate::{Invalid, Number, Transform, require, unit_rotation};
 
 /// The part of a node that a channel sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +71,30 @@ impl Channel {
 
     /// Writes the value at a time, or as much of it as fits. Before the first key and after the last, it holds still.
     pub fn sample(&self, time: f32, out: &mut [f32]) {
-        let (width, parts) = (self.width(), self.parts());
+        self.blend(self.width(), time, out);
+    }
+
+    /// Sets this channel's part of a transform to its value at a time.
+    #[inline]
+    pub fn pose(&self, time: f32, transform: &mut Transform) {
+        let mut value = [0.0; 4];
+        match self.property {
+            Property::Translation | Property::Scale => self.blend(3, time, &mut value),
+            Property::Rotation => self.blend(4, time, &mut value),
+            Property::Weights => {}
+        }
+        match self.property {
+            Property::Translation => transform.translation = Vec3::from_slice(&value),
+            Property::Rotation => transform.rotation = unit_rotation(value.into()),
+            Property::Scale => transform.scale = Vec3::from_slice(&value),
+            Property::Weights => {}
+        }
+    }
+
+    /// Inlined so that each constant `width` gets loops of its own.
+    #[inline(always)]
+    fn blend(&self, width: usize, time: f32, out: &mut [f32]) {
+        let parts = self.parts();
         let part = |key: usize, part: usize| &self.values[(key * parts + part) * width..][..width];
         let next = self.times.partition_point(|&key| key <= time);
         let (key, next) = (next.saturating_sub(1), next.min(self.times.len() - 1));
@@ -83,7 +106,8 @@ impl Channel {
             _ if key == next => out.for_each(|(at, out)| *out = from[at]),
             Interpolation::Step => out.for_each(|(at, out)| *out = from[at]),
             Interpolation::Linear if self.property == Property::Rotation => {
-                let turned = unit(from).slerp(unit(to), t).to_array();
+                let [from, to] = [from, to].map(|numbers| unit_rotation(Vec4::from_slice(numbers)));
+                let turned = slerp(from, to, t).to_array();
                 out.for_each(|(at, out)| *out = turned[at]);
             }
             Interpolation::Linear => out.for_each(|(at, out)| *out = from[at] + (to[at] - from[at]) * t),
@@ -96,22 +120,21 @@ impl Channel {
             }
         }
     }
-
-    /// Sets this channel's part of a transform to its value at a time.
-    pub fn pose(&self, time: f32, transform: &mut Transform) {
-        let mut value = [0.0; 4];
-        self.sample(time, &mut value);
-        match self.property {
-            Property::Translation => transform.translation = Vec3::from_slice(&value),
-            Property::Rotation => transform.rotation = unit(&value),
-            Property::Scale => transform.scale = Vec3::from_slice(&value),
-            Property::Weights => {}
-        }
-    }
 }
 
-fn unit(numbers: &[f32]) -> Quat {
-    glam::Vec4::from_slice(numbers).try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+/// Keys are nearly always under 50° apart. There, five terms of the series of sin(tθ) / sin θ in cos θ - 1 are as exact
+/// as a float is, at a fraction of the cost of the portable trigonometry.
+#[inline]
+fn slerp(from: Quat, to: Quat, t: f32) -> Quat {
+    let cosine = from.dot(to);
+    if cosine < 0.9 {
+        return from.slerp(to, t);
+    }
+    let weight = |t: f32| {
+        let ratio = |n: f32| (t * t - n * n) * (n * (2.0 * n + 1.0)).recip() * (cosine - 1.0);
+        t * [4.0, 3.0, 2.0, 1.0].into_iter().fold(1.0, |later, n| 1.0 + ratio(n) * later)
+    };
+    from * weight(1.0 - t) + to * weight(t)
 }
 
 /// An animation of some of a template's nodes.
@@ -137,5 +160,19 @@ impl Clip {
     pub fn channels_of(&self, node: u32) -> impl Iterator<Item = &Channel> {
         let first = self.channels.partition_point(|channel| channel.node < node);
         self.channels[first..].iter().take_while(move |channel| channel.node == node)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_turn_between_keys_goes_at_an_even_pace() {
+        for (degrees, tenths) in (0..180).flat_map(|degrees| (0..=10).map(move |tenths| (degrees, tenths))) {
+            let (angle, t) = ((degrees as f32).to_radians(), tenths as f32 / 10.0);
+            let found = slerp(Quat::IDENTITY, Quat::from_rotation_y(angle), t);
+            assert!(found.abs_diff_eq(Quat::from_rotation_y(angle * t), 1e-6), "{degrees}° at {t}");
+        }
     }
 }

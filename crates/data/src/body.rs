@@ -184,6 +184,9 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// How many layers can have names: all but the lowest.
+    pub const NAMED_LAYERS: usize = 31;
+
     /// Whether each lets the other through.
     #[inline]
     pub fn meets(self, other: Self) -> bool {

@@ -1,7 +1,6 @@
 use std::fmt;
 
 use postcard::ser_flavors::Flavor;
-use ridge_handle::{Cursor, Kind, Table};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128};
 
@@ -80,31 +79,5 @@ impl Flavor for Digester<'_> {
     #[inline]
     fn finalize(self) -> postcard::Result<u64> {
         Ok(xxh3_64_with_seed(&self.block[..self.filled], self.chain))
-    }
-}
-
-/// The checksum of one table, kept by digesting only the slots that have changed.
-#[derive(Default)]
-pub struct Tally {
-    cursor: Cursor,
-    /// What each slot adds to the sum.
-    terms: Vec<u64>,
-    sum: u64,
-}
-
-impl Tally {
-    /// The sum of a term for each slot that was ever used. It depends on the table's contents, vacant slots'
-    /// validators included, and not on how they came about.
-    pub fn sum<T, K: Kind>(&mut self, table: &Table<T, K>, digest: impl Fn(&T) -> u64) -> u64 {
-        for change in table.changes(&mut self.cursor) {
-            if self.terms.len() <= change.slot {
-                self.terms.resize(change.slot + 1, 0);
-            }
-            let place = u64::from(change.validator) << 32 | change.slot as u64;
-            let content = change.now.map_or(0, |(_, value)| digest(value));
-            let term = if change.validator == 0 { 0 } else { xxh3_64_with_seed(&place.to_le_bytes(), content) };
-            self.sum = self.sum.wrapping_add(term).wrapping_sub(std::mem::replace(&mut self.terms[change.slot], term));
-        }
-        self.sum
     }
 }

@@ -1,7 +1,8 @@
 //! What Ridge's crates say to one another: plain descriptions that importers make and servers take, the kinds of
-//! handle, content hashes, and the header of stored files. This crate keeps no state.
+//! handle, content hashes, the header of stored files, and two containers that every server needs.
 //!
-//! Every description has defaults for what is left out, and a `check` that servers call at the door.
+//! A description with options has defaults for them. Servers call its `check` at the door, or its `checked` where that
+//! also returns it with its rotations normalised.
 //!
 //! ```
 //! use ridge_data::{BodyDesc, ShapeDesc, Vec3};
@@ -20,6 +21,7 @@ mod body;
 mod bounds;
 mod camera;
 mod hash;
+mod height_field;
 mod invalid;
 mod joint;
 pub mod kind;
@@ -27,9 +29,12 @@ mod light;
 mod material;
 mod mesh;
 mod navigation;
+mod panorama;
+mod progress;
 mod shape;
 mod solids;
 pub mod stored;
+mod tally;
 mod texture;
 mod transform;
 mod tree;
@@ -39,7 +44,8 @@ pub use body::{BodyDesc, BodyKind, ColliderDesc, Combine, Filter, Inertia, Motio
 pub use bounds::Bounds;
 pub use camera::{CameraDesc, Projection};
 pub use glam::{self, Affine2, Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4};
-pub use hash::{ContentHash, Tally, digest, try_digest};
+pub use hash::{ContentHash, digest, try_digest};
+pub use height_field::HeightField;
 pub use invalid::{Invalid, LARGEST, Number};
 pub use joint::{Axes, JointDesc, Limit, Motor, Spring};
 pub use kind::handles::*;
@@ -47,7 +53,10 @@ pub use light::{LightDesc, LightKind};
 pub use material::{AlphaMode, Map, MapKind, MaterialDesc};
 pub use mesh::{MeshDesc, MorphTarget, Topology};
 pub use navigation::{NavMeshDesc, NavPolygon};
+pub use panorama::Panorama;
+pub use progress::Progress;
 pub use shape::ShapeDesc;
-pub use texture::{ColorSpace, Panorama, Sampler, TextureDesc, Wrap};
-pub use transform::{Pose, Transform};
+pub use tally::Tally;
+pub use texture::{ColorSpace, Sampler, TextureDesc, Wrap};
+pub use transform::{Pose, Transform, unit_rotation};
 pub use tree::BoundsTree;

@@ -67,6 +67,13 @@ impl MeshDesc {
         (0..count).map(|triangle| [0, 1, 2].map(|corner| self.index(triangle * 3 + corner)))
     }
 
+    /// The positions that are drawn, each once. Primitives may share one long list, and each use a little of it.
+    pub fn positions_in_use(&self) -> Vec<Vec3> {
+        let mut unseen = vec![true; self.positions.len()];
+        let vertices = (0..self.index_count()).map(|at| self.index(at) as usize);
+        vertices.filter(|&vertex| std::mem::take(&mut unseen[vertex])).map(|vertex| self.positions[vertex]).collect()
+    }
+
     /// The box round every vertex, undeformed.
     pub fn bounds(&self) -> Option<Bounds> {
         Bounds::of(self.positions.iter().copied())

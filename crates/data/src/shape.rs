@@ -107,8 +107,7 @@ impl ShapeDesc {
                 vertices.finite("a coordinate of a mesh shape")
             }
             Self::HeightField { columns, heights, size } => {
-                let (columns, count) = (*columns as usize, heights.len());
-                let whole = columns >= 2 && count.is_multiple_of(columns) && count / columns >= 2;
+                let (count, whole) = (heights.len(), self.height_field().is_some());
                 require!(whole, "{count} heights in rows of {columns} are not a grid of at least 2 by 2");
                 size.sizable("a height field's size")?;
                 heights.finite("a height")
@@ -203,13 +202,7 @@ impl ShapeDesc {
             }
             Self::Plane => Vec::new(),
             Self::Hull { ref points } | Self::Mesh { vertices: ref points, .. } => points.clone(),
-            Self::HeightField { columns, ref heights, size } => {
-                let (columns, rows) = (columns as usize, heights.len() / columns as usize);
-                let along = |at: usize, count: usize| at as f32 / (count - 1) as f32 - 0.5;
-                let point =
-                    |(at, &y)| Vec3::new(along(at % columns, columns) * size.x, y, along(at / columns, rows) * size.y);
-                heights.iter().enumerate().map(point).collect()
-            }
+            Self::HeightField { .. } => self.height_field().map(|field| field.mesh().positions).unwrap_or_default(),
             Self::Compound { ref parts } => {
                 parts.iter().flat_map(|(pose, part)| part.outline().into_iter().map(|point| *pose * point)).collect()
             }

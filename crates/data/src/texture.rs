@@ -1,10 +1,9 @@
 use std::ops::Range;
 
 use bytes::{Bytes, BytesMut};
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Invalid, Number, require};
+use crate::{Invalid, require};
 
 /// What a texture's bytes mean. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -205,29 +204,6 @@ impl ColorSpace {
     pub fn decode_srgb(byte: u8) -> f32 {
         let value = f32::from(byte) / 255.0;
         if value <= 0.04045 { value / 12.92 } else { libm::powf((value + 0.055) / 1.055, 2.4) }
-    }
-}
-
-/// The light from every direction, as an equirectangular image: u = 0.5 + atan2(z, x) / 2π, with +Y at the top.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Panorama {
-    /// In pixels.
-    pub width: u32,
-    /// Linear RGB radiance, row by row.
-    pub pixels: Vec<Vec3>,
-}
-
-impl Panorama {
-    /// The number of rows.
-    pub fn height(&self) -> u32 {
-        (self.pixels.len() / self.width as usize) as u32
-    }
-
-    /// Refuses an empty or ragged image, and radiance that is negative or not finite.
-    pub fn check(&self) -> Result<(), Invalid> {
-        let (count, width) = (self.pixels.len(), self.width as usize);
-        require!(count > 0 && count.is_multiple_of(width), "{count} pixels are not whole rows of {width}");
-        self.pixels.within(0.0..=f32::MAX, "a panorama's radiance")
     }
 }
 

@@ -182,6 +182,12 @@ impl From<Vec3> for Transform {
     }
 }
 
+/// The rotation nearest to four numbers. Files round their quaternions, and some hold zeros for no rotation.
+#[inline]
+pub fn unit_rotation(numbers: glam::Vec4) -> Quat {
+    numbers.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -62,11 +62,6 @@ impl HandleError {
     pub fn problem(&self) -> Problem {
         self.0.problem
     }
-
-    /// The name of the kind that was expected.
-    pub fn kind(&self) -> &'static str {
-        self.0.kind
-    }
 }
 
 impl fmt::Display for HandleError {

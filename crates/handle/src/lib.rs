@@ -40,6 +40,7 @@
 mod error;
 mod free;
 mod handle;
+mod labels;
 mod note;
 mod remap;
 mod report;

@@ -37,7 +37,7 @@ impl AgentDesc {
 
 /// What an agent is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Status {
+pub enum AgentStatus {
     /// It has no goal.
     Idle,
     /// It is on its way.
@@ -64,7 +64,7 @@ pub struct AgentState {
     /// Where it is going or has got to.
     pub goal: Option<Vec3>,
     /// What it is doing.
-    pub status: Status,
+    pub status: AgentStatus,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -91,7 +91,7 @@ pub(crate) struct Agent {
 
 impl Agent {
     pub fn spot(&self) -> Spot {
-        let crossing = matches!(self.state.status, Status::Crossing(_));
+        let crossing = matches!(self.state.status, AgentStatus::Crossing(_));
         Spot { polygon: self.polygon, point: if crossing { self.landing } else { self.state.position } }
     }
 
@@ -108,7 +108,7 @@ impl NavServer {
         desc.check()?;
         let Spot { polygon, point: position } = self.terrain(map)?.locate(point, REACH)?;
         let state =
-            AgentState { position, velocity: Vec3::ZERO, facing: Vec2::NEG_Y, goal: None, status: Status::Idle };
+            AgentState { position, velocity: Vec3::ZERO, facing: Vec2::NEG_Y, goal: None, status: AgentStatus::Idle };
         let (owner, landing, passed, strayed, stalled, stale) = Default::default();
         let agent = Agent { map, desc, state, owner, polygon, landing, passed, strayed, stalled, stale, awake: true };
         let handle = self.agents.insert_digested(digest(&(self.tick, &agent)), agent)?;
@@ -116,8 +116,13 @@ impl NavServer {
         Ok(handle)
     }
 
+    /// How an agent walks.
+    pub fn agent(&self, agent: AgentHandle) -> Result<&AgentDesc> {
+        Ok(&self.agents.get(agent)?.desc)
+    }
+
     /// Where an agent is, and how it is getting on.
-    pub fn agent(&self, agent: AgentHandle) -> Result<&AgentState> {
+    pub fn agent_state(&self, agent: AgentHandle) -> Result<&AgentState> {
         Ok(&self.agents.get(agent)?.state)
     }
 
@@ -136,20 +141,21 @@ impl NavServer {
     }
 
     /// Sends an agent to the ground nearest to a point. The way is searched for now, unless the point is in the same
-    /// polygon as its last goal. If there is none, the agent carries on as it was.
+    /// polygon as its last goal and the map has not changed. If there is none, the agent carries on as it was.
     pub fn set_goal(&mut self, handle: AgentHandle, point: Vec3) -> Result<()> {
         let agent = self.agents.get(handle)?;
         let terrain = self.terrain(agent.map)?;
         let goal = terrain.locate(point, REACH)?;
-        if agent.state.status == Status::OffMesh {
+        if agent.state.status == AgentStatus::OffMesh {
             return Err(crate::NavError::OffMesh { point: agent.state.position, reach: REACH });
         }
-        match self.legs.find(handle).filter(|leg| leg.link.is_none() && leg.end.polygon == goal.polygon) {
+        let serves = |leg: &&Arc<Leg>| agent.stale.is_none() && leg.link.is_none() && leg.end.polygon == goal.polygon;
+        match self.legs.find(handle).filter(serves) {
             Some(leg) if leg.end == goal => return Ok(()),
             Some(_) => Arc::make_mut(&mut self.legs[handle]).end = goal,
             None => {
                 let leg = terrain.legs(agent.spot(), goal)?.swap_remove(0);
-                self.give_leg(handle, Some(leg), Status::Walking);
+                self.give_leg(handle, Some(leg), AgentStatus::Walking);
             }
         }
         self.wake(handle).state.goal = Some(goal.point);
@@ -157,15 +163,15 @@ impl NavServer {
     }
 
     /// Takes an agent's goal away. One that is on a link first gets across.
-    pub fn stop(&mut self, agent: AgentHandle) -> Result<()> {
+    pub fn stop_agent(&mut self, agent: AgentHandle) -> Result<()> {
         let status = self.agents.get(agent)?.state.status;
-        self.give_leg(agent, None, if status == Status::OffMesh { status } else { Status::Idle });
+        self.give_leg(agent, None, if status == AgentStatus::OffMesh { status } else { AgentStatus::Idle });
         self.agents[agent].state.goal = None;
         Ok(())
     }
 
     /// Puts an agent on the ground nearest to a point. It keeps its goal.
-    pub fn teleport(&mut self, handle: AgentHandle, point: Vec3) -> Result<()> {
+    pub fn teleport_agent(&mut self, handle: AgentHandle, point: Vec3) -> Result<()> {
         let spot = self.terrain(self.agents.get(handle)?.map)?.locate(point, REACH)?;
         self.seat(handle, Some(spot));
         Ok(())
@@ -191,7 +197,7 @@ impl NavServer {
     }
 
     /// One that is on a link keeps that status until it lands.
-    pub(crate) fn give_leg(&mut self, handle: AgentHandle, leg: Option<Leg>, status: Status) {
+    pub(crate) fn give_leg(&mut self, handle: AgentHandle, leg: Option<Leg>, status: AgentStatus) {
         if self.legs.contains(handle) {
             let _ = self.legs.remove(handle);
         }
@@ -199,15 +205,16 @@ impl NavServer {
         let agent = self.wake(handle);
         (agent.passed, agent.stale) = (0, None);
         agent.strayed.clear();
-        if !matches!(agent.state.status, Status::Crossing(_)) {
+        if !matches!(agent.state.status, AgentStatus::Crossing(_)) {
             agent.state.status = status;
         }
     }
 
     /// Has those that are on their way, or cut off, search again.
     pub(crate) fn unsettle_agents(&mut self, map: NavMapHandle) {
-        let seeks =
-            |agent: &Agent| matches!(agent.state.status, Status::Walking | Status::Crossing(_) | Status::Unreachable);
+        let seeks = |agent: &Agent| {
+            matches!(agent.state.status, AgentStatus::Walking | AgentStatus::Crossing(_) | AgentStatus::Unreachable)
+        };
         let (tick, unsettled) =
             (self.tick, self.agents_where(|agent| agent.map == map && agent.stale.is_none() && seeks(agent)));
         unsettled.into_iter().for_each(|agent| self.wake(agent).stale = Some(tick));
@@ -224,14 +231,14 @@ impl NavServer {
 
     fn seat(&mut self, handle: AgentHandle, spot: Option<Spot>) {
         let (tick, agent) = (self.tick, self.wake(handle));
-        (agent.state.status, agent.state.velocity, agent.stalled) = (Status::Idle, Vec3::ZERO, 0.0);
+        (agent.state.status, agent.state.velocity, agent.stalled) = (AgentStatus::Idle, Vec3::ZERO, 0.0);
         (agent.polygon, agent.state.position) =
             spot.map_or((0, agent.state.position), |spot| (spot.polygon, spot.point));
         let seeks = spot.is_some() && agent.state.goal.is_some();
         self.give_leg(
             handle,
             None,
-            if seeks { Status::Walking } else { spot.map_or(Status::OffMesh, |_| Status::Idle) },
+            if seeks { AgentStatus::Walking } else { spot.map_or(AgentStatus::OffMesh, |_| AgentStatus::Idle) },
         );
         self.agents[handle].stale = seeks.then_some(tick);
     }

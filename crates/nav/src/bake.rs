@@ -58,7 +58,8 @@ impl BakeDesc {
         self.regions.iter().map(|region| region.name.clone()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    fn check(&self) -> Result<(), Invalid> {
+    /// Refuses what no bake could use.
+    pub fn check(&self) -> Result<(), Invalid> {
         [self.radius, self.height].within(0.01..=100.0, "the radius or height to bake for")?;
         self.step.within(0.0..=self.height, "the step to bake for")?;
         self.slope.within(0.0..=1.5, "the slope to bake for, in radians,")?;
@@ -171,10 +172,13 @@ pub struct Bake {
 }
 
 impl Bake {
-    /// How many tiles are finished, and how many there are.
-    pub fn progress(&self) -> (usize, usize) {
-        let of = |job: &Arc<Job>| (job.baked.lock().unwrap_or_else(PoisonError::into_inner).len(), job.tiles.len());
-        self.job.as_ref().map_or((0, 0), of)
+    /// How far it has got, in tiles.
+    pub fn progress(&self) -> ridge_data::Progress {
+        let done = |job: &Job| job.baked.lock().unwrap_or_else(PoisonError::into_inner).len();
+        self.job
+            .as_ref()
+            .map(|job| ridge_data::Progress { done: done(job), total: job.tiles.len() })
+            .unwrap_or_default()
     }
 
     /// Whether every tile is finished. Where no thread can be started, as on the web, each call bakes one.

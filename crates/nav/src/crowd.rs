@@ -3,25 +3,21 @@
 use std::borrow::Cow;
 
 use ridge_data::{AgentHandle, Bounds, NavMapHandle, Vec2, Vec3, digest};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::agents::Agent;
 use crate::flat::flat;
-use crate::funnel::first_corner;
-use crate::maps::Terrain;
-use crate::search::Leg;
-use crate::{NavServer, REACH, Status};
+use crate::grid::Grid;
+use crate::steering::{next_target, note_crossing};
+use crate::{AgentStatus, NavServer, REACH};
 
 /// The most searches in a step, so that a change to a map does not stall a crowd's. The rest keep their old ways.
 const SEARCHES: usize = 16;
-/// The most portals that steering looks through.
-const LOOK_AHEAD: usize = 24;
 /// The most others that one avoids, and for how many seconds ahead.
 const NEIGHBOURS: usize = 8;
 const HORIZON: f32 = 0.6;
-/// When it is this many seconds behind the least progress that it expects, an agent begins to squeeze past others, and after as many again it
-/// walks through them. So no jam lasts.
+/// When it is this many seconds behind the least progress that it expects, an agent begins to squeeze past
+/// others, and after as many again it walks through them. So no jam lasts.
 const PATIENCE: f32 = 2.0;
 
 /// An agent as others see it.
@@ -47,7 +43,7 @@ impl Agent {
 
     fn figure(&self, handle: AgentHandle) -> Figure {
         let crate::AgentState { position, velocity, facing, goal, status } = self.state;
-        let (yields, reached) = (status == Status::Walking, goal.filter(|_| status == Status::Arrived));
+        let (yields, reached) = (status == AgentStatus::Walking, goal.filter(|_| status == AgentStatus::Arrived));
         Figure {
             handle,
             map: self.map,
@@ -66,35 +62,10 @@ impl Agent {
     }
 }
 
-/// The agents that are awake, by square of the map.
-struct Grid {
-    side: f32,
-    figures: Vec<Figure>,
-    /// The last figure in each square, and for each figure the one before it.
-    lasts: FxHashMap<[i32; 2], u32>,
-    earlier: Vec<Option<u32>>,
-}
-
-impl Grid {
-    fn new(figures: Vec<Figure>, side: f32) -> Self {
-        let mut lasts = FxHashMap::with_capacity_and_hasher(figures.len(), Default::default());
-        let earlier =
-            figures.iter().zip(0..).map(|(figure, at)| lasts.insert(square(figure.position, side), at)).collect();
-        Self { side, figures, lasts, earlier }
-    }
-
-    fn around(&self, point: Vec3, mut found: impl FnMut(&Figure)) {
-        let [x, z] = square(point, self.side);
-        for square in (0..9).map(|at| [x + at % 3 - 1, z + at / 3 - 1]) {
-            let members = std::iter::successors(self.lasts.get(&square).copied(), |&at| self.earlier[at as usize]);
-            members.for_each(|at| found(&self.figures[at as usize]));
-        }
-    }
-}
-
-fn square(point: Vec3, side: f32) -> [i32; 2] {
-    // Offset, so that truncating rounds down.
-    (flat(point) / side + 1e6).to_array().map(|along| along as i32)
+/// The agents that are awake, and the greatest radius among them.
+struct Crowd {
+    grid: Grid<Figure>,
+    widest: f32,
 }
 
 /// What holds an agent up, if anything does.
@@ -142,11 +113,17 @@ impl NavServer {
         stale.sort_unstable();
         stale.into_iter().take(SEARCHES).for_each(|(_, agent)| self.search_again(agent));
 
-        let widest =
-            |measure: fn(&Agent) -> f32| awake.iter().map(|&agent| measure(&self.agents[agent])).fold(0.0, f32::max);
-        let side = widest(|agent| agent.sight() + agent.desc.radius) + widest(|agent| agent.desc.radius);
-        let grid = Grid::new(awake.iter().map(|&agent| self.agents[agent].figure(agent)).collect(), side);
-        let moves: Vec<_> = awake.iter().map(|&agent| self.decide(agent, &grid, seconds)).collect();
+        let figures: Vec<_> = awake.iter().map(|&agent| self.agents[agent].figure(agent)).collect();
+        let widest = figures.iter().map(|figure| figure.radius).fold(0.0, f32::max);
+        // The squares suit the usual agent, so that one very fast one does not put a whole crowd into each.
+        let mut reaches: Vec<_> = awake
+            .iter()
+            .map(|&agent| &self.agents[agent])
+            .map(|agent| agent.sight() + 2.0 * agent.desc.radius)
+            .collect();
+        let side = *reaches.select_nth_unstable_by(awake.len() / 2, f32::total_cmp).1;
+        let crowd = Crowd { grid: Grid::new(figures, side, |figure| figure.position), widest };
+        let moves: Vec<_> = awake.iter().map(|&agent| self.decide(agent, &crowd, seconds)).collect();
         awake.into_iter().zip(moves).for_each(|(agent, decided)| self.carry_out(agent, decided, seconds));
     }
 
@@ -158,17 +135,17 @@ impl NavServer {
             terrain.search(agent.spot(), goal)
         });
         match legs {
-            Some(Some(mut legs)) => self.give_leg(handle, Some(legs.swap_remove(0)), Status::Walking),
-            Some(None) => self.give_leg(handle, None, Status::Unreachable),
-            None => self.give_leg(handle, None, Status::Idle),
+            Some(Some(mut legs)) => self.give_leg(handle, Some(legs.swap_remove(0)), AgentStatus::Walking),
+            Some(None) => self.give_leg(handle, None, AgentStatus::Unreachable),
+            None => self.give_leg(handle, None, AgentStatus::Idle),
         }
     }
 
-    fn decide(&self, handle: AgentHandle, grid: &Grid, seconds: f32) -> Move {
+    fn decide(&self, handle: AgentHandle, crowd: &Crowd, seconds: f32) -> Move {
         let agent = &self.agents[handle];
         let (terrain, leg) = match (agent.state.status, self.maps[agent.map].terrain().zip(self.legs.find(handle))) {
-            (Status::Crossing(_), _) => return Move::Cross,
-            (Status::Walking, Some(way)) => way,
+            (AgentStatus::Crossing(_), _) => return Move::Cross,
+            (AgentStatus::Walking, Some(way)) => way,
             _ => return Move::Stand,
         };
         let (target, is_end) = next_target(agent, terrain, leg);
@@ -181,7 +158,7 @@ impl NavServer {
             _ => {}
         }
 
-        let neighbours = self.neighbours(handle, agent, grid);
+        let neighbours = self.neighbours(handle, agent, crowd);
         let holds_goal = |(gap, other): &(f32, Figure)| {
             let shared = other
                 .reached
@@ -217,7 +194,12 @@ impl NavServer {
     }
 
     /// The nearest others, each with the gap to it. Their order does not depend on how they were found.
-    fn neighbours(&self, handle: AgentHandle, agent: &Agent, grid: &Grid) -> SmallVec<[(f32, Figure); NEIGHBOURS + 1]> {
+    fn neighbours(
+        &self,
+        handle: AgentHandle,
+        agent: &Agent,
+        crowd: &Crowd,
+    ) -> SmallVec<[(f32, Figure); NEIGHBOURS + 1]> {
         let (position, radius, sight) = (agent.state.position, agent.desc.radius, agent.sight());
         let mut nearest = SmallVec::<[(f32, Figure); NEIGHBOURS + 1]>::new();
         let mut consider = |other: &Figure| {
@@ -235,7 +217,7 @@ impl NavServer {
                 nearest.truncate(NEIGHBOURS);
             }
         };
-        grid.around(position, &mut consider);
+        crowd.grid.around(position, sight + radius + crowd.widest + 0.01, &mut consider);
         let region = Bounds::around(position, Vec3::new(sight + radius, agent.desc.height, sight + radius)).grown(0.01);
         self.index.resting.search(|bounds| bounds.meets(region), |other| consider(&self.agents[other].figure(other)));
         nearest
@@ -267,19 +249,20 @@ impl NavServer {
                     leg.link.filter(|(link, to)| terrain.exits.iter().any(|exit| (exit.link, exit.to) == (*link, *to)))
                 {
                     (agent.state.status, agent.polygon, agent.landing) =
-                        (Status::Crossing(link), landing.polygon, landing.point);
-                    self.give_leg(handle, None, Status::Walking);
+                        (AgentStatus::Crossing(link), landing.polygon, landing.point);
+                    self.give_leg(handle, None, AgentStatus::Walking);
                     self.agents[handle].stale = Some(tick);
                 }
             }
             (Move::Cross, _) => {
                 agent.state.position = before.move_towards(agent.landing, agent.desc.speed * seconds);
                 if agent.state.position == agent.landing {
-                    let cut_off = if agent.state.goal.is_some() { Status::Unreachable } else { Status::Idle };
-                    agent.state.status = if leg.is_some() || agent.stale.is_some() { Status::Walking } else { cut_off };
+                    let cut_off = if agent.state.goal.is_some() { AgentStatus::Unreachable } else { AgentStatus::Idle };
+                    agent.state.status =
+                        if leg.is_some() || agent.stale.is_some() { AgentStatus::Walking } else { cut_off };
                 }
             }
-            (Move::Arrive, _) => self.give_leg(handle, None, Status::Arrived),
+            (Move::Arrive, _) => self.give_leg(handle, None, AgentStatus::Arrived),
             _ if agent.stale.is_some() => {}
             _ => {
                 (agent.awake, agent.stalled) = (false, 0.0);
@@ -294,39 +277,6 @@ impl NavServer {
             let pull = if heading.dot(state.facing) < -0.9 { state.facing.perp() } else { heading };
             state.facing = state.facing.lerp(pull, (12.0 * seconds).min(1.0)).normalize_or(heading);
         }
-    }
-}
-
-/// The point to head for, and whether that is the end of the leg.
-fn next_target(agent: &Agent, terrain: Terrain, leg: &Leg) -> (Vec3, bool) {
-    let (ends, left) = (|&portal: &u32| terrain.mesh.portal(portal).ends, &leg.portals[agent.passed as usize..]);
-    let (ahead, beyond) = left.split_at(LOOK_AHEAD.min(left.len()));
-    let end = beyond.first().map_or(leg.end.point, |&portal| terrain.mesh.portal(portal).middle);
-    let back = agent.strayed.iter().rev().map(ends).map(|[right, left]| [left, right]);
-    let Some(corner) = first_corner(agent.state.position, back.chain(ahead.iter().map(ends)), end) else {
-        return (end, beyond.is_empty());
-    };
-    // It heads a little wide of the corner, so as to have room to be jostled in.
-    let way = flat(corner.point - agent.state.position);
-    let wide = way.perp() * (0.6 * agent.desc.radius / way.length()).min(0.5) * if corner.on_left { -1.0 } else { 1.0 };
-    (corner.point + Vec3::new(wide.x, 0.0, wide.y), false)
-}
-
-/// Keeps track of where on its leg an agent is, or of how to get back to it.
-fn note_crossing(agent: &mut Agent, terrain: Terrain, leg: &Leg, portal: u32) {
-    let (entered, passed) = (terrain.mesh.portal(portal).to, agent.passed as usize);
-    let leads_there = |&portal: &u32| terrain.mesh.portal(portal).to == entered;
-    let came_from_there = |&portal: &u32| terrain.mesh.portal(portal).from == entered;
-    if let Some(skipped) = leg.portals[passed..].iter().take(8).position(leads_there) {
-        agent.passed += skipped as u32 + 1;
-        agent.strayed.clear();
-    } else if let Some(kept) = agent.strayed.iter().position(came_from_there) {
-        agent.strayed.truncate(kept);
-    } else if let Some(back) = leg.portals[..passed].iter().rev().take(8).position(came_from_there) {
-        agent.passed -= back as u32 + 1;
-        agent.strayed.clear();
-    } else {
-        agent.strayed.push(portal);
     }
 }
 

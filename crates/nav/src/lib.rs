@@ -5,7 +5,7 @@
 //!
 //! ```
 //! use ridge_data::{MeshDesc, Vec2, Vec3};
-//! use ridge_nav::{AgentDesc, BakeDesc, Ground, Host, NavServer, Status};
+//! use ridge_nav::{AgentDesc, BakeDesc, Ground, Host, NavServer, AgentStatus};
 //!
 //! let mut ground = Ground::default();
 //! ground.add(&MeshDesc::grid(Vec2::splat(20.0), 1, 1), Default::default(), false);
@@ -15,7 +15,7 @@
 //! let agent = nav.create_agent(map, AgentDesc::default(), Vec3::ZERO)?;
 //! nav.set_goal(agent, Vec3::new(3.0, 0.0, 4.0))?;
 //! (0..120).for_each(|_| nav.step(1.0 / 60.0));
-//! assert_eq!(nav.agent(agent)?.status, Status::Arrived);
+//! assert_eq!(nav.agent_state(agent)?.status, AgentStatus::Arrived);
 //! # Ok::<(), ridge_nav::NavError>(())
 //! ```
 
@@ -25,6 +25,7 @@ mod crowd;
 mod error;
 mod flat;
 mod funnel;
+mod grid;
 mod maps;
 mod mesh;
 mod portals;
@@ -32,10 +33,12 @@ mod queries;
 mod saved;
 mod search;
 mod server;
+mod steering;
+mod terrain;
 mod tile;
 mod walk;
 
-pub use agents::{AgentDesc, AgentState, Status};
+pub use agents::{AgentDesc, AgentState, AgentStatus};
 pub use bake::{Bake, BakeDesc, Ground, RegionDesc};
 pub use error::NavError;
 pub use maps::{LinkDesc, Region};

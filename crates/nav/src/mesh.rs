@@ -88,10 +88,12 @@ impl NavMesh {
         self.0.hash
     }
 
-    /// The triangles of a polygon's ground, by its index in the description. They face either way.
+    /// The triangles of a polygon's ground, by its index in the description. They face either way, and
+    /// there are none past the last polygon.
     pub fn triangles(&self, polygon: usize) -> impl Iterator<Item = [Vec3; 3]> {
         let NavMeshDesc { vertices, polygons, .. } = &*self.0.desc;
-        let (corners, surface) = (&polygons[polygon].corners, &polygons[polygon].surface);
+        let (corners, surface) =
+            polygons.get(polygon).map_or((&[][..], &[][..]), |found| (&found.corners, &found.surface));
         let fan =
             (2..if surface.is_empty() { corners.len() } else { 0 }).map(|at| [0, at - 1, at].map(|at| corners[at]));
         fan.chain(surface.iter().copied()).map(|triangle| triangle.map(|vertex| vertices[vertex as usize]))

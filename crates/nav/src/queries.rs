@@ -1,9 +1,9 @@
 use ridge_data::{LinkHandle, NavMapHandle, Number, Vec3};
 
 use crate::flat::flat;
-use crate::maps::Terrain;
 use crate::mesh::Spot;
 use crate::search::Leg;
+use crate::terrain::Terrain;
 use crate::{NavError, NavServer, Result};
 
 /// How far from the mesh, in metres, a point that is given to a path, a ray, a link or an agent may be. For one that is

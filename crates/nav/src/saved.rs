@@ -11,7 +11,7 @@ use crate::agents::Agent;
 use crate::maps::{Link, Map, check_cost};
 use crate::mesh::Spot;
 use crate::search::Leg;
-use crate::{NavMesh, NavServer, Result, Status};
+use crate::{AgentStatus, NavMesh, NavServer, Result};
 
 /// All of a server but its meshes and its tick, to serialise.
 #[derive(Default, Serialize, Deserialize)]
@@ -87,7 +87,7 @@ impl NavServer {
 fn check_agent(agent: &Agent, leg: Option<&Leg>, mesh: &NavMesh) -> Result<(), Invalid> {
     let (state, portals) = (&agent.state, leg.map_or(&[][..], |leg| &leg.portals));
     let ends = leg.into_iter().flat_map(|leg| [leg.end].into_iter().chain(leg.link.map(|link| link.1)));
-    let spots: Vec<Spot> = ends.chain((state.status != Status::OffMesh).then(|| agent.spot())).collect();
+    let spots: Vec<Spot> = ends.chain((state.status != AgentStatus::OffMesh).then(|| agent.spot())).collect();
     let points: Vec<_> =
         spots.iter().map(|spot| spot.point).chain([state.position, agent.landing]).chain(state.goal).collect();
     agent.desc.check()?;
@@ -96,7 +96,7 @@ fn check_agent(agent: &Agent, leg: Option<&Leg>, mesh: &NavMesh) -> Result<(), I
     let on_mesh = spots.iter().all(|spot| spot.polygon < mesh.polygon_count())
         && portals.iter().chain(&agent.strayed).all(|&portal| portal < mesh.portal_count())
         && agent.passed as usize <= portals.len()
-        && (state.status != Status::OffMesh || leg.is_none() && agent.stale.is_none());
+        && (state.status != AgentStatus::OffMesh || leg.is_none() && agent.stale.is_none());
     require!(on_mesh, "its way is not on its mesh");
     Ok(())
 }

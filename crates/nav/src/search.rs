@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use crate::flat::flat;
 use crate::funnel::first_corner;
-use crate::maps::Terrain;
 use crate::mesh::Spot;
+use crate::terrain::Terrain;
 
 /// The part of a way that is over the mesh, up to its end or to a link.
 #[derive(Clone, Serialize, Deserialize)]

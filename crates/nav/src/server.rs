@@ -41,23 +41,13 @@ pub struct NavSnapshot {
     index: Index,
 }
 
-/// The one call that every kind of object has.
-macro_rules! labels {
-    ($($noun:literal in $table:ident: $handle:ty, $label:ident;)+) => {$(
-        #[doc = concat!("Names ", $noun, " in errors and reports.")]
-        pub fn $label(&mut self, handle: $handle, label: impl Into<Arc<str>>) -> Result<()> {
-            Ok(self.$table.set_label(handle, label)?)
-        }
-    )+};
-}
-
 impl NavServer {
     /// A server with nothing in it.
     pub fn new() -> Self {
         Self::default()
     }
 
-    labels! {
+    ridge_handle::labels! {
         "a map" in maps: NavMapHandle, label_map;
         "a link" in links: LinkHandle, label_link;
         "an agent" in agents: AgentHandle, label_agent;
@@ -104,8 +94,8 @@ impl NavServer {
     }
 
     /// The use of each table.
-    pub fn usage(&self) -> [Usage; 3] {
-        [self.maps.usage(), self.links.usage(), self.agents.usage()]
+    pub fn usage(&self) -> Vec<Usage> {
+        vec![self.maps.usage(), self.links.usage(), self.agents.usage()]
     }
 
     /// Everything that is still alive.

@@ -103,11 +103,14 @@ impl Layout {
             let Some(Bounds { min, max }) = Bounds::of(region.points.iter().map(|point| point - origin)) else {
                 continue;
             };
+            if flat(max).cmplt(Vec2::ZERO).any() || flat(min).cmpgt(Vec2::splat(side)).any() {
+                continue;
+            }
             let area = AreaType(1 + self.names.partition_point(|name| *name < region.name) as u8);
             let vertices = outline(region.points.iter().map(|point| flat(point - origin)).collect());
             // A volume that stands on a floor, or ends at one, is meant to include it.
             let (min_y, max_y) = (min.y - 2.0 * self.layer, max.y + 3.0 * self.layer);
-            if vertices.len() >= 3 && flat(max).cmpge(Vec2::ZERO).all() && flat(min).cmple(Vec2::splat(side)).all() {
+            if vertices.len() >= 3 {
                 field.mark_convex_poly_area(&ConvexVolume { vertices, min_y, max_y, area });
             }
         }

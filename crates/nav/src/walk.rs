@@ -3,8 +3,8 @@
 use ridge_data::{Vec2, Vec3};
 
 use crate::flat::{TOUCH, flat, leftness, nearest_on, sides};
-use crate::maps::Terrain;
 use crate::mesh::Spot;
+use crate::terrain::Terrain;
 
 /// Where a walk ended.
 pub(crate) struct End {

@@ -72,8 +72,11 @@ impl Geometry {
         native::from_aabb(self.0.native.compute_aabb(&native::pose(pose)))
     }
 
-    /// A mesh that looks like it, for prototypes. Shapes other than the round ones and boxes are shaded flat.
+    /// A mesh that looks like it, for prototypes. Hulls, meshes and compounds are shaded flat.
     pub fn mesh(&self) -> MeshDesc {
+        if let Some(field) = self.desc().height_field() {
+            return field.mesh();
+        }
         match *self.desc() {
             ShapeDesc::Sphere { radius } => MeshDesc::sphere(radius),
             ShapeDesc::Box { size } => MeshDesc::cuboid(size),
@@ -169,7 +172,6 @@ fn add_triangles(shape: &dyn Shape, pose: Pose, corners: &mut Vec<Vec3>) {
         TypedShape::Cylinder(cylinder) => cylinder.to_trimesh(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_trimesh(SEGMENTS),
         TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
-        TypedShape::HeightField(field) => field.to_trimesh(),
         TypedShape::TriMesh(mesh) => (mesh.vertices().into(), mesh.indices().into()),
         TypedShape::Compound(compound) => {
             return compound

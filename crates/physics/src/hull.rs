@@ -26,7 +26,16 @@ pub(crate) fn surface(points: &[Vec3]) -> Result<Surface, Invalid> {
 
 /// The quick part, once the surface is known.
 pub(crate) fn from_surface((vertices, triangles): Surface) -> Option<SharedShape> {
-    ConvexPolyhedron::from_convex_mesh(vertices, &triangles).map(|built| Adapter::wrap(SharedShape::new(built)))
+    let built = ConvexPolyhedron::from_convex_mesh(vertices, &triangles).filter(|built| !built.faces().is_empty())?;
+    Some(Adapter::wrap(SharedShape::new(built)))
+}
+
+/// Whether each edge is run along once in each direction. Parry panics on some surfaces that are not so.
+pub(crate) fn is_closed(triangles: &[[u32; 3]]) -> bool {
+    let mut edges: Vec<_> = triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+    edges.sort_unstable();
+    edges.is_sorted_by(|a, b| a < b)
+        && edges.iter().all(|&(from, to)| from != to && edges.binary_search(&(to, from)).is_ok())
 }
 
 pub(crate) fn build(points: &[Vec3]) -> Result<SharedShape, Invalid> {

@@ -34,6 +34,7 @@ mod index;
 mod mass;
 mod native;
 mod objects;
+mod pairs;
 mod queries;
 mod saved;
 mod server;

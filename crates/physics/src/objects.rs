@@ -64,7 +64,13 @@ pub(crate) struct Shape<G = Geometry> {
     /// It is freed with its last collider.
     pub released: bool,
     #[serde(skip)]
-    pub users: u32,
+    pub users: rpds::RedBlackTreeSetSync<ColliderHandle>,
+}
+
+impl<G> Shape<G> {
+    pub fn new(geometry: G, released: bool) -> Self {
+        Self { geometry, released, users: Default::default() }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -222,19 +228,19 @@ impl Objects {
         if a.desc.sensor || b.desc.sensor {
             return a.desc.sensor != b.desc.sensor && kinds != [BodyKind::Static; 2];
         }
-        let (moving, other) = if kinds[0] == BodyKind::Dynamic { (a, b) } else { (b, a) };
-        let keeps_apart = |joint: &JointHandle| {
-            let joint = &self.joints[*joint];
-            !joint.desc.collide && other.body.is_some() && joint.bodies.contains(&other.body)
-        };
-        kinds.contains(&BodyKind::Dynamic)
-            && !moving.body.is_some_and(|body| self.bodies[body].joints.iter().any(keeps_apart))
+        let kept_apart = a.body.zip(b.body).is_some_and(|(one, other)| {
+            let [own, theirs] = [one, other].map(|body| &self.bodies[body].joints);
+            let mut joints =
+                std::cmp::min_by_key(own, theirs, |joints| joints.len()).iter().map(|&joint| &self.joints[joint]);
+            joints.any(|joint| !joint.desc.collide && joint.bodies.contains(&a.body) && joint.bodies.contains(&b.body))
+        });
+        kinds.contains(&BodyKind::Dynamic) && !kept_apart
     }
 
     /// Whether two colliders are within a distance of each other.
     pub fn are_within(&self, first: ColliderHandle, second: ColliderHandle, gap: f32) -> bool {
         let [a, b] = [first, second].map(|handle| &self.colliders[handle]);
-        crate::queries::are_within((self.geometry(a), self.pose_of(a)), (self.geometry(b), self.pose_of(b)), gap)
+        crate::pairs::are_within((self.geometry(a), self.pose_of(a)), (self.geometry(b), self.pose_of(b)), gap)
     }
 
     /// Puts a collider in the index where it now is, or takes it out if it is not active.

@@ -51,7 +51,7 @@ impl PhysicsServer {
     /// it names.
     pub fn save(&self) -> SavedPhysics {
         let objects = &self.objects;
-        let named = |shape: &Shape| Shape { geometry: shape.geometry.hash(), released: shape.released, users: 0 };
+        let named = |shape: &Shape| Shape::new(shape.geometry.hash(), shape.released);
         SavedPhysics {
             loose: objects.loose.clone(),
             shapes: objects.shapes.map(named),
@@ -83,7 +83,7 @@ impl PhysicsServer {
         let shapes = shapes.try_map(|handle, &Shape { geometry: hash, released, .. }| {
             let missing =
                 || Invalid(format!("the geometry of {handle:?}, {hash}, is missing: load the scene that it came from"));
-            Ok::<_, Invalid>(Shape { geometry: geometry(hash).ok_or_else(missing)?, released, users: 0 })
+            Ok::<_, Invalid>(Shape::new(geometry(hash).ok_or_else(missing)?, released))
         })?;
         let mut objects =
             Objects { shapes, bodies, motions, characters, colliders, joints, loose, ..Objects::default() };
@@ -149,7 +149,7 @@ impl Objects {
             (body.colliders, body.joints) = Default::default();
         }
         for (handle, collider) in self.colliders.iter() {
-            self.shapes.get_mut(collider.shape)?.users += 1;
+            self.shapes.get_mut(collider.shape)?.users.insert_mut(handle);
             if let Some(body) = collider.body {
                 set_member(&mut self.bodies.get_mut(body)?.colliders, handle, true);
             }

@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ridge_data::{BodyHandle, Tally, digest};
+use ridge_data::{BodyHandle, ColliderHandle, JointHandle, ShapeHandle, Tally, digest};
 use ridge_handle::{Cursor, LeakReport, Usage};
 
 use crate::objects::Objects;
@@ -26,6 +26,13 @@ impl PhysicsServer {
         Self { objects, solver: Arc::new(solver), workspace: Workspace::default(), tallies: Mutex::default() }
     }
 
+    ridge_handle::labels! {
+        "a shape" in objects.shapes: ShapeHandle, label_shape;
+        "a body" in objects.bodies: BodyHandle, label_body;
+        "a collider" in objects.colliders: ColliderHandle, label_collider;
+        "a joint" in objects.joints: JointHandle, label_joint;
+    }
+
     /// The number of steps so far.
     pub fn tick(&self) -> u64 {
         self.objects.loose.tick
@@ -39,7 +46,15 @@ impl PhysicsServer {
     /// Changes the settings. A change of gravity wakes every body.
     pub fn set_settings(&mut self, settings: Settings) -> Result<()> {
         settings.check()?;
-        if std::mem::replace(&mut self.objects.loose.settings, settings).gravity != settings.gravity {
+        let old = std::mem::replace(&mut self.objects.loose.settings, settings);
+        if (old.tick_rate, old.solver_iterations) != (settings.tick_rate, settings.solver_iterations) {
+            // The give of a joint's limits is made for the length of a substep.
+            self.joints()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|joint| _ = self.objects.pending().joints.insert(joint));
+        }
+        if old.gravity != settings.gravity {
             self.bodies().collect::<Vec<_>>().into_iter().for_each(|body| self.objects.wake(body));
         }
         Ok(())
@@ -58,6 +73,12 @@ impl PhysicsServer {
     /// The bodies that have moved or changed since the cursor last looked, restores included.
     pub fn moved_bodies<'a>(&'a self, cursor: &mut Cursor) -> impl Iterator<Item = BodyHandle> + use<'a> {
         self.objects.motions.changes(cursor).filter_map(|change| Some(change.now?.0))
+    }
+
+    /// The colliders whose height fields may have changed since the cursor last looked, restores included.
+    pub fn changed_height_fields<'a>(&'a self, cursor: &mut Cursor) -> impl Iterator<Item = ColliderHandle> + use<'a> {
+        let shapes = self.objects.shapes.changes(cursor).filter_map(|change| Some(change.now?.1));
+        shapes.filter(|shape| shape.geometry.desc().height_field().is_some()).flat_map(|shape| &shape.users).copied()
     }
 
     /// How many bodies and colliders Rapier holds. The cost of a step and of a snapshot follows these.
@@ -94,9 +115,9 @@ impl PhysicsServer {
     }
 
     /// The use of each table.
-    pub fn usage(&self) -> [Usage; 4] {
+    pub fn usage(&self) -> Vec<Usage> {
         let Objects { shapes, bodies, colliders, joints, .. } = &self.objects;
-        [shapes.usage(), bodies.usage(), colliders.usage(), joints.usage()]
+        vec![shapes.usage(), bodies.usage(), colliders.usage(), joints.usage()]
     }
 
     /// Everything that is still alive.

@@ -11,7 +11,9 @@ use crate::hull;
 pub(crate) fn store(desc: &ShapeDesc, native: &SharedShape) -> Vec<u8> {
     let stored = match desc {
         ShapeDesc::Mesh { .. } => native.as_trimesh().map(postcard::to_stdvec),
-        ShapeDesc::Hull { points } => hull::surface(points).ok().as_ref().map(postcard::to_stdvec),
+        ShapeDesc::Hull { points } => {
+            hull::surface(points).ok().filter(|surface| hull::is_closed(&surface.1)).as_ref().map(postcard::to_stdvec)
+        }
         _ => None,
     };
     stored.and_then(Result::ok).unwrap_or_default()
@@ -36,7 +38,7 @@ pub(crate) fn load(desc: &ShapeDesc, bytes: &[u8]) -> Option<SharedShape> {
         }
         ShapeDesc::Hull { .. } => {
             let surface: hull::Surface = postcard::from_bytes(bytes).ok()?;
-            is_sound(&surface.0, &surface.1).then(|| hull::from_surface(surface))?
+            (is_sound(&surface.0, &surface.1) && hull::is_closed(&surface.1)).then(|| hull::from_surface(surface))?
         }
         _ => None,
     }

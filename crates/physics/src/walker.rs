@@ -3,7 +3,7 @@
 
 use ridge_data::{BodyHandle, BodyKind, ColliderHandle, Pose, Vec3};
 
-use crate::queries::{self, Placed};
+use crate::pairs::{self, Placed};
 use crate::{CharacterDesc, Hit, PhysicsServer, QueryFilter};
 
 /// The gap that a character keeps to what it walks on and into. It is inside the solver's contact distance.
@@ -138,7 +138,7 @@ impl<'a> Walker<'a> {
         let (objects, queries, (capsule, pose)) = (&self.server.objects, self.server.queries(), self.capsule());
         let accept = |other| self.is_obstacle(other) && objects.kind_of(&objects.colliders[other]) != BodyKind::Dynamic;
         for other in queries.near(capsule.bounds(pose).grown(SKIN), QueryFilter::accepting(&accept)) {
-            if let Some(overlap) = queries::contact(self.capsule(), queries.placed(other), SKIN / 2.0) {
+            if let Some(overlap) = pairs::contact(self.capsule(), queries.placed(other), SKIN / 2.0) {
                 self.feet += overlap.normal2 * (SKIN - overlap.dist).min(self.desc.radius);
             }
         }

@@ -5,6 +5,7 @@ use crate::gpu::{COLOR, DEPTH, GLOW, INSTANCE_BYTES};
 use crate::{Limits, RenderError, Result};
 
 /// A device, and what it can do.
+#[derive(Clone)]
 pub(crate) struct Device {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -58,8 +59,7 @@ impl Device {
     }
 
     pub fn limits(&self) -> Limits {
-        let limits = self.device.limits();
-        let storage = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let (limits, storage) = (self.device.limits(), storage_bytes(&self.device));
         Limits {
             texture_side: limits.max_texture_dimension_2d,
             mesh_bytes: limits.max_buffer_size,
@@ -68,12 +68,18 @@ impl Device {
         }
     }
 
-    /// Runs work, and turns what wgpu would panic on into an error.
-    pub fn guarded<T>(device: &wgpu::Device, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Runs work, and catches what wgpu would panic on.
+    pub fn guarded<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, Option<RenderError>) {
         let scopes = [wgpu::ErrorFilter::OutOfMemory, wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation]
             .map(|filter| device.push_error_scope(filter));
         let outcome = work();
         let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        errors.last().map_or(outcome, |first_cause| Err(RenderError::device(first_cause)))
+        (outcome, errors.last().map(RenderError::device))
     }
+}
+
+/// The most that one storage buffer can hold.
+pub(crate) fn storage_bytes(device: &wgpu::Device) -> u64 {
+    let limits = device.limits();
+    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3
 }

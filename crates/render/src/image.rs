@@ -22,8 +22,10 @@ impl Image {
         self.rgba.as_chunks().0[(y * self.width + x) as usize]
     }
 
-    /// Writes a PNG file, by rename.
+    /// Writes a PNG file, by rename. A name that promises another format of picture is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let named = image::ImageFormat::from_path(&path).ok().filter(|&format| format != image::ImageFormat::Png);
+        ridge_data::require!(named.is_none(), "{}: only PNG is written, so name it .png", path.as_ref().display());
         let mut png = Vec::new();
         let encoded =
             PngEncoder::new(&mut png).write_image(&self.rgba, self.width, self.height, ExtendedColorType::Rgba8);

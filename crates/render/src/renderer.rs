@@ -1,4 +1,4 @@
-use ridge_data::{Bounds, MeshDesc, MeshHandle, TextureHandle, ViewportHandle};
+use ridge_data::{Bounds, MeshDesc, MeshHandle, TextureHandle, ViewportHandle, require};
 
 use crate::device::Device;
 use crate::gpu::Gpu;
@@ -82,9 +82,17 @@ impl Renderer {
         self.gpu.device.adapter.as_ref().map(wgpu::Adapter::get_info)
     }
 
-    /// Moves to another device of the host's, as after a loss. Every handle keeps working.
-    pub fn replace_device(&mut self, device: wgpu::Device, queue: wgpu::Queue) {
-        (self.gpu, self.window, self.instance) = (Gpu::new(Device::borrow(device, queue), &self.server.0), None, None);
+    /// Moves to another device of the host's, as after a loss. Every handle keeps working, so it must take as much as
+    /// the first did.
+    pub fn replace_device(&mut self, device: wgpu::Device, queue: wgpu::Queue) -> Result<()> {
+        let device = Device::borrow(device, queue);
+        let (old, new) = (self.server.limits(), device.limits());
+        let fits = new.texture_side >= old.texture_side
+            && new.mesh_bytes >= old.mesh_bytes
+            && new.morph_bytes >= old.morph_bytes;
+        require!(fits, "the new device has {new:?}, which is less than the old one's {old:?}");
+        (self.gpu, self.window, self.instance) = (Gpu::new(device, &self.server.0), None, None);
+        Ok(())
     }
 
     /// Tells it the window's new size in pixels. While that is zero, the window's viewports are skipped.
@@ -132,6 +140,7 @@ impl Renderer {
     }
 
     /// Reads a mesh's vertices and indices back from the GPU, as the last frame left them. This is for tests.
+    #[doc(hidden)]
     pub fn read_mesh(&mut self, mesh: MeshHandle) -> Result<MeshDesc> {
         self.server.0.meshes.check(mesh)?;
         self.guarded(|this| this.gpu.read_mesh(mesh))
@@ -150,7 +159,12 @@ impl Renderer {
     }
 
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        Device::guarded(&self.gpu.device.device.clone(), || work(self))
+        let (outcome, fault) = Device::guarded(&self.gpu.device.device.clone(), || work(self));
+        let Some(fault) = fault else { return outcome };
+        // The commands were thrown away, and with them uploads that the server now takes for done.
+        let device = self.gpu.device.clone();
+        Device::guarded(&device.device.clone(), || self.gpu = Gpu::new(device, &self.server.0));
+        Err(fault)
     }
 
     fn recover(&mut self) -> Result<()> {

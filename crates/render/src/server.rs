@@ -59,10 +59,31 @@ macro_rules! resources {
         }
 
         #[doc = concat!("Names ", $noun, " in errors and reports.")]
-        pub fn $label(&self, handle: $handle, label: &str) -> Result<()> {
+        pub fn $label(&self, handle: $handle, label: impl Into<Arc<str>>) -> Result<()> {
             Ok(self.0.$store.table.set_label(handle, label)?)
         }
     )+};
+}
+
+/// What one method gives for each table.
+macro_rules! of_each_table {
+    ($server:expr, $method:ident) => {{
+        let (Shared { textures, meshes, materials, shaders, environments, .. }, stage) =
+            (&*$server.0, lock(&$server.0.stage));
+        let Tables { instances, skeletons, lights, cameras, viewports, .. } = &*stage;
+        [
+            textures.table.$method(),
+            meshes.table.$method(),
+            materials.table.$method(),
+            shaders.table.$method(),
+            environments.table.$method(),
+            instances.$method(),
+            skeletons.$method(),
+            lights.$method(),
+            cameras.$method(),
+            viewports.$method(),
+        ]
+    }};
 }
 
 impl RenderServer {
@@ -221,49 +242,12 @@ impl RenderServer {
 
     /// The use of each table.
     pub fn usage(&self) -> Vec<Usage> {
-        let (Shared { textures, meshes, materials, shaders, environments, .. }, stage) =
-            (&*self.0, lock(&self.0.stage));
-        let shared = [
-            textures.table.usage(),
-            meshes.table.usage(),
-            materials.table.usage(),
-            shaders.table.usage(),
-            environments.table.usage(),
-        ];
-        [
-            shared,
-            [
-                stage.instances.usage(),
-                stage.skeletons.usage(),
-                stage.lights.usage(),
-                stage.cameras.usage(),
-                stage.viewports.usage(),
-            ],
-        ]
-        .concat()
+        of_each_table!(self, usage).into()
     }
 
     /// Everything that is still alive.
     pub fn leaks(&self) -> LeakReport {
-        let (Shared { textures, meshes, materials, shaders, environments, .. }, stage) =
-            (&*self.0, lock(&self.0.stage));
-        let shared = [
-            textures.table.leaks(),
-            meshes.table.leaks(),
-            materials.table.leaks(),
-            shaders.table.leaks(),
-            environments.table.leaks(),
-        ];
-        shared
-            .into_iter()
-            .chain([
-                stage.instances.leaks(),
-                stage.skeletons.leaks(),
-                stage.lights.leaks(),
-                stage.cameras.leaks(),
-                stage.viewports.leaks(),
-            ])
-            .collect()
+        of_each_table!(self, leaks).into_iter().collect()
     }
 
     fn in_mesh(&self, mesh: MeshHandle, cause: ridge_data::Invalid) -> crate::RenderError {

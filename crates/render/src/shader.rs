@@ -31,7 +31,7 @@ pub(crate) fn compile(custom: &str) -> Result<String, Invalid> {
         naga::valid::ValidationFlags::all(),
         naga::valid::Capabilities::default() | naga::valid::Capabilities::SHADER_FLOAT16_IN_FLOAT32,
     );
-    validator.validate(&module).map_err(|cause| refusal(cause.emit_to_string(&source)))?;
+    let info = validator.validate(&module).map_err(|cause| refusal(cause.emit_to_string(&source)))?;
 
     let is_custom = |span: naga::Span| span.to_range().is_some_and(|range| range.start < custom.len());
     let binds = module
@@ -43,5 +43,16 @@ pub(crate) fn compile(custom: &str) -> Result<String, Invalid> {
         !binds && !overrides,
         "a shader cannot declare bindings or overrides: use the material's maps and parameters"
     );
+    // The passes that draw shadows and pick call it too, and they bind only the geometry and the material.
+    let shade = module.functions.iter().find(|(_, function)| function.name.as_deref() == Some("shade"));
+    for (at, global) in
+        module.global_variables.iter().filter(|(_, global)| global.binding.is_some_and(|bound| bound.group > 1))
+    {
+        let name = global.name.as_deref().unwrap_or_default();
+        require!(
+            shade.is_none_or(|(shade, _)| info[shade][at].is_empty()),
+            "a shader cannot read `{name}`, which is Ridge's own"
+        );
+    }
     Ok(source)
 }

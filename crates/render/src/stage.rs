@@ -10,6 +10,9 @@ use ridge_handle::Table;
 use crate::server::{Shared, Texture};
 use crate::{Result, Target, ViewportDesc};
 
+/// Every lit pixel looks at one bit for each light in view.
+const MAX_LIGHTS: usize = 1 << 16;
+
 /// A mesh and a material, drawn in a place.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InstanceDesc {
@@ -129,7 +132,7 @@ macro_rules! objects {
         }
 
         #[doc = concat!("Names ", $noun, " in errors and reports.")]
-        pub fn $label(&mut self, handle: $handle, label: &str) -> Result<()> {
+        pub fn $label(&mut self, handle: $handle, label: impl Into<std::sync::Arc<str>>) -> Result<()> {
             Ok(self.tables.$table.set_label(handle, label)?)
         }
     )+};
@@ -166,17 +169,12 @@ impl Stage<'_> {
         Ok(())
     }
 
-    /// Only the handles that change are checked, so an instance whose mesh was freed can still be moved.
     fn checked_instance(&self, new: InstanceDesc, old: Option<&InstanceDesc>) -> Result<InstanceDesc> {
         let most = self.shared.limits.instances;
         require!(old.is_some() || self.tables.instances.len() < most, "the device's limit is {most} instances");
-        if old.is_none_or(|old| (old.mesh, old.material) != (new.mesh, new.material)) {
-            self.shared.meshes.check(new.mesh).and(self.shared.materials.check(new.material))?;
-        }
-        new.skeleton
-            .filter(|_| old.is_none_or(|old| old.skeleton != new.skeleton))
-            .map(|skeleton| self.skeleton(skeleton))
-            .transpose()?;
+        if_new(&new, old, |desc| desc.mesh).map(|mesh| self.shared.meshes.check(mesh)).transpose()?;
+        if_new(&new, old, |desc| desc.material).map(|material| self.shared.materials.check(material)).transpose()?;
+        if_new(&new, old, |desc| desc.skeleton).flatten().map(|skeleton| self.skeleton(skeleton)).transpose()?;
         new.tint.within(0.0..=65_000.0, "a tint").and(check_matrix(&new.transform))?;
         Ok(new)
     }
@@ -186,7 +184,8 @@ impl Stage<'_> {
         Ok(new)
     }
 
-    fn checked_light(&self, new: LightDesc, _: Option<&LightDesc>) -> Result<LightDesc> {
+    fn checked_light(&self, new: LightDesc, old: Option<&LightDesc>) -> Result<LightDesc> {
+        require!(old.is_some() || self.tables.lights.len() < MAX_LIGHTS, "the limit is {MAX_LIGHTS} lights");
         Ok(new.checked()?)
     }
 
@@ -196,15 +195,20 @@ impl Stage<'_> {
 
     fn checked_viewport(&self, new: ViewportDesc, old: Option<&ViewportDesc>) -> Result<ViewportDesc> {
         new.check(self.shared.limits.texture_side)?;
-        if old.is_none_or(|old| (old.camera, old.target, old.environment) != (new.camera, new.target, new.environment))
-        {
-            self.camera(new.camera)?;
-            new.environment.map_or(Ok(()), |environment| self.shared.environments.check(environment))?;
-            if let Target::Texture(texture) = new.target {
-                let is_target = self.shared.textures.read(texture, |texture| matches!(texture, Texture::Target(_)))?;
-                require!(is_target, "{texture:?} is an image: a viewport needs a texture from create_target");
-            }
+        if_new(&new, old, |desc| desc.camera).map(|camera| self.camera(camera)).transpose()?;
+        if_new(&new, old, |desc| desc.environment)
+            .flatten()
+            .map(|sky| self.shared.environments.check(sky))
+            .transpose()?;
+        if let Some(Target::Texture(texture)) = if_new(&new, old, |desc| desc.target) {
+            let is_target = self.shared.textures.read(texture, |texture| matches!(texture, Texture::Target(_)))?;
+            require!(is_target, "{texture:?} is an image: a viewport needs a texture from create_target");
         }
         Ok(new)
     }
+}
+
+/// Only the handles that change are checked, so an instance whose mesh was freed can still be moved.
+fn if_new<D, T: PartialEq>(new: &D, old: Option<&D>, field: impl Fn(&D) -> T) -> Option<T> {
+    Some(field(new)).filter(|new| old.is_none_or(|old| field(old) != *new))
 }

@@ -201,14 +201,16 @@ impl Columns {
         let registered = self.0.get(&TypeId::of::<T>()).filter(|registered| registered.is_resource == is_resource);
         registered
             .and_then(|registered| (&*registered.column as &dyn Any).downcast_ref())
-            .ok_or_else(|| unregistered::<T>(is_resource))
+            .ok_or_else(|| unregistered::<T>(is_resource, self.0.contains_key(&TypeId::of::<T>())))
     }
 
     fn get_mut<T: Component>(&mut self, is_resource: bool) -> Result<&mut Typed<T>, Invalid> {
-        let registered = self.0.get_mut(&TypeId::of::<T>()).filter(|registered| registered.is_resource == is_resource);
+        let registered = self.0.get_mut(&TypeId::of::<T>());
+        let as_other = registered.is_some();
         registered
+            .filter(|registered| registered.is_resource == is_resource)
             .and_then(|registered| (&mut *registered.column as &mut dyn Any).downcast_mut())
-            .ok_or_else(|| unregistered::<T>(is_resource))
+            .ok_or_else(|| unregistered::<T>(is_resource, as_other))
     }
 
     fn register<T: Component>(&mut self, name: &str, is_resource: bool) -> Result<(), Invalid> {
@@ -219,12 +221,12 @@ impl Columns {
     }
 }
 
-fn unregistered<T>(is_resource: bool) -> Invalid {
-    Invalid(format!(
-        "{} is not registered: call World::{} first",
-        type_name::<T>(),
-        if is_resource { "register_resource" } else { "register" }
-    ))
+fn unregistered<T>(is_resource: bool, as_other: bool) -> Invalid {
+    let (call, other) = if is_resource { ("register_resource", "component") } else { ("register", "resource") };
+    Invalid(match as_other {
+        true => format!("{} is registered as a {other}: use World::{call} in place of that", type_name::<T>()),
+        false => format!("{} is not registered: call World::{call} first", type_name::<T>()),
+    })
 }
 
 /// The first handle that an empty table issues.

@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
-use ridge_physics::PhysicsError;
-
-/// A refused call. It has changed nothing.
-#[derive(Debug, thiserror::Error)]
+/// A refused call. It has changed nothing. A bad handle or argument has the same variant whichever server refused it.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A handle names no object, or a table is full.
@@ -21,15 +19,11 @@ pub enum Error {
     /// Something could not be drawn.
     #[cfg(feature = "render")]
     #[error(transparent)]
-    Render(#[from] ridge_render::RenderError),
-    /// A navigation call was refused, or has no answer.
+    Render(ridge_render::RenderError),
+    /// A question of navigation has no answer.
     #[cfg(feature = "nav")]
     #[error(transparent)]
-    Nav(#[from] ridge_nav::NavError),
-    /// An audio call was refused.
-    #[cfg(feature = "audio")]
-    #[error(transparent)]
-    Audio(#[from] ridge_audio::AudioError),
+    Nav(ridge_nav::NavError),
     /// A file could not be read or written, or what is in it was refused.
     #[error("{}: {cause}", path.display())]
     File {
@@ -48,11 +42,31 @@ impl Error {
     }
 }
 
-impl From<PhysicsError> for Error {
-    fn from(error: PhysicsError) -> Self {
-        match error {
-            PhysicsError::Handle(error) => error.into(),
-            PhysicsError::Invalid(error) => error.into(),
-        }
+/// As its message, since that is what `main` and `unwrap` print.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
     }
 }
+
+macro_rules! from_server {
+    ($server:ident::$error:ident $(, $rest:ident)?) => {
+        impl From<$server::$error> for Error {
+            fn from(error: $server::$error) -> Self {
+                match error {
+                    $server::$error::Handle(error) => error.into(),
+                    $server::$error::Invalid(error) => error.into(),
+                    $(other => Self::$rest(other),)?
+                }
+            }
+        }
+    };
+}
+
+from_server!(ridge_physics::PhysicsError);
+#[cfg(feature = "audio")]
+from_server!(ridge_audio::AudioError);
+#[cfg(feature = "nav")]
+from_server!(ridge_nav::NavError, Nav);
+#[cfg(feature = "render")]
+from_server!(ridge_render::RenderError, Render);

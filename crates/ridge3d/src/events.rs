@@ -49,7 +49,7 @@ pub struct Event {
 
 /// What has become of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum NewsKind {
     /// It is new, from a first run or from a replay: start its effect.
     Added,
     /// It was added, and a replay did without it: stop its effect.
@@ -62,7 +62,7 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq)]
 pub struct News {
     /// The change.
-    pub status: Status,
+    pub kind: NewsKind,
     /// The same in every news of one event, to find its effect by.
     pub id: u64,
     /// The event, as it was last simulated.
@@ -116,33 +116,34 @@ impl Journal {
     }
 
     fn take_news(&mut self, now: u64) -> Vec<News> {
-        let (mut fresh, mut doubted) = (std::mem::take(&mut self.fresh), std::mem::take(&mut self.doubted));
-        doubted.sort_by_key(|entry| entry.event.tick);
-        let mut candidates = FxHashMap::<_, Vec<&Entry>>::default();
-        doubted.iter().for_each(|entry| candidates.entry(entry.identity()).or_default().push(entry));
+        let (mut fresh, doubted) = (std::mem::take(&mut self.fresh), std::mem::take(&mut self.doubted));
+        let mut candidates = FxHashMap::<_, VecDeque<&Entry>>::default();
+        doubted
+            .iter()
+            .for_each(|entry| candidates.entry((entry.identity(), entry.event.tick)).or_default().push_back(entry));
         let mut claim = |entry: &Entry| {
-            let namesakes = candidates.get_mut(&entry.identity())?;
-            let distance = |at: &usize| namesakes[*at].event.tick.abs_diff(entry.event.tick);
-            let nearest = (0..namesakes.len()).min_by_key(distance).filter(|at| distance(at) <= SLACK)?;
-            Some(namesakes.remove(nearest).id)
+            let (identity, tick) = (entry.identity(), entry.event.tick);
+            let mut nearest_first = (0..=SLACK).flat_map(|shift| [tick.saturating_sub(shift), tick + shift]);
+            nearest_first.find_map(|tick| Some(candidates.get_mut(&(identity, tick))?.pop_front()?.id))
         };
-        let tell = |status, entry: &Entry| News { status, id: entry.id, event: entry.event.clone() };
+        let tell = |kind, entry: &Entry| News { kind, id: entry.id, event: entry.event.clone() };
         let mut added = Vec::new();
         for entry in &mut fresh {
             entry.id = claim(entry).unwrap_or_else(|| {
                 self.last_id += 1;
-                added.push(News { id: self.last_id, ..tell(Status::Added, entry) });
+                added.push(News { id: self.last_id, ..tell(NewsKind::Added, entry) });
                 self.last_id
             });
         }
-        let mut news: Vec<_> = candidates.into_values().flatten().map(|entry| tell(Status::Cancelled, entry)).collect();
+        let mut news: Vec<_> =
+            candidates.into_values().flatten().map(|entry| tell(NewsKind::Cancelled, entry)).collect();
         news.sort_by_key(|news| news.id);
         news.append(&mut added);
         self.told.append(&mut fresh);
         let settled = self.confirmed.max(now.saturating_sub(HORIZON));
         news.extend(
             std::iter::from_fn(|| self.told.pop_front_if(|entry| entry.event.tick <= settled))
-                .map(|entry| tell(Status::Confirmed, &entry)),
+                .map(|entry| tell(NewsKind::Confirmed, &entry)),
         );
         news
     }

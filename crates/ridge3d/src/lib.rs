@@ -9,7 +9,7 @@
 //! | `render` (default) | [`View`], on wgpu. Without it, this is a game server |
 //! | `nav` (default) | Navigation meshes, paths and agents in the [`World`] |
 //! | `audio` | `Speakers`, on kira. On Linux it builds against ALSA |
-//! | `ggrs` | [`netplay`]: rollback sessions over any socket |
+//! | `ggrs` | `netplay`: rollback sessions over any socket |
 //!
 //! The manual is in the repository's `docs` folder.
 
@@ -43,14 +43,14 @@ mod world;
 pub use animation::{ClipName, Play, Playing};
 pub use components::Component;
 pub use error::Error;
-pub use events::{Event, News, Status, What};
+pub use events::{Event, News, NewsKind, What};
 pub use feed::{Change, Feed};
 pub use fixed_step::FixedStep;
 pub use random::Random;
 pub use replay::{Recording, Replay};
 pub use ridge_asset::{AssetError, Assets, Claim, Fit, NodeData, Request, SceneBuilder, Template, Watcher};
 pub use ridge_data::*;
-pub use ridge_handle::{Handle, HandleError, LeakReport};
+pub use ridge_handle::{Handle, HandleError, Kind, LeakReport, Usage};
 pub use saves::{Difference, Geometries, Load, Loaded, Trust, diff};
 pub use spawning::Key;
 #[cfg(feature = "audio")]
@@ -72,8 +72,8 @@ pub use ridge_render as render;
 #[cfg(feature = "nav")]
 pub mod nav {
     pub use ridge_nav::{
-        AgentDesc, AgentState, Bake, BakeDesc, Ground, LinkDesc, NavError, NavMesh, NavServer, Path, REACH, Ray,
-        Region, RegionDesc, Status,
+        AgentDesc, AgentState, AgentStatus, Bake, BakeDesc, Ground, LinkDesc, NavError, NavMesh, NavServer, Path,
+        REACH, Ray, Region, RegionDesc,
     };
 }
 

@@ -108,7 +108,7 @@ impl World {
     }
 
     fn pose_of(&self, agent: AgentHandle) -> Result<Pose> {
-        let state = self.nav.agent(agent)?;
+        let state = self.nav.agent_state(agent)?;
         // Half-way between -Z and the way that it faces lies the turn, with no trigonometry.
         let half = Vec2::new(-state.facing.x, 1.0 - state.facing.y).normalize_or(Vec2::X);
         Ok(Pose::new(state.position, Quat::from_xyzw(0.0, half.x, 0.0, half.y)))

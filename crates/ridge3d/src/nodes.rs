@@ -1,5 +1,5 @@
 use ridge_asset::{SceneNode, Template};
-use ridge_data::{Affine3A, BodyHandle, ColliderHandle, NodeHandle, SpawnHandle, Transform, digest, require};
+use ridge_data::{Affine3A, BodyHandle, ColliderHandle, Invalid, NodeHandle, SpawnHandle, Transform, digest};
 use ridge_physics::Party;
 use serde::{Deserialize, Serialize};
 
@@ -110,11 +110,23 @@ impl World {
         Ok(())
     }
 
-    /// The body of a node, for the calls of [`World::physics_mut`].
+    /// The body of a node, for the calls of [`World::physics_mut`]. The root of a spawn stands for its only body.
     pub fn body(&self, node: NodeHandle) -> Result<BodyHandle> {
-        let body = self.nodes.get(node)?.solid.as_ref().and_then(|solid| solid.body);
-        require!(body.is_some(), "{} has no body", self.describe(node));
-        Ok(body.unwrap_or_default())
+        let (record, own) = (self.nodes.get(node)?, |node: &Node| node.solid.as_ref()?.body);
+        let members = match (own(record), record.origin) {
+            (Some(body), _) => return Ok(body),
+            (None, Some((spawn, None))) => &self.spawns[spawn].nodes[..],
+            _ => &[],
+        };
+        let mut bodies = members.iter().filter_map(|&member| own(self.nodes.find(member)?));
+        match (bodies.next(), bodies.next()) {
+            (Some(body), None) => Ok(body),
+            (Some(_), _) => {
+                Err(Invalid(format!("{} has several bodies under it: find the node of one", self.describe(node)))
+                    .into())
+            }
+            (None, _) => Err(Invalid(format!("{} has no body", self.describe(node))).into()),
+        }
     }
 
     /// The colliders and triggers that a node's template gave it.

@@ -1,18 +1,22 @@
 //! A match as its start and its inputs, which is all that a deterministic world needs to play it again.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use ridge_data::stored::{Format, HEADER, Refusal};
+use ridge_data::stored::{self, Format, HEADER, Refusal};
 use ridge_data::{Invalid, require};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Load, Result, Snapshot, Template, Trust, World};
+use crate::{Error, Load, Result, Snapshot, Template, Trust, World};
 
 const FORMAT: Format = Format { name: "recording", magic: *b"RIDGEREC", version: 1, max_bytes: 1 << 32 };
 
-/// Ticks between the snapshots that a replay keeps to seek by.
+/// Ticks between the checksums that a recording keeps.
+const CHECK_PERIOD: u64 = 30;
+/// A replay keeps snapshots to seek by. They are at least this many ticks apart, and spread out to be at most so many.
 const KEYFRAME_PERIOD: u64 = 120;
+const MAX_KEYFRAMES: u64 = 256;
 
 /// Every player's input for each tick of a match, with the saves that it started and restarted from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,11 +25,14 @@ pub struct Recording<I> {
     /// By tick. Each is loaded without its solver's caches, as the match itself loaded it.
     starts: BTreeMap<u64, ciborium::Value>,
     inputs: Vec<Vec<I>>,
+    /// By tick.
+    #[serde(default)]
+    checksums: BTreeMap<u64, u64>,
 }
 
 impl<I> Default for Recording<I> {
     fn default() -> Self {
-        Self { first_tick: 0, starts: BTreeMap::new(), inputs: Vec::new() }
+        Self { first_tick: 0, starts: BTreeMap::new(), inputs: Vec::new(), checksums: BTreeMap::new() }
     }
 }
 
@@ -38,9 +45,37 @@ impl<I> Recording<I> {
         Ok(recording)
     }
 
-    /// Adds the inputs that lead to the next tick.
-    pub fn push(&mut self, inputs: Vec<I>) {
+    /// Plays and records one tick: it calls the game's rules with the inputs, and steps. After a rewind, what had been
+    /// recorded of the future is dropped.
+    pub fn step(
+        &mut self,
+        world: &mut World,
+        inputs: Vec<I>,
+        rules: impl FnOnce(&mut World, &[I]) -> Result<()>,
+    ) -> Result<()> {
+        let (tick, ticks) = (world.tick(), self.ticks());
+        require!(
+            ticks.contains(&tick) && !self.starts.is_empty(),
+            "tick {tick} is outside the recording, which holds {ticks:?}"
+        );
+        rules(world, &inputs)?;
+        world.step();
+        self.end_at(tick);
+        self.push(inputs, || world.checksum());
+        Ok(())
+    }
+
+    /// Adds the inputs that lead to the next tick, which has this checksum.
+    pub(crate) fn push(&mut self, inputs: Vec<I>, checksum: impl FnOnce() -> u64) {
         self.inputs.push(inputs);
+        let tick = *self.ticks().end();
+        self.checksums.extend(tick.is_multiple_of(CHECK_PERIOD).then(|| (tick, checksum())));
+    }
+
+    fn end_at(&mut self, tick: u64) {
+        self.inputs.truncate((tick - self.first_tick) as usize);
+        self.starts.split_off(&(tick + 1));
+        self.checksums.split_off(&(tick + 1));
     }
 
     /// The first tick and the last.
@@ -54,8 +89,7 @@ impl<I> Recording<I> {
         if self.starts.is_empty() || !self.ticks().contains(&world.tick()) {
             *self = Self { first_tick: world.tick(), ..Self::default() };
         }
-        self.inputs.truncate((world.tick() - self.first_tick) as usize);
-        self.starts.split_off(&world.tick());
+        self.end_at(world.tick());
         self.starts.insert(world.tick(), save.into());
         Ok(())
     }
@@ -85,6 +119,23 @@ impl<I> Recording<I> {
         );
         Ok(recording)
     }
+
+    /// Writes [`Recording::to_bytes`] to a file, by rename.
+    pub fn save_file(&self, path: impl AsRef<Path>) -> Result<()>
+    where
+        I: Serialize,
+    {
+        stored::write_file(path.as_ref(), &self.to_bytes()?).map_err(Error::in_file(path.as_ref()))
+    }
+
+    /// [`Recording::from_bytes`] from a file.
+    pub fn load_file(path: impl AsRef<Path>) -> Result<Self>
+    where
+        I: DeserializeOwned,
+    {
+        let file = FORMAT.read_file(path.as_ref()).map_err(Error::in_file(path.as_ref()))?;
+        Self::from_bytes(&file).map_err(Error::in_file(path.as_ref()))
+    }
 }
 
 /// Plays a [`Recording`] into a world, and seeks in it.
@@ -97,7 +148,7 @@ pub struct Replay<I> {
 }
 
 impl<I> Replay<I> {
-    /// `templates` are those that the match's saves name.
+    /// `templates` are the scenes from files that the match starts with.
     pub fn new(recording: Recording<I>, templates: &[Template]) -> Self {
         Self { recording, templates: templates.into(), keyframes: BTreeMap::new(), at: None }
     }
@@ -108,7 +159,9 @@ impl<I> Replay<I> {
     }
 
     /// Puts the world at a tick, earlier or later, by the game's rules, which are called before each step. To play
-    /// on, seek to the next tick. Going back costs at most 120 steps.
+    /// on, seek to the next tick. Going back costs at most 120 steps, or a 256th of a long recording.
+    ///
+    /// It is an error if the world turns out otherwise than it did, as under other rules.
     pub fn seek(
         &mut self,
         world: &mut World,
@@ -134,10 +187,16 @@ impl<I> Replay<I> {
                 self.keyframes.insert(start, world.snapshot());
             }
         }
+        let period = KEYFRAME_PERIOD.max((ticks.end() - ticks.start()) / MAX_KEYFRAMES);
         for now in world.tick()..tick {
             rules(world, &self.recording.inputs[(now - ticks.start()) as usize])?;
             world.step();
-            if world.tick().is_multiple_of(KEYFRAME_PERIOD) {
+            require!(
+                self.recording.checksums.get(&world.tick()).is_none_or(|&checksum| checksum == world.checksum()),
+                "by tick {} the replay differs from the recording: the rules or Ridge's version are not the same",
+                world.tick()
+            );
+            if world.tick().is_multiple_of(period) {
                 self.keyframes.insert(world.tick(), world.snapshot());
             }
         }

@@ -6,7 +6,7 @@ use ridge_audio::{AudioServer, Output, Sound, VoiceDesc};
 use ridge_data::{NodeHandle, SoundHandle, VoiceHandle};
 
 use crate::events::Who;
-use crate::{Event, News, Result, Status, World};
+use crate::{Event, News, NewsKind, Result, World};
 
 /// The seconds in which a sound that should not be playing fades out.
 const FADE: f32 = 0.06;
@@ -58,7 +58,7 @@ impl Speakers {
 
     /// Makes a sound from [`Assets::load_as`](crate::Assets::load_as) playable, and holds it until its handle is freed.
     #[track_caller]
-    pub fn add(&mut self, sound: Claim<Sound>) -> Result<SoundHandle> {
+    pub fn create_sound(&mut self, sound: Claim<Sound>) -> Result<SoundHandle> {
         let handle = self.audio.create_sound(Sound::clone(&sound))?;
         self.claims.insert(handle, sound);
         Ok(handle)
@@ -81,9 +81,9 @@ impl Speakers {
     /// rollback discovers starts as far in as it would be by now. If a cue is refused, the others are still played.
     pub fn hear(&mut self, world: &World, news: &[News], mut cue: impl FnMut(&Event) -> Option<Cue>) -> Result<()> {
         let (heard, mut outcome) = (self.heard.replace(world.tick()), Ok(()));
-        for News { status, id, event } in news {
-            match status {
-                Status::Added => {
+        for News { kind, id, event } in news {
+            match kind {
+                NewsKind::Added => {
                     let Some(Cue { voice, node }) = cue(event) else { continue };
                     let late = world.tick().saturating_sub(event.tick) as f32 * world.physics.settings().tick_length();
                     let missed = late > GRACE || heard.is_some_and(|heard| event.tick <= heard);
@@ -99,8 +99,8 @@ impl Speakers {
                     outcome = outcome
                         .and(played.map(|voice| _ = self.cues.insert(*id, (voice, node.map(|node| world.who(node))))));
                 }
-                Status::Cancelled => _ = self.cues.remove(id).map(|(voice, _)| self.audio.stop(voice, FADE)),
-                Status::Confirmed => {}
+                NewsKind::Cancelled => _ = self.cues.remove(id).map(|(voice, _)| self.audio.stop_voice(voice, FADE)),
+                NewsKind::Confirmed => {}
             }
         }
         Ok(outcome?)
@@ -127,7 +127,7 @@ impl Speakers {
         loops
             .into_iter()
             .for_each(|(node, desc)| outcome = std::mem::replace(&mut outcome, Ok(())).and(keep(node, desc)));
-        before.into_values().for_each(|voice| _ = self.audio.stop(voice, FADE));
+        before.into_values().for_each(|voice| _ = self.audio.stop_voice(voice, FADE));
         outcome
     }
 

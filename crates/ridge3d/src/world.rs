@@ -2,8 +2,8 @@ use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ridge_data::{Invalid, SpawnHandle, Tally, digest, kind, require};
-use ridge_handle::{LeakReport, Table};
+use ridge_data::{Filter, Invalid, SpawnHandle, Tally, digest, kind, require};
+use ridge_handle::{LeakReport, Table, Usage};
 use ridge_physics::{Host, PhysicsServer, PhysicsSnapshot, Queries};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use serde::{Deserialize, Serialize};
@@ -120,7 +120,7 @@ impl World {
         &mut self.loose.random
     }
 
-    /// The bit of a [`Filter`](ridge_data::Filter) that stands for a collision system of this name, in files and in
+    /// The bit of a [`Filter`] that stands for a collision system of this name, in files and in
     /// your code alike. Names get their bits in order of first use.
     pub fn layer(&mut self, name: &str) -> Result<u32> {
         Ok(layer_in(&mut self.loose.layers, name)?)
@@ -208,6 +208,14 @@ impl World {
         self.columns.compact();
     }
 
+    /// The use of each table, but for those of components.
+    pub fn usage(&self) -> Vec<Usage> {
+        let usage = [self.nodes.usage(), self.spawns.usage()].into_iter().chain(self.physics.usage());
+        #[cfg(feature = "nav")]
+        let usage = usage.chain(self.nav.usage());
+        usage.collect()
+    }
+
     /// Everything that is still alive.
     pub fn leaks(&self) -> LeakReport {
         let reports = [self.nodes.leaks(), self.spawns.leaks(), self.physics.leaks()].into_iter();
@@ -264,7 +272,11 @@ impl World {
 
 pub(crate) fn layer_in(layers: &mut Arc<Vec<String>>, name: &str) -> Result<u32, Invalid> {
     let at = layers.iter().position(|known| known == name).unwrap_or(layers.len());
-    require!(at < 31, "{name:?} passes the limit of 31 named collision layers in a world");
+    require!(
+        at < Filter::NAMED_LAYERS,
+        "{name:?} passes the limit of {} named collision layers in a world",
+        Filter::NAMED_LAYERS
+    );
     if at == layers.len() {
         Arc::make_mut(layers).push(name.into());
     }

@@ -21,7 +21,7 @@ use ridge_data::ContentHash;
 
 pub use claim::{Claim, Revision};
 pub(crate) use files::{Dependency, Files};
-pub use request::{Progress, Request};
+pub use request::Request;
 pub use watcher::{Reloaded, Watcher};
 
 use crate::Source;
@@ -36,7 +36,7 @@ type Erased = Arc<dyn Any + Send + Sync>;
 type Import = Arc<dyn Fn(&Files) -> Result<Erased> + Send + Sync>;
 
 /// No lock here is held while a source, a decoder or an asset's `Drop` could panic half-way through a change.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -5,20 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use ridge_data::Invalid;
+use ridge_data::{Invalid, Progress};
 
 use super::Erased;
 use super::load::{Load, Outcome, Wanted};
 use crate::AssetError;
-
-/// How far a load has got, in files, meshes and images. `total` grows as it finds out what it needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Progress {
-    /// How many are finished.
-    pub done: usize,
-    /// How many there are.
-    pub total: usize,
-}
 
 /// A load in progress. Wait for it, poll it from a game loop, or await it on any executor.
 ///
@@ -39,7 +30,7 @@ impl<T> Request<T> {
         Self { file, wanted, finish: Box::new(finish) }
     }
 
-    /// How far it has got.
+    /// How far it has got, in files, meshes and images. The total grows as it finds out what it needs.
     pub fn progress(&self) -> Progress {
         let Load { steps_done, steps, .. } = &*self.wanted.load;
         Progress { done: steps_done.load(Relaxed), total: steps.load(Relaxed) }

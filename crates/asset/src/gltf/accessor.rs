@@ -6,10 +6,6 @@ use ridge_data::{Invalid, require};
 use super::{Document, item, json, meshopt};
 use crate::error::{Context, Result};
 
-/// The most numbers that a file may unpack to, beyond 64 for each of its bytes. A small file cannot then ask for
-/// unbounded memory with accessors that overlap or have no data.
-pub(super) const SPARE_NUMBERS: usize = 1 << 28;
-
 /// What a component can be read as.
 pub(super) trait Component: Copy + Default {
     fn from_integer(value: i64, full_scale: Option<f32>) -> Self;
@@ -83,7 +79,8 @@ impl Document<'_> {
         };
         let expand = || {
             let source = slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
-            self.spend(packed.count.saturating_mul(packed.byte_stride) / 4)
+            self.allowance
+                .spend(packed.count.saturating_mul(packed.byte_stride) / 4)
                 .and_then(|_| meshopt::decode(packed, &source))
                 .within(|| format!("buffer view {index}"))
         };
@@ -99,7 +96,7 @@ impl Document<'_> {
             let run = |view, offset, count| Run { view, offset, component_type, normalized, count, width };
             let mut numbers = match accessor.buffer_view {
                 Some(view) => self.unpack(run(view, accessor.byte_offset, count))?,
-                None => vec![T::default(); self.spend(count.saturating_mul(width))?],
+                None => vec![T::default(); self.allowance.spend(count.saturating_mul(width))?],
             };
             if let Some(sparse) = &accessor.sparse {
                 let (places, values) = (&sparse.indices, &sparse.values);
@@ -123,17 +120,6 @@ impl Document<'_> {
         convert: impl Fn([T; N]) -> E,
     ) -> Result<Vec<E>> {
         index.map_or(Ok(Vec::new()), |&index| group(index, self.numbers(index)?, convert))
-    }
-
-    /// Takes from the file's allowance of numbers.
-    pub fn spend(&self, count: usize) -> Result<usize> {
-        let left = self.allowance.get();
-        require!(
-            count <= left,
-            "{count} more numbers pass the limit for a file: {SPARE_NUMBERS}, and 64 for each of its bytes"
-        );
-        self.allowance.set(left - count);
-        Ok(count)
     }
 
     fn unpack<T: Component>(&self, run: Run) -> Result<Vec<T>> {
@@ -167,7 +153,7 @@ impl Document<'_> {
             run.view,
             bytes.len()
         );
-        let mut numbers = Vec::with_capacity(self.spend(run.count * run.width)?);
+        let mut numbers = Vec::with_capacity(self.allowance.spend(run.count * run.width)?);
         // Packed elements are taken as one run, which the compiler turns into a plain copy.
         let (step, length) = if stride == element { (end - run.offset, end - run.offset) } else { (stride, element) };
         for chunk in bytes[run.offset..end].chunks(step) {

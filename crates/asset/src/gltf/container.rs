@@ -12,17 +12,7 @@ use super::json;
 use crate::Claim;
 use crate::cache::{Files, Name, Recipe};
 use crate::error::{Context, Result};
-use crate::source::tidy;
-
-/// Names the two things that most often stand where a file should be.
-pub(crate) fn refuse_placeholder(bytes: &[u8]) -> Result<()> {
-    require!(!bytes.is_empty(), "the file is empty");
-    require!(
-        !bytes.starts_with(b"version https://git-lfs"),
-        "it is a Git LFS pointer and not the file itself: run `git lfs pull`"
-    );
-    Ok(())
-}
+use crate::source::{refuse_placeholder, tidy};
 
 /// The JSON, and the binary chunk if it is a GLB that has one.
 pub(super) fn parse(file: Bytes) -> Result<(json::Root, Option<Bytes>)> {

@@ -18,7 +18,7 @@ pub(super) fn recipe(document: &Document, primitive: &json::Primitive, draco: &j
     for &index in primitive.attributes.values().chain(&primitive.indices) {
         declared = declared.saturating_add(item(&document.json.accessors, index, "accessor")?.count);
     }
-    let most = document.spend(declared.saturating_mul(4))? as u64;
+    let most = document.allowance.spend(declared.saturating_mul(4))? as u64;
     Ok(Recipe::new(Name::Content(ContentHash::of_bytes(&bytes)), most, move |_| {
         let mut limits = DecodeLimits::default();
         (limits.max_points, limits.max_faces, limits.max_decoded_bytes) = (most, most, 16 * most);

@@ -43,11 +43,15 @@ pub(super) fn import(document: &Document, places: &Places, scene: &mut Scene) ->
     for (_, place) in document.json.nodes.iter().zip(places).filter(|pair| pair.0.extensions.physics.is_none()) {
         let Some(place) = place.map(|place| place as usize) else { continue };
         let hint = read(&scene.nodes[place]).within(|| scene.describe(place))?;
-        scene.nodes[place].body = hint.body.map(|desc| SceneBody { desc, ..SceneBody::default() });
-        fitted.extend(hint.fit.map(|fit| (place, fit)));
-        hidden.extend(hint.hidden.then_some(place));
+        // A node's instances follow it, and have its mesh in its stead.
+        let instances = scene.nodes[place + 1..].iter().take_while(|node| node.index.is_none()).count();
+        for place in place + instances.min(1)..=place + instances {
+            scene.nodes[place].body = hint.body.map(|desc| SceneBody { desc, ..SceneBody::default() });
+            fitted.extend(hint.fit.map(|fit| (place, fit)));
+            hidden.extend(hint.hidden.then_some(place));
+        }
     }
-    scene.fit_colliders(&fitted, |numbers| document.spend(numbers).map(drop))?;
+    scene.fit_colliders(&fitted, &document.allowance)?;
     hidden.into_iter().for_each(|place| scene.nodes[place].mesh = None);
     Ok(())
 }

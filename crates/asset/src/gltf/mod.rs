@@ -14,15 +14,14 @@ mod physics;
 mod stage;
 mod textures;
 
-use std::cell::{Cell, OnceCell};
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use bytes::Bytes;
 use ridge_data::{Invalid, TextureDesc, require};
 
-pub(crate) use container::refuse_placeholder;
-
+use crate::allowance::Allowance;
 use crate::cache::Files;
 use crate::error::Result;
 use crate::template::{Origin, Parts, Sealed};
@@ -84,8 +83,9 @@ struct Document<'a> {
     buffers: Vec<Claim<Bytes>>,
     /// For each buffer view, what it decompresses to.
     expanded: Vec<OnceCell<Result<Bytes>>>,
-    /// How many more numbers may be unpacked.
-    allowance: Cell<usize>,
+    allowance: Allowance,
+    /// For each mesh, the most morph targets that a primitive of it has.
+    targets: Vec<usize>,
 }
 
 /// Follows an index from the file.
@@ -118,16 +118,18 @@ fn choose_scene<'a>(json: &'a json::Root, names: &[String], asked: Option<&str>)
 
 pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options) -> Result<Sealed> {
     let (json, binary) = container::parse(file)?;
+    crate::validation::check_node_count(json.nodes.len())?;
     let scenes = json.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
     let mut scene = Scene { warnings: check_extensions(&json)?, scenes, ..options.blank_scene(path) };
 
     let buffers = container::buffers(&json, binary, path, files)?;
-    let allowance = buffers
-        .iter()
-        .fold(accessor::SPARE_NUMBERS, |sum, buffer| sum.saturating_add(buffer.len().saturating_mul(64)))
-        .into();
+    let distinct: BTreeMap<_, _> = buffers.iter().map(|buffer| (buffer.as_ptr(), buffer.len())).collect();
+    let allowance = Allowance::for_bytes(distinct.into_values().fold(0, usize::saturating_add));
+    let targets =
+        |mesh: &json::Mesh| mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0);
+    let targets = json.meshes.iter().map(targets).collect();
     let expanded = vec![OnceCell::new(); json.buffer_views.len()];
-    let document = Document { json, path, options, files, buffers, expanded, allowance };
+    let document = Document { json, path, options, files, buffers, expanded, allowance, targets };
     let chosen = choose_scene(&document.json, &scene.scenes, options.scene.as_deref())?;
 
     // Other threads decode the images while this one does the rest.

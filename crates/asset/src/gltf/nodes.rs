@@ -2,12 +2,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ridge_data::{
-    Affine3A, CameraDesc, Invalid, LightDesc, LightKind, Mat4, Projection, Quat, Transform, Vec3, Vec4, require,
+    Affine3A, CameraDesc, Invalid, LightDesc, LightKind, Mat4, Projection, Transform, Vec3, require, unit_rotation,
 };
 
 use super::{Document, item, json};
 use crate::error::{Context, Result};
-use crate::scene::MAX_NODES;
+use crate::validation::check_node_count;
 use crate::{NodeData, Scene, SceneNode, Skin};
 
 /// The place in [`Scene::nodes`] of each of the file's nodes that is in the scene.
@@ -101,26 +101,21 @@ fn add_tree(document: &Document, root: usize, drawn: bool, places: &mut Places, 
 pub(super) fn transform(node: &json::Node) -> Transform {
     match node.matrix.map(|matrix| Mat4::from_cols_array(&matrix)).filter(|matrix| *matrix != Mat4::IDENTITY) {
         Some(matrix) => Transform::from_matrix(Affine3A::from_mat4(matrix)),
-        None => {
-            Transform { translation: node.translation, rotation: rotation(node.rotation.into()), scale: node.scale }
-        }
+        None => Transform {
+            translation: node.translation,
+            rotation: unit_rotation(node.rotation.into()),
+            scale: node.scale,
+        },
     }
-}
-
-/// Files round their quaternions, and some hold zeros for no rotation.
-pub(super) fn rotation(numbers: Vec4) -> Quat {
-    numbers.try_normalize().map_or(Quat::IDENTITY, Quat::from_vec4)
 }
 
 fn add_node(document: &Document, node: &json::Node, bare: SceneNode, scene: &mut Scene) -> Result<()> {
     let json = &document.json;
     let mesh = node.mesh.map(|mesh| item(&json.meshes, mesh, "mesh")).transpose()?;
     node.skin.map(|skin| item(&json.skins, skin, "skin")).transpose()?;
-    let mut weights = node.weights.as_ref().or(mesh.map(|mesh| &mesh.weights)).cloned().unwrap_or_default();
-    weights.resize(
-        mesh.iter().flat_map(|mesh| &mesh.primitives).map(|primitive| primitive.targets.len()).max().unwrap_or(0),
-        0.0,
-    );
+    let targets = document.allowance.spend(node.mesh.map_or(0, |mesh| document.targets[mesh]))?;
+    let given = node.weights.as_ref().or(mesh.map(|mesh| &mesh.weights)).into_iter().flatten().copied();
+    let weights = given.chain(std::iter::repeat(0.0)).take(targets).collect();
     let model = SceneNode { mesh: node.mesh, skin: node.skin, weights, ..Default::default() };
     let light =
         node.extensions.light.light.map(|at| light(item(&json.extensions.lights.lights, at, "light")?)).transpose()?;
@@ -140,10 +135,11 @@ fn add_node(document: &Document, node: &json::Node, bare: SceneNode, scene: &mut
     };
     let attribute = |name: &str| instancing.attributes.get(name);
     let translations = document.elements(attribute("TRANSLATION"), Vec3::from_array)?;
-    let rotations = document.elements(attribute("ROTATION"), |numbers: [f32; 4]| rotation(numbers.into()))?;
+    let rotations = document.elements(attribute("ROTATION"), |numbers: [f32; 4]| unit_rotation(numbers.into()))?;
     let scales = document.elements(attribute("SCALE"), Vec3::from_array)?;
     let (parent, count) = (Some(scene.nodes.len() as u32), translations.len().max(rotations.len()).max(scales.len()));
-    require!(scene.nodes.len() + count < MAX_NODES, "its {count} instances pass the limit of {MAX_NODES} nodes");
+    check_node_count(scene.nodes.len() + 1 + count).within(|| format!("with its {count} instances"))?;
+    document.allowance.spend(count.saturating_mul(size_of::<SceneNode>() / 4 + targets))?;
     scene.nodes.push(SceneNode { light, camera, ..bare });
     scene.nodes.extend((0..count).map(|at| {
         let (translation, rotation) =

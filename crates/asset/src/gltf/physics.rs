@@ -14,14 +14,18 @@ use super::{Document, item, json};
 use crate::error::{Context, Result};
 use crate::{Fit, Scene, SceneBody, SceneCollider, SceneJoint, fitting};
 
-/// What a geometry is made from and at which scale, and for a node's meshes the collider's own node if it is above.
-type GeometryKey = ([json::Index; 4], bool, [u32; 3]);
+/// What a geometry is made from: a shape of the file, or meshes in their places.
+#[derive(serde::Serialize)]
+enum Makings {
+    Shape(usize),
+    Meshes(Vec<(usize, Affine3A)>, bool),
+}
 
 struct Importer<'a> {
     document: &'a Document<'a>,
     places: &'a Places,
     scene: &'a mut Scene,
-    built: BTreeMap<GeometryKey, Geometry>,
+    built: fitting::Built,
     /// For a trigger with no filter, that of the compound trigger that lists it.
     inherited: BTreeMap<usize, usize>,
 }
@@ -34,7 +38,7 @@ pub(super) fn import(document: &Document, places: &Places, scene: &mut Scene) ->
     let inherited = triggers
         .flat_map(|trigger| trigger.nodes.iter().filter_map(|&part| Some((part, trigger.collision_filter?))))
         .collect();
-    let mut importer = Importer { document, places, scene, built: BTreeMap::new(), inherited };
+    let mut importer = Importer { document, places, scene, built: Default::default(), inherited };
     for (index, place, physics) in nodes {
         importer.node(index, place, physics, placements[place].scale).within(|| importer.scene.describe(place))?;
     }
@@ -89,7 +93,11 @@ impl Importer<'_> {
         let mut bits = |names: &[String]| {
             names.iter().try_fold(0, |bits, name| {
                 let at = systems.iter().position(|known| known == name).unwrap_or(systems.len());
-                require!(at < 31, "{name:?} passes the limit of 31 collision systems");
+                require!(
+                    at < Filter::NAMED_LAYERS,
+                    "{name:?} passes the limit of {} collision systems",
+                    Filter::NAMED_LAYERS
+                );
                 systems.extend((at == systems.len()).then(|| name.clone()));
                 Ok::<u32, Invalid>(bits | 2 << at)
             })
@@ -101,26 +109,26 @@ impl Importer<'_> {
 
     fn geometry(&mut self, geometry: &json::Geometry, collider: usize, scale: Vec3) -> Result<Geometry> {
         let source = geometry.node.map(|node| item(self.places, node, "node")).transpose()?.copied().flatten();
-        let mut above = std::iter::successors(source, |&node| self.scene.nodes[node as usize].parent);
-        let own = above.any(|node| node as usize == collider).then_some(collider);
-        let key = (
-            [geometry.shape, geometry.node, geometry.mesh, own],
-            geometry.convex_hull,
-            scale.to_array().map(f32::to_bits),
-        );
-        if let Some(built) = self.built.get(&key) {
-            return Ok(built.clone());
-        }
-        let fit = if geometry.convex_hull { Fit::Hull } else { Fit::Mesh };
-        let shape = match (geometry.shape, geometry.node, geometry.mesh) {
-            (Some(at), ..) => implicit(item(&self.document.json.extensions.shapes.shapes, at, "shape")?)
-                .within(|| format!("shape {at}"))?,
-            (_, Some(node), _) => self.merge(self.meshes_under(node, own)?, fit)?,
-            (_, _, Some(mesh)) => self.merge(vec![(mesh, Affine3A::IDENTITY)], fit)?,
+        // Parents come first, so the walk can stop before the root.
+        let above = std::iter::successors(source, |&node| self.scene.nodes[node as usize].parent);
+        let own = above.map(|node| node as usize).find(|&node| node <= collider).filter(|&node| node == collider);
+        let makings = match (geometry.shape, geometry.node, geometry.mesh) {
+            (Some(at), ..) => Makings::Shape(at),
+            (_, Some(node), _) => Makings::Meshes(self.meshes_under(node, own)?, geometry.convex_hull),
+            (_, _, Some(mesh)) => Makings::Meshes(vec![(mesh, Affine3A::IDENTITY)], geometry.convex_hull),
             _ => return Err(Invalid("its geometry names no shape or node".into())),
         };
-        let built = Geometry::new(shape.scaled(scale))?;
-        Ok(self.built.entry(key).or_insert(built).clone())
+        let (document, scene) = (self.document, &*self.scene);
+        self.built.get(&makings, scale, &document.allowance, || match makings {
+            Makings::Shape(at) => {
+                implicit(item(&document.json.extensions.shapes.shapes, at, "shape")?).within(|| format!("shape {at}"))
+            }
+            Makings::Meshes(ref meshes, convex) => {
+                meshes.iter().try_for_each(|mesh| item(&scene.meshes, mesh.0, "mesh").map(drop))?;
+                let parts = meshes.iter().flat_map(|&(mesh, matrix)| scene.meshes[mesh].iter().zip(repeat(matrix)));
+                fitting::merge(parts, if convex { Fit::Hull } else { Fit::Mesh }, &document.allowance)
+            }
+        })
     }
 
     /// The meshes of a node and its descendants, in the collider's space.
@@ -140,7 +148,7 @@ impl Importer<'_> {
         };
         let (mut stack, mut meshes) = (vec![(root, start)], Vec::new());
         while let Some((node, matrix)) = stack.pop() {
-            self.document.spend(16)?;
+            self.document.allowance.spend(16)?;
             meshes.extend(nodes[node].mesh.map(|mesh| (mesh, matrix)));
             stack.extend(
                 nodes[node].children.iter().map(|&child| (child, matrix * nodes::transform(&nodes[child]).matrix())),
@@ -148,16 +156,10 @@ impl Importer<'_> {
         }
         Ok(meshes)
     }
-
-    fn merge(&self, meshes: Vec<(usize, Affine3A)>, fit: Fit) -> Result<ShapeDesc> {
-        meshes.iter().try_for_each(|mesh| item(&self.scene.meshes, mesh.0, "mesh").map(drop))?;
-        let parts = meshes.iter().flat_map(|&(mesh, matrix)| self.scene.meshes[mesh].iter().zip(repeat(matrix)));
-        fitting::merge(parts, fit, |numbers| self.document.spend(numbers).map(drop))
-    }
 }
 
 fn body(motion: &json::Motion, scale: Vec3) -> SceneBody {
-    let orientation = nodes::rotation(motion.inertia_orientation.into());
+    let orientation = ridge_data::unit_rotation(motion.inertia_orientation.into());
     let desc = BodyDesc {
         kind: if motion.is_kinematic { BodyKind::Kinematic } else { BodyKind::Dynamic },
         mass: motion.mass,

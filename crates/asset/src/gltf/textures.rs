@@ -15,6 +15,7 @@ pub(super) struct Textures {
     places: BTreeMap<(usize, ColorSpace), usize>,
     /// Each with its image's name in messages.
     started: Vec<(Dependency<TextureDesc>, String)>,
+    pixels: std::sync::Arc<images::Pixels>,
 }
 
 impl Textures {
@@ -30,7 +31,11 @@ impl Textures {
                 _ => Err(Invalid("it has no data".into())),
             };
             let name = describe("image", index, image.uri.as_ref());
-            let decode = move |bytes: bytes::Bytes| images::decode_texture(&bytes, color_space);
+            // The cache keeps this to decode later versions with, which are not counted against this import.
+            let pixels = std::sync::Arc::downgrade(&self.pixels);
+            let decode = move |bytes: bytes::Bytes| {
+                images::decode_texture(&bytes, color_space, &pixels.upgrade().unwrap_or_default())
+            };
             self.started.push((document.files.start(data.within(|| &name)?.recipe(color_space, decode)), name));
         }
         Ok(place)

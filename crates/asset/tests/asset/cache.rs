@@ -101,7 +101,8 @@ fn a_failure_at_any_file_reaches_every_waiter_and_leaves_nothing() {
 fn with_no_threads_nothing_is_read_until_it_is_polled() {
     let (shelf, assets) = Shelf::stocked();
     let assets = assets.without_threads();
-    let (sky, scene, dropped) = (assets.load_panorama("a/sky.hdr"), assets.load(ONE), assets.load(TWO));
+    let (sky, scene, dropped) =
+        (assets.load_as::<ridge_data::Panorama>("a/sky.hdr"), assets.load(ONE), assets.load(TWO));
     drop(dropped);
     assert_eq!(shelf.reads(ONE), 0);
     assert!(scene.is_finished());

@@ -111,3 +111,26 @@ fn no_wrong_value_in_any_field_causes_a_panic() {
         }
     }
 }
+
+#[test]
+fn a_hint_on_an_instanced_node_applies_to_each_instance() {
+    let mut document = document();
+    let instancing = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 0 } } });
+    document["nodes"][2] = json!({ "name": "Rock-colonly", "mesh": 0, "extensions": instancing });
+    let memory = std::sync::Arc::new(ridge_asset::Memory::default());
+    memory.insert("./rocks.gltf", document.to_string());
+    memory.insert("my data.bin", buffer());
+    let template = ridge_asset::Assets::from_source(memory.clone()).load("rocks.gltf").wait().unwrap();
+    let instances = template.nodes.iter().filter(|node| node.index.is_none());
+    assert_eq!(instances.map(|node| (node.mesh, node.colliders.len())).collect::<Vec<_>>(), [(None, 1); 3]);
+    assert!(memory.remove("./rocks.gltf") && !memory.remove("rocks.gltf"));
+}
+
+#[test]
+fn a_bad_mesh_made_in_code_and_a_missing_folder_are_named() {
+    let mesh = ridge_data::MeshDesc { indices: Some(vec![0, 1, 2]), ..Default::default() };
+    let refusal = ridge_asset::SceneBuilder::new("bad").mesh(mesh, Default::default()).build().unwrap_err();
+    assert!(refusal.0.starts_with("mesh 0: index 2"), "{refusal}");
+    let refusal = ridge_asset::Assets::from_folder("asetts").load("level.glb").wait().unwrap_err();
+    assert!(refusal.to_string().contains("asetts"), "{refusal}");
+}

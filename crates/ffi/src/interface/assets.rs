@@ -1,9 +1,7 @@
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use ridge_handle::Table;
-use ridge3d::asset::{Bytes, Source};
+use ridge3d::asset::{Bytes, Memory};
 use ridge3d::{
     Assets, Fit, MaterialDesc, Request, RequestHandle, SceneBuilder, Template, TemplateHandle, Vec3, Watcher, kind,
 };
@@ -12,37 +10,10 @@ use super::physics::{BodyDesc, ColliderDesc, ShapeDesc};
 use crate::abi::Flag;
 use crate::{Result, Runtime, functions, structs};
 
-/// The files that the host has handed over, each with a stamp that no other version has had.
-#[derive(Default)]
-struct Files {
-    by_path: BTreeMap<PathBuf, (Bytes, u64)>,
-    last_stamp: u64,
-}
-
-#[derive(Default)]
-struct Handed(Mutex<Files>);
-
-impl Handed {
-    fn lock(&self) -> MutexGuard<'_, Files> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Source for Handed {
-    fn read(&self, path: &Path) -> std::io::Result<Bytes> {
-        let missing = || std::io::Error::other("no file of this name has been added, and no folder is in use");
-        self.lock().by_path.get(path).map(|file| file.0.clone()).ok_or_else(missing)
-    }
-
-    fn stamp(&self, path: &Path) -> u64 {
-        self.lock().by_path.get(path).map_or(0, |file| file.1)
-    }
-}
-
 pub(crate) struct Library {
     pub assets: Assets,
     /// `None` once a folder is in use.
-    handed: Option<Arc<Handed>>,
+    handed: Option<Arc<Memory>>,
     watcher: Watcher,
     pub templates: Table<Template, kind::Template>,
     requests: Table<Request<Template>, kind::Request>,
@@ -50,7 +21,7 @@ pub(crate) struct Library {
 
 impl Default for Library {
     fn default() -> Self {
-        let handed = Arc::<Handed>::default();
+        let handed = Arc::<Memory>::default();
         let (assets, templates, requests) =
             (drawn_if_possible(Assets::from_source(handed.clone())), Table::new(), Table::new());
         Self { watcher: assets.watch(), assets, handed: Some(handed), templates, requests }
@@ -90,6 +61,12 @@ structs! {
     Progress { done: u32, total: u32, finished: Flag }
 }
 
+impl Progress {
+    pub(super) fn new(finished: bool, ridge3d::Progress { done, total }: ridge3d::Progress) -> Self {
+        Self { done: done as u32, total: total as u32, finished: finished.into() }
+    }
+}
+
 functions! {
     /// Loads files from a folder from now on, in place of those that were added. It cannot be done on the web.
     fn use_folder(ridge, folder: &str) {
@@ -102,16 +79,13 @@ functions! {
     /// Hands over a file, such as one that was downloaded, or a new version of one.
     fn add_file(ridge, path: &str, contents[size]: &[u8]) {
         let handed = ridge.library.handed.as_ref().ok_or("a folder is in use, so no file can be added")?;
-        let Files { by_path: files, last_stamp: stamp } = &mut *handed.lock();
-        *stamp += 1;
-        let path = Path::new(path);
-        files.insert(path.strip_prefix(".").unwrap_or(path).into(), (Bytes::copy_from_slice(contents), *stamp));
+        handed.insert(path, Bytes::copy_from_slice(contents));
     }
 
     /// Forgets a file that was added. What was loaded from it stays.
     fn remove_file(ridge, path: &str) {
-        let removed = ridge.library.handed.as_ref().and_then(|handed| handed.lock().by_path.remove(Path::new(path)));
-        removed.ok_or_else(|| format!("no file named {path:?} has been added"))?;
+        let removed = ridge.library.handed.as_ref().is_some_and(|handed| handed.remove(path));
+        ridge3d::require!(removed, "no file named {path:?} has been added");
     }
 
     /// Loads a glTF, GLB or compiled scene, and waits for it.
@@ -127,8 +101,7 @@ functions! {
     /// How far a load has got.
     fn load_progress(ridge, request: RequestHandle) -> Progress {
         let request = ridge.library.requests.get(request)?;
-        let (finished, progress) = (request.is_finished().into(), request.progress());
-        Progress { done: progress.done as u32, total: progress.total as u32, finished }
+        Progress::new(request.is_finished(), request.progress())
     }
 
     /// Waits for a load, and frees its request whether it succeeded or not.

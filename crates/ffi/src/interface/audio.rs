@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use ridge3d::audio::{self, AudioServer, Falloff, Filter, Frame, Output, Reverb, Sound};
+use ridge3d::audio::{self, AudioServer, BusFilter, Falloff, Frame, Output, Reverb, Sound};
 use ridge3d::{BusHandle, Cue, News, NodeHandle, Pose, SoundHandle, Speakers, Vec3, VoiceHandle, What, World, kind};
 
 use crate::abi::{Flag, Token, grouped};
@@ -9,6 +9,13 @@ use crate::{Result, Runtime, enums, functions, structs};
 enums! {
     /// Which frequencies a bus keeps, by its cutoff.
     FilterKind { All, LowPass, BandPass, HighPass }
+}
+
+impl Audio {
+    fn drop_cues(&mut self, doomed: impl Fn(&ridge3d::audio::VoiceDesc) -> bool) {
+        self.signals.retain(|_, voice| !doomed(voice));
+        self.impacts.take_if(|impacts| doomed(&impacts.0));
+    }
 }
 
 structs! {
@@ -58,7 +65,7 @@ impl VoiceDesc {
 impl BusDesc {
     fn convert(self) -> Result<audio::BusDesc> {
         let [low, band, high] =
-            [Filter::LowPass, Filter::BandPass, Filter::HighPass].map(|filter| Some(filter(self.cutoff)));
+            [BusFilter::LowPass, BusFilter::BandPass, BusFilter::HighPass].map(|filter| Some(filter(self.cutoff)));
         let reverb =
             (self.reverb != 0.0).then_some(Reverb { size: self.room_size, mix: self.reverb, ..Reverb::default() });
         Ok(audio::BusDesc {
@@ -136,7 +143,7 @@ functions! {
 
     /// Loads WAV, Ogg Vorbis, FLAC or MP3, and waits for it.
     fn load_sound(ridge, path: &str) -> SoundHandle {
-        open(&mut ridge.audio)?.speakers.add(ridge.library.assets.load_as(path).wait()?)?
+        open(&mut ridge.audio)?.speakers.create_sound(ridge.library.assets.load_as(path).wait()?)?
     }
 
     /// Makes a sound from frames of a left and a right sample.
@@ -148,8 +155,7 @@ functions! {
     fn free_sound(ridge, sound: SoundHandle) {
         let audio = open(&mut ridge.audio)?;
         audio.speakers.audio().free_sound(sound)?;
-        audio.signals.retain(|_, voice| voice.sound != sound);
-        audio.impacts.take_if(|impacts| impacts.0.sound == sound);
+        audio.drop_cues(|voice| voice.sound == sound);
     }
 
     /// Starts a voice that is not part of the world, such as music. Its handle goes stale when it ends.
@@ -170,12 +176,12 @@ functions! {
 
     /// Jumps to a time in a voice's sound.
     fn seek_voice(ridge, voice: VoiceHandle, seconds: f32) {
-        ridge.mixer()?.seek(voice, seconds)?;
+        ridge.mixer()?.seek_voice(voice, seconds)?;
     }
 
     /// Frees a voice, which fades out over some seconds.
     fn stop_voice(ridge, voice: VoiceHandle, fade: f32) {
-        ridge.mixer()?.stop(voice, fade)?;
+        ridge.mixer()?.stop_voice(voice, fade)?;
     }
 
     /// Sets the most voices that are heard at once, which starts as 64.
@@ -185,7 +191,7 @@ functions! {
 
     /// The bus that all others lead to.
     fn master_bus(ridge) -> BusHandle {
-        ridge.mixer()?.master()
+        ridge.mixer()?.master_bus()
     }
 
     /// Makes a bus that plays through another.
@@ -199,9 +205,11 @@ functions! {
         ridge.mixer()?.fade_bus(bus, fade, |old| *old = desc)?;
     }
 
-    /// Frees a bus that has none under it, and stops its voices.
+    /// Frees a bus that has none under it, with its voices and cues.
     fn free_bus(ridge, bus: BusHandle) {
-        ridge.mixer()?.free_bus(bus)?;
+        let audio = open(&mut ridge.audio)?;
+        audio.speakers.audio().free_bus(bus)?;
+        audio.drop_cues(|voice| voice.bus == Some(bus));
     }
 
     /// Puts the ears at a pose, facing along its -Z. With a node that is not zero, they follow that from then on.
@@ -212,14 +220,14 @@ functions! {
 
     /// Has each signal of a name heard at its point or its node, once however often it is replayed.
     fn cue_signal(ridge, name: &str, desc: VoiceDesc) {
-        ridge.mixer()?.sound(desc.sound.get()?)?;
+        ridge.mixer()?.check_voice(&desc.convert()?)?;
         open(&mut ridge.audio)?.signals.insert(name.into(), desc.convert()?);
     }
 
     /// Has each touch heard in proportion to its impulse, up to a full one. Under a twentieth of that it is silent.
     fn cue_impacts(ridge, desc: VoiceDesc, full_impulse: f32) {
         ridge3d::Number::sizable(&full_impulse, "a full impulse")?;
-        ridge.mixer()?.sound(desc.sound.get()?)?;
+        ridge.mixer()?.check_voice(&desc.convert()?)?;
         open(&mut ridge.audio)?.impacts = Some((desc.convert()?, full_impulse));
     }
 

@@ -1,4 +1,4 @@
-use ridge3d::{NodeHandle, Status, Vec3, What, kind};
+use ridge3d::{NodeHandle, Vec3, What, kind};
 
 use crate::abi::Token;
 use crate::{enums, functions, structs};
@@ -78,11 +78,11 @@ functions! {
         #[cfg(feature = "native")]
         ridge.audio.iter_mut().for_each(|audio| audio.hear(&ridge.world, &news));
         let kind = |status| match status {
-            Status::Added => NewsKind::Added,
-            Status::Cancelled => NewsKind::Cancelled,
-            Status::Confirmed => NewsKind::Confirmed,
+            ridge3d::NewsKind::Added => NewsKind::Added,
+            ridge3d::NewsKind::Cancelled => NewsKind::Cancelled,
+            ridge3d::NewsKind::Confirmed => NewsKind::Confirmed,
         };
-        news.into_iter().map(|news| News { id: news.id, event: convert(news.event, &mut ridge.signals), kind: kind(news.status) }).collect()
+        news.into_iter().map(|news| News { id: news.id, event: convert(news.event, &mut ridge.signals), kind: kind(news.kind) }).collect()
     }
 
     /// Promises that the world will not be rolled back to before a tick, which confirms the events up to it.

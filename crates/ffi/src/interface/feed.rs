@@ -55,7 +55,8 @@ functions! {
     /// Fills in a 1 for each node that is to be drawn as of the last poll, and a 0 for each that is hidden.
     fn read_visibility(ridge, nodes[count]: &[Token<kind::Node>], shown[size]: &mut [u8]) {
         let read = |(row, node): (&mut [u8; 1], &Token<kind::Node>)| -> Result {
-            *row = [ridge.feed.is_visible(node.get()?).into()];
+            let node = node.get()?;
+            *row = [ridge.feed.matrix(node).map(|_| ridge.feed.is_visible(node)).ok_or_else(|| unseen(node))?.into()];
             Ok(())
         };
         rows(shown, nodes.len())?.iter_mut().zip(nodes).try_for_each(read)?;

@@ -1,4 +1,4 @@
-use ridge3d::nav::{self, NavError, NavMesh, Status};
+use ridge3d::nav::{self, NavError, NavMesh};
 use ridge3d::{AgentHandle, BakeHandle, LinkHandle, NavMapHandle, NodeHandle, TemplateHandle, Vec3};
 
 use super::assets::Progress;
@@ -100,8 +100,7 @@ functions! {
     /// How far a bake has got. On the web, each call bakes one tile.
     fn bake_progress(ridge, bake: BakeHandle) -> Progress {
         let bake = ridge.bakes.get(bake)?;
-        let (finished, (done, total)) = (bake.is_finished().into(), bake.progress());
-        Progress { done: done as u32, total: total as u32, finished }
+        Progress::new(bake.is_finished(), bake.progress())
     }
 
     /// Waits for a bake, frees it, and gives its mesh to a map.
@@ -179,14 +178,14 @@ functions! {
 
     /// Where an agent is, and how it is getting on.
     fn agent_state(ridge, agent: AgentHandle) -> AgentState {
-        let state = ridge.world.nav().agent(agent)?;
+        let state = ridge.world.nav().agent_state(agent)?;
         let status = match state.status {
-            Status::Idle => AgentStatus::Idle,
-            Status::Walking => AgentStatus::Walking,
-            Status::Crossing(_) => AgentStatus::Crossing,
-            Status::Arrived => AgentStatus::Arrived,
-            Status::Unreachable => AgentStatus::Unreachable,
-            Status::OffMesh => AgentStatus::OffMesh,
+            nav::AgentStatus::Idle => AgentStatus::Idle,
+            nav::AgentStatus::Walking => AgentStatus::Walking,
+            nav::AgentStatus::Crossing(_) => AgentStatus::Crossing,
+            nav::AgentStatus::Arrived => AgentStatus::Arrived,
+            nav::AgentStatus::Unreachable => AgentStatus::Unreachable,
+            nav::AgentStatus::OffMesh => AgentStatus::OffMesh,
         };
         AgentState { position: state.position, velocity: state.velocity, status }
     }
@@ -203,12 +202,12 @@ functions! {
 
     /// Takes an agent's goal away.
     fn stop_agent(ridge, agent: AgentHandle) {
-        ridge.world.nav_mut().stop(agent)?;
+        ridge.world.nav_mut().stop_agent(agent)?;
     }
 
     /// Puts an agent on the ground nearest to a point. It keeps its goal.
     fn teleport_agent(ridge, agent: AgentHandle, point: Vec3) {
-        ridge.world.nav_mut().teleport(agent, point)?;
+        ridge.world.nav_mut().teleport_agent(agent, point)?;
     }
 
     /// Frees an agent that has no node.

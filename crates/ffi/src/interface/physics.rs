@@ -315,6 +315,16 @@ functions! {
         ridge.add_collider(None, ridge3d::ShapeDesc::HeightField { columns, heights: heights.into(), size: Vec2::new(width, depth) }, desc)?
     }
 
+    /// Gives a height field other heights, on the same grid. Only the sleepers near those that differ wake.
+    fn set_heights(ridge, collider: ColliderHandle, heights[count]: &[f32]) {
+        let physics = ridge.world.physics_mut();
+        let shape = physics.collider_shape(collider)?;
+        let field = physics.shape(shape)?.desc().height_field().ok_or_else(|| format!("{collider:?} is not a height field"))?;
+        let count = field.heights().len();
+        ridge3d::require!(heights.len() == count, "there are {} heights for the {count} of {collider:?}", heights.len());
+        physics.replace_shape(shape, field.with_heights(heights.into()))?;
+    }
+
     /// The colliders that a node's template gave it.
     fn colliders_of(ridge, node: NodeHandle) -> Vec<Token<kind::Collider>> {
         ridge.world.colliders(node)?.iter().map(|&collider| collider.into()).collect()

@@ -4,7 +4,7 @@ use ridge_nav::*;
 use crate::sites::*;
 
 fn state(nav: &NavServer, agent: AgentHandle) -> AgentState {
-    *nav.agent(agent).unwrap()
+    *nav.agent_state(agent).unwrap()
 }
 
 /// Checks that all are on the mesh, and returns how far each is from its nearest.
@@ -41,7 +41,7 @@ fn two_who_meet_head_on_pass_each_other_and_one_who_stands() {
     let stander = nav.create_agent(map, AgentDesc::default(), at(-4.0, 0.0)).unwrap();
     let walkers = [8.0, -8.0].map(|x| send(&mut nav, map, at(x, 0.0), at(-x, 0.0)));
     let ticks = settle(&mut nav, 330, |nav| assert!(spacings(nav, map).iter().all(|&spacing| spacing > 0.77)));
-    assert_eq!(walkers.map(|agent| state(&nav, agent).status), [Status::Arrived; 2], "after {ticks} ticks");
+    assert_eq!(walkers.map(|agent| state(&nav, agent).status), [AgentStatus::Arrived; 2], "after {ticks} ticks");
     assert_near(state(&nav, stander).position, at(-4.0, 0.0), 0.01);
     assert!(state(&nav, walkers[0]).facing.x < -0.9);
 }
@@ -115,12 +115,14 @@ fn an_agent_takes_links_and_thinks_again_when_its_map_changes() {
     let agent = send(&mut nav, map, at(-9.0, 0.0), at(9.0, 0.0));
     (0..30).for_each(|_| nav.step(TICK));
     nav.edit_region(map, "gate", |gate| gate.enabled = false).unwrap();
+    let goal = state(&nav, agent).goal.unwrap();
+    assert!(matches!(nav.set_goal(agent, goal), Err(NavError::Unreachable { .. })));
     settle(&mut nav, 5, |_| {});
-    assert_eq!(state(&nav, agent).status, Status::Unreachable);
+    assert_eq!(state(&nav, agent).status, AgentStatus::Unreachable);
     assert!(matches!(nav.set_goal(agent, at(5.0, 5.0)), Err(NavError::Unreachable { .. })));
 
     let link = nav.create_link(map, LinkDesc::new(at(-2.0, 8.0), at(2.0, 8.0))).unwrap();
-    assert!((0..600).any(|_| (nav.step(TICK), state(&nav, agent).status).1 == Status::Crossing(link)));
+    assert!((0..600).any(|_| (nav.step(TICK), state(&nav, agent).status).1 == AgentStatus::Crossing(link)));
     nav.free_link(link).unwrap();
     settle(&mut nav, 600, |_| {});
     assert_near(state(&nav, agent).position, at(9.0, 0.0), 0.06);
@@ -128,7 +130,7 @@ fn an_agent_takes_links_and_thinks_again_when_its_map_changes() {
     // The mesh shrinks from under it, and grows back.
     nav.set_goal(agent, at(3.0, 3.0)).and(nav.set_mesh(map, Site::floor(8.0).bake())).unwrap();
     settle(&mut nav, 5, |_| {});
-    assert_eq!(state(&nav, agent).status, Status::OffMesh);
+    assert_eq!(state(&nav, agent).status, AgentStatus::OffMesh);
     nav.set_mesh(map, Site::floor(20.0).bake()).unwrap();
     settle(&mut nav, 600, |_| {});
     assert_near(state(&nav, agent).position, at(3.0, 3.0), 0.06);

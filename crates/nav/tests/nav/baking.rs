@@ -68,7 +68,7 @@ fn a_bake_reports_progress_and_always_gives_the_same_mesh() {
     while !bake.is_finished() {
         std::thread::yield_now();
     }
-    assert_eq!(bake.progress(), (16, 16));
+    assert_eq!(bake.progress(), ridge_data::Progress { done: 16, total: 16 });
     assert_eq!(bake.wait().unwrap().hash(), ground.bake(desc).wait().unwrap().hash());
 }
 

@@ -17,8 +17,8 @@ fn meddle(nav: &mut NavServer, map: NavMapHandle, meshes: &[NavMesh], seed: u64)
     let outcome = match random.u8(..40) {
         0..6 => nav.create_agent(map, AgentDesc::default(), from).map(drop),
         6..16 => nav.set_goal(agent, to),
-        16 => nav.stop(agent),
-        17 => nav.teleport(agent, to),
+        16 => nav.stop_agent(agent),
+        17 => nav.teleport_agent(agent, to),
         18 => nav.free_agent(agent),
         19 => nav.edit_agent(agent, |desc| (desc.radius, desc.speed) = (random.f32(), random.f32() * 30.0)),
         20 | 21 => nav.create_link(map, LinkDesc { two_way: random.bool(), ..LinkDesc::new(from, to) }).map(drop),

@@ -80,7 +80,7 @@ pub fn settle(nav: &mut NavServer, most: usize, mut each: impl FnMut(&NavServer)
         nav.awake_agents().next().is_none()
     };
     let ticks = (1..=most).find(rests);
-    let awake = || nav.awake_agents().map(|agent| nav.agent(agent).unwrap()).take(3).collect::<Vec<_>>();
+    let awake = || nav.awake_agents().map(|agent| nav.agent_state(agent).unwrap()).take(3).collect::<Vec<_>>();
     ticks.unwrap_or_else(|| panic!("{} are still awake: {:?}", nav.awake_agents().count(), awake()))
 }
 

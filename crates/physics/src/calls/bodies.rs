@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use ridge_data::{BodyDesc, BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, Number, Pose, Vec3};
 use ridge_data::{digest, require};
 
@@ -123,6 +121,9 @@ impl PhysicsServer {
             objects.nudge(body).halt = false;
             if motion.asleep {
                 objects.colliders_of(body).into_iter().for_each(|collider| objects.refile(collider));
+                for joint in objects.bodies[body].joints.clone() {
+                    self.solver.joint_load(joint).into_iter().for_each(|load| objects.joints[joint].parked_load = load);
+                }
             }
         }
         Ok(())
@@ -194,11 +195,6 @@ impl PhysicsServer {
         require!(!owned, "{body:?} has an owner, such as a node, and is freed through that");
         objects.free_body(body);
         Ok(())
-    }
-
-    /// Names a body in errors and reports.
-    pub fn label_body(&mut self, body: BodyHandle, label: impl Into<Arc<str>>) -> Result<()> {
-        Ok(self.objects.bodies.set_label(body, label)?)
     }
 
     fn moment(&self, body: BodyHandle, push: Vec3, at: Option<Vec3>) -> Result<Vec3> {

@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use ridge_data::{BodyHandle, BodyKind, ColliderDesc, ColliderHandle, Pose, ShapeHandle, digest, require};
 
 use crate::objects::{Collider, Few, Objects, set_member};
@@ -21,7 +19,7 @@ impl PhysicsServer {
         objects.shapes.get(shape)?;
         let collider = Collider { body, shape, desc: desc.checked()?, ignored: Few::new(), owner: 0 };
         let handle = objects.colliders.insert_digested(digest(&(tick, &collider)), collider)?;
-        objects.count_users(shape, 1);
+        objects.shapes[shape].users.insert_mut(handle);
         objects.join(handle);
         Ok(handle)
     }
@@ -86,8 +84,9 @@ impl PhysicsServer {
         self.objects.shapes.get(shape)?;
         self.objects.rework(&[collider], |objects| {
             objects.colliders[collider].shape = shape;
-            objects.count_users(shape, 1);
-            objects.count_users(old, -1);
+            objects.shapes[old].users.remove_mut(&collider);
+            objects.shapes[shape].users.insert_mut(collider);
+            objects.free_if_unwanted(old);
         });
         Ok(())
     }
@@ -147,11 +146,6 @@ impl PhysicsServer {
         self.objects.free_collider(collider);
         Ok(())
     }
-
-    /// Names a collider in errors and reports.
-    pub fn label_collider(&mut self, collider: ColliderHandle, label: impl Into<Arc<str>>) -> Result<()> {
-        Ok(self.objects.colliders.set_label(collider, label)?)
-    }
 }
 
 impl Objects {
@@ -165,7 +159,8 @@ impl Objects {
     pub fn free_collider(&mut self, handle: ColliderHandle) {
         self.depart(handle);
         let collider = self.colliders.remove(handle).expect("the caller checked");
-        self.count_users(collider.shape, -1);
+        self.shapes[collider.shape].users.remove_mut(&handle);
+        self.free_if_unwanted(collider.shape);
         collider.ignored.iter().for_each(|&other| set_member(&mut self.colliders[other].ignored, handle, false));
     }
 
@@ -199,7 +194,7 @@ impl Objects {
         }
     }
 
-    fn note_change(&mut self, handle: ColliderHandle) {
+    pub fn note_change(&mut self, handle: ColliderHandle) {
         self.pending().colliders.insert(handle);
         let Some(body) = self.colliders[handle].body.filter(|&body| self.bodies[body].can_move()) else { return };
         // A body made or put to sleep since the last step is still being set up.

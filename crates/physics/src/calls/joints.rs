@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use ridge_data::{BodyHandle, JointDesc, JointHandle, digest, require};
 
 use crate::objects::{Joint, Objects, set_member};
@@ -65,11 +63,6 @@ impl PhysicsServer {
         self.joint(joint)?;
         self.objects.free_joint(joint);
         Ok(())
-    }
-
-    /// Names a joint in errors and reports.
-    pub fn label_joint(&mut self, joint: JointHandle, label: impl Into<Arc<str>>) -> Result<()> {
-        Ok(self.objects.joints.set_label(joint, label)?)
     }
 }
 

@@ -11,7 +11,7 @@ mod stored;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rapier3d::prelude as rapier;
-use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle, Motion, Pose, Vec3};
+use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle, Motion, Pose, ShapeDesc, Vec3};
 use ridge_handle::{Handle, Kind};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,9 @@ pub use loads::JointLoad;
 use crate::objects::{Nudge, Objects};
 use crate::touches::Pair;
 use crate::{Contact, native};
+
+/// In m/s. Rapier's own limit of 400 would slow a rifle's bullet.
+const TOP_SPEED: f32 = 10_000.0;
 
 /// Rapier's scratch memory, which no snapshot keeps.
 #[derive(Default)]
@@ -118,6 +121,13 @@ impl Solver {
         let kinematic = body.desc.kind == BodyKind::Kinematic;
         let kind =
             if kinematic { rapier::RigidBodyType::KinematicVelocityBased } else { rapier::RigidBodyType::Dynamic };
+        // Rapier holds a body to an eighth of a turn in a step, lest it swing through a wall. That would brake a wheel.
+        let rolls = |&part: &ColliderHandle| {
+            matches!(
+                objects.geometry(&objects.colliders[part]).desc(),
+                ShapeDesc::Sphere { .. } | ShapeDesc::Cylinder { .. }
+            )
+        };
         let builder = rapier::RigidBodyBuilder::new(kind)
             .pose(native::pose(motion.pose))
             .linvel(motion.linear_velocity)
@@ -130,7 +140,7 @@ impl Solver {
             .can_sleep(body.desc.can_sleep)
             .ccd_enabled(body.desc.bullet)
             .gyroscopic_forces_enabled(!kinematic)
-            .allow_fast_rotation(kinematic)
+            .allow_fast_rotation(kinematic || !body.joints.is_empty() || body.colliders.iter().all(rolls))
             .user_data(handle.to_bits().into());
         let (native, mut radius) = (self.bodies.insert(builder), 0.0f32);
         for &part in &body.colliders {
@@ -228,7 +238,12 @@ impl Solver {
         }
         let settings = objects.loose.settings;
         let (dt, num_solver_iterations) = (settings.tick_length(), settings.solver_iterations as usize);
-        let parameters = rapier::IntegrationParameters { dt, num_solver_iterations, ..Default::default() };
+        let parameters = rapier::IntegrationParameters {
+            dt,
+            num_solver_iterations,
+            normalized_max_linear_velocity: TOP_SPEED,
+            ..Default::default()
+        };
         let (changes, (multibodies, soft)) = (hooks::Changes::default(), &mut Default::default());
         workspace.pipeline.step(
             settings.gravity,
@@ -289,7 +304,11 @@ impl Solver {
     /// How a pair touched in the last step, if it was in the solver and did.
     pub fn contact(&self, [a, b]: Pair) -> Option<Contact> {
         let (first, second) = (*self.native_colliders.get(&a)?, *self.native_colliders.get(&b)?);
-        let pair = self.narrow_phase.contact_pair(first, second)?;
+        // Rapier goes through every pair of the one that is named first, and the ground may have thousands.
+        let pair = match self.colliders[first].parent() {
+            Some(_) => self.narrow_phase.contact_pair(first, second)?,
+            None => self.narrow_phase.contact_pair(second, first)?,
+        };
         let pressing = pair.solver_manifolds().iter().filter(|manifold| !manifold.data.solver_contacts.is_empty());
         let load =
             |manifold: &rapier::ContactManifold| manifold.points.iter().map(|point| point.data.impulse).sum::<f32>();

@@ -1,8 +1,5 @@
-use super::Step;
+use super::{PARTING_GAP, Step};
 use crate::touches::Touch;
-
-/// Rapier goes on counting a pair as touching until it has drifted about this far apart.
-const PARTING_GAP: f32 = 0.07;
 
 impl Step<'_> {
     /// Settles whether each suspect pair of solid colliders touches.

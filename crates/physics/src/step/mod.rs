@@ -21,6 +21,9 @@ use crate::{Event, EventKind};
 /// Rapier makes contacts between colliders that are this near at the start of a step.
 pub(crate) const CONTACT_GAP: f32 = 0.02;
 
+/// Rapier goes on counting a pair as touching until it has drifted about this far apart.
+pub(crate) const PARTING_GAP: f32 = 0.07;
+
 /// How far beyond its colliders a body looks. It need not look again until it may have moved this far.
 const MARGIN: f32 = 0.25;
 
@@ -47,7 +50,7 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, workspace: &mut Wo
     let (suspects, to_sense, events) = (Vec::new(), Vec::new(), pending.events.clone());
     let mut step = Step { objects, solver, tick_length, arrivals, suspects, to_sense, events };
 
-    step.clear_out(&pending);
+    step.clear_out(&pending, workspace);
     step.take_calls(&pending);
     step.bring_in(&pending);
     let changed = step.solver.step(step.objects, workspace);
@@ -107,7 +110,14 @@ impl Step<'_> {
         }
         for &collider in pending.colliders.iter().filter(|&&collider| self.objects.colliders.contains(collider)) {
             self.to_sense.push(collider);
-            self.suspects.extend(self.objects.touches.of(collider).map(|(other, _)| [collider, other]));
+            // A change wakes whatever it may affect, so a sleeper that no call has touched lies as it did.
+            let undisturbed = |body: BodyHandle| {
+                self.objects.motions[body].asleep
+                    && self.objects.bodies[body].can_move()
+                    && !pending.bodies.contains_key(&body)
+            };
+            let touched = self.objects.touches.of(collider).map(|(other, _)| [collider, other]);
+            self.suspects.extend(touched.filter(|pair| !self.objects.colliders[pair[1]].body.is_some_and(undisturbed)));
         }
     }
 

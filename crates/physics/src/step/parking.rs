@@ -6,9 +6,9 @@ use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, Motion, Pose, Sha
 
 use super::{CONTACT_GAP, MARGIN, Step, is_covered};
 use crate::objects::Pending;
-use crate::solver::Solver;
+use crate::solver::{Solver, Workspace};
 use crate::touches::Touch;
-use crate::{index, queries};
+use crate::{index, pairs};
 
 /// Ticks between searches for static colliders that nothing is near any more.
 const SWEEP_PERIOD: u64 = 16;
@@ -18,7 +18,7 @@ const RESTING_SPEED: f32 = 0.05;
 
 impl Step<'_> {
     /// Takes out what fell asleep, what calls have changed or freed, and static colliders that were left behind.
-    pub(super) fn clear_out(&mut self, pending: &Pending) {
+    pub(super) fn clear_out(&mut self, pending: &Pending, workspace: &mut Workspace) {
         let (objects, solver) = (&*self.objects, &mut *self.solver);
         let mut leaving = mem::take(&mut solver.dozed);
         let stays = |body: BodyHandle| {
@@ -30,6 +30,8 @@ impl Step<'_> {
             let awake = |body: &BodyHandle| objects.motions.find(*body).is_some_and(|motion| !motion.asleep);
             self.arrivals
                 .extend(mem::take::<Solver>(solver).residents.iter().map(|resident| resident.handle).filter(awake));
+            // Its lists are filed under counters that the new solver starts again, and could pass for current.
+            *workspace = Workspace::default();
             return;
         }
         pending.joints.iter().for_each(|&joint| solver.unlink(joint));
@@ -199,7 +201,7 @@ impl Step<'_> {
                 if unseen
                     && objects.kind_of(wall) == BodyKind::Static
                     && objects.may_touch(own, other)
-                    && let Some(hit) = queries::sweep(start, travel, share, 0.0, placed)
+                    && let Some(hit) = pairs::sweep(start, travel, share, 0.0, placed)
                 {
                     let depth = (hit.time_of_impact - 1.0) * travel.dot(placed.1.rotation * hit.normal2);
                     if !held || (hit.time_of_impact > 0.0 && depth > start.0.native().ccd_thickness()) {

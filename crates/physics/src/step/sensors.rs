@@ -5,7 +5,7 @@ use ridge_data::{BodyHandle, ColliderHandle, Pose};
 
 use super::Step;
 use crate::touches::Touch;
-use crate::{Queries, QueryFilter, index, queries};
+use crate::{Queries, QueryFilter, index, pairs};
 
 impl Step<'_> {
     pub(super) fn update_sensors(&mut self, travellers: &[(BodyHandle, Pose)]) {
@@ -41,7 +41,7 @@ impl Step<'_> {
             let placed = (objects.geometry(&objects.colliders[sensor]), objects.pose_of(&objects.colliders[sensor]));
             objects.touches.get([own, sensor]).is_none()
                 && objects.may_touch(own, sensor)
-                && queries::sweep(start, travel, 1.0, 0.0, placed).is_some_and(|hit| hit.time_of_impact > 0.0)
+                && pairs::sweep(start, travel, 1.0, 0.0, placed).is_some_and(|hit| hit.time_of_impact > 0.0)
         });
         for sensor in passed {
             self.objects.update_touch([own, sensor], Some(Touch::Sensed), &mut self.events);

@@ -297,3 +297,26 @@ fn flat_and_awkward_hulls_are_built() {
         }
     }
 }
+
+#[test]
+fn a_rifle_bullet_and_a_wheel_keep_their_speed() {
+    let mut physics = PhysicsServer::new();
+    let bullet = physics.thing(WEIGHTLESS, moving(Vec3::ZERO, Vec3::X * 900.0), ball(0.01));
+    let spinning = ridge_data::Motion { angular_velocity: Vec3::Y * 150.0, ..at(0.0, 9.0, 0.0).into() };
+    let wheel = physics.thing(WEIGHTLESS, spinning, ShapeDesc::cylinder(0.2, 0.3));
+    physics.run(60);
+    assert_near(physics.position(bullet), Vec3::X * 900.0, 0.1);
+    assert_near(physics.motion(wheel).unwrap().angular_velocity, Vec3::Y * 150.0, 0.1);
+}
+
+#[test]
+fn a_stored_hull_that_is_not_closed_is_refused() {
+    let points = vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z];
+    let (desc, mut damaged) =
+        (ShapeDesc::Hull { points: points.clone() }, geometry(ShapeDesc::Hull { points }).structure());
+    assert!(ridge_physics::Geometry::with_structure(desc.clone(), &damaged).is_ok());
+    // The last bytes are the corners of a triangle.
+    let end = damaged.len();
+    damaged.swap(end - 1, end - 2);
+    assert!(ridge_physics::Geometry::with_structure(desc, &damaged).is_err());
+}

@@ -107,3 +107,14 @@ fn joined_bodies_collide_only_on_request_static_ones_too() {
         assert!(physics.joint(joint).is_err() && physics.position(body).y < -2.5);
     }
 }
+
+#[test]
+fn a_joint_keeps_its_load_when_its_body_is_put_to_sleep() {
+    let mut physics = PhysicsServer::new();
+    let weight = physics.thing(BodyDesc { mass: Some(2.0), ..BodyDesc::DYNAMIC }, Vec3::NEG_Y, ball(0.1));
+    let rope = physics.create_joint(None, Some(weight), JointDesc::rope(1.0)).unwrap();
+    physics.run(15);
+    physics.set_asleep(weight, true).unwrap();
+    physics.run(2);
+    assert_near(physics.joint_load(rope).unwrap().force, Vec3::Y * 2.0 * 9.81, 0.5);
+}

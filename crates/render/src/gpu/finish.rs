@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use wgpu::{BindingResource, TextureView};
 
+use super::picture::Picture;
 use super::pipelines::{IMAGE, SAMPLER, UNIFORM, bind, layout, module};
 use super::upload::Upload;
-use super::view::View;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Step {
@@ -36,7 +36,7 @@ impl Finisher {
         }
     }
 
-    pub fn finish(&mut self, view: &View, target: &TextureView, upload: &mut Upload) {
+    pub fn finish(&mut self, view: &Picture, target: &TextureView, upload: &mut Upload) {
         let (Some(setting), Some(picture)) = (view.setting(), &view.color.resolved) else { return };
         let mut levels: Vec<TextureView> = view.glow.resolved.iter().cloned().collect();
         if let Some(chain) = view.bloom.as_ref().map(TextureView::texture) {
@@ -73,7 +73,7 @@ impl Finisher {
         sources: [&TextureView; 2],
         target: &TextureView,
         region: Option<[[u32; 2]; 2]>,
-        view: &View,
+        view: &Picture,
         upload: &mut Upload,
     ) {
         let (device, format) = (upload.device, target.texture().format());

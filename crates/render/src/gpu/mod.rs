@@ -9,14 +9,15 @@ mod lights;
 mod materials;
 mod meshes;
 mod picking;
+mod picture;
 mod pipelines;
 mod readback;
 mod scene;
 mod shadows;
 mod skeletons;
+mod texture_plan;
 mod textures;
 mod upload;
-mod view;
 
 use std::collections::VecDeque;
 
@@ -31,10 +32,10 @@ use crate::server::Shared;
 use crate::store::lock;
 use crate::{Overlay, Target, ViewportDesc};
 use finish::Finisher;
+use picture::Picture;
 use pipelines::Pipelines;
 use scene::Scene;
 use upload::{Ring, Upload};
-use view::View;
 
 /// A viewport is drawn in these formats whatever its target's is, so that pipelines serve every target.
 pub(crate) const COLOR: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
@@ -52,7 +53,7 @@ pub struct FrameStats {
     pub instances_drawn: usize,
     /// Instances that a camera did not see, summed over the viewports.
     pub instances_culled: usize,
-    /// Boxes that were tested against a camera or a shadow map. It does not grow with what is out of view.
+    /// Boxes that were tested against a camera or a shadow map. It does not grow with what is out of view and still.
     pub bounds_tested: usize,
     /// All that was sent to the GPU.
     pub bytes_uploaded: u64,
@@ -70,7 +71,7 @@ pub(crate) struct Gpu {
     scene: Scene,
     pipelines: Pipelines,
     finisher: Finisher,
-    views: SideTable<View, kind::Viewport>,
+    views: SideTable<Picture, kind::Viewport>,
     in_flight: VecDeque<wgpu::SubmissionIndex>,
 }
 
@@ -112,7 +113,7 @@ impl Gpu {
             if size.contains(&0) {
                 continue;
             }
-            let mut view = self.views.remove(handle).unwrap_or_else(|| View::new(&upload));
+            let mut view = self.views.remove(handle).unwrap_or_else(|| Picture::new(&upload));
             view.draw(&desc, camera, (corner, size), &mut self.scene, &mut self.pipelines, &mut upload);
             self.finisher.finish(&view, &target, &mut upload);
             let _ = kept.insert(handle, view);

@@ -1,10 +1,10 @@
 use ridge_data::{InstanceHandle, Mat4, Vec2, Vec3, ViewportHandle};
 
 use super::draws::{Draws, Eye};
+use super::picture::{Picture, Setting, begin, eye_position};
 use super::pipelines::{IDENTITY, Pass};
-use super::textures::Layout;
+use super::texture_plan::TexturePlan;
 use super::upload::Upload;
-use super::view::{Setting, View, begin, eye_position};
 use super::{DEPTH, Gpu, readback};
 use crate::Result;
 
@@ -20,7 +20,7 @@ pub struct Picked {
 impl Gpu {
     /// Draws one pixel of a viewport again, with a frustum that holds nothing else, and with slots for colours.
     pub fn pick(&mut self, viewport: ViewportHandle, pixel: [u32; 2]) -> Result<Option<Picked>> {
-        let Some(Setting { camera, corner, size, .. }) = self.views.get(viewport).and_then(View::setting) else {
+        let Some(Setting { camera, corner, size, .. }) = self.views.get(viewport).and_then(Picture::setting) else {
             return Ok(None);
         };
         if (0..2).any(|axis| pixel[axis].wrapping_sub(corner[axis]) >= size[axis]) {
@@ -34,7 +34,8 @@ impl Gpu {
         let eye = Eye::new(zoom * camera.clip_from_world(size.x / size.y), eye_position(&camera));
         draws.add_pass(Pass::Picking, eye, &self.scene, &mut self.pipelines, &mut upload);
         draws.send(&self.scene, &self.pipelines.layouts, &mut upload);
-        let [view, depth] = [IDENTITY, DEPTH].map(|format| Layout::attachment([1, 1], format).create(upload.device));
+        let [view, depth] =
+            [IDENTITY, DEPTH].map(|format| TexturePlan::attachment([1, 1], format).create(upload.device));
         let attachment = wgpu::RenderPassColorAttachment {
             view: &view,
             depth_slice: None,

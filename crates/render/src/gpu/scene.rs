@@ -50,7 +50,7 @@ impl Scene {
     /// Each kind follows after those that it refers to.
     pub fn follow(&mut self, shared: &Shared, stage: &Tables, pipelines: &mut Pipelines, upload: &mut Upload) {
         let uploaded = upload.stats.bytes_uploaded;
-        let swapped_textures = self.textures.follow(shared, upload);
+        let (swapped_textures, new_sky) = self.textures.follow(shared, upload);
         let reshaped_meshes = self.meshes.follow(shared, &pipelines.layouts, upload);
         let new_shaders = pipelines.follow(shared, upload.device);
         let new_materials =
@@ -67,6 +67,7 @@ impl Scene {
         let changes = [
             upload.stats.bytes_uploaded != uploaded,
             !reshaped_meshes.is_empty(),
+            new_sky,
             new_shaders,
             new_materials,
             moved,

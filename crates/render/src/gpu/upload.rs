@@ -9,7 +9,7 @@ use wgpu::BufferUsages;
 
 use super::FrameStats;
 use super::pipelines::bind;
-use crate::device::Device;
+use crate::device::{Device, storage_bytes};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 const RING_BYTES_PER_FRAME: u64 = 4 * CHUNK_BYTES;
@@ -151,9 +151,7 @@ impl Elastic {
 
     /// Returns whether it is now another buffer, which is empty.
     pub fn fit(&mut self, bytes: usize, upload: &Upload) -> bool {
-        let limits = upload.device.limits();
-        let size = room_for(bytes.max(512) as u64, self.buffer.size())
-            .min(limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) & !3);
+        let size = room_for(bytes.max(512) as u64, self.buffer.size()).min(storage_bytes(upload.device));
         let resized = size != self.buffer.size();
         if resized {
             self.buffer = upload.buffer(size, self.usage);

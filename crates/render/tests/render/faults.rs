@@ -79,3 +79,42 @@ fn nothing_to_draw_on_is_harmless_and_too_much_gives_the_limit() {
     let mesh = server.create_mesh(square(1.0)).unwrap();
     assert_refused(server.resize_mesh(mesh, 1 << 40, Some(6)), &limits.mesh_bytes.to_string());
 }
+
+#[test]
+fn a_frame_that_fails_loses_no_upload() {
+    let mut studio = Studio::new();
+    studio.add(square(1.0), unlit(RED), Vec3::ZERO);
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d::default(),
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let texture = studio.renderer.device().0.create_texture(&descriptor);
+    let spoil = |overlay: Overlay| overlay.encoder.pop_debug_group();
+    assert_refused(studio.renderer.render_into(&texture, spoil), "device failed");
+    studio.shoot().expect(0.0, 0.0, RED);
+}
+
+#[test]
+fn a_freed_sky_goes_from_a_still_picture_and_dead_handles_block_no_edit() {
+    let mut studio = Studio::new();
+    let sky = studio.server.create_environment(&Panorama { width: 8, pixels: vec![RED; 32] }).unwrap();
+    studio.edit(|desc| {
+        (desc.environment, desc.environment_intensity, desc.background) = (Some(sky), 1.0, Background::Sky)
+    });
+    studio.shoot().expect(0.0, 0.0, RED);
+    studio.server.free_environment(sky).unwrap();
+    assert!(studio.shoot().at(0.0, 0.0).z > 0.05);
+
+    let (instance, desc) = studio.add(square(1.0), unlit(RED), Vec3::ZERO);
+    let mesh = studio.server.free_material(desc.material).and(studio.server.create_mesh(square(2.0))).unwrap();
+    studio.server.stage().edit_instance(instance, |desc| desc.mesh = mesh).unwrap();
+    assert_refused(studio.shoot().0.save("picture.jpg"), "only PNG");
+    let prying = "fn shade(surface: ptr<function, Surface>, at: Fragment) { (*surface).metallic = frame.exposure; }";
+    assert_refused(studio.server.create_shader(prying), "`frame`");
+}

@@ -23,6 +23,8 @@ use crate::{Difference, Recording, Result, Template, World, diff};
 use rollback::Round;
 use wire::Wire;
 
+const MAX_PLAYERS: usize = 64;
+
 /// What one player does in one tick. Keep it small: every packet carries several.
 pub trait Input: Copy + PartialEq + Default + Serialize + DeserializeOwned + 'static {}
 impl<T: Copy + PartialEq + Default + Serialize + DeserializeOwned + 'static> Input for T {}
@@ -52,6 +54,20 @@ impl Default for MatchDesc {
     }
 }
 
+impl MatchDesc {
+    fn check(&self) -> Result<()> {
+        let Self { players, input_delay, prediction, .. } = self;
+        let seats = *players.start() >= 1 && !players.is_empty() && *players.end() <= MAX_PLAYERS;
+        require!(seats, "the players are {players:?}, but must be within 1..={MAX_PLAYERS}");
+        // GGRS keeps 128 ticks of input: those that are held back and guessed at, on both sides.
+        require!(
+            *input_delay.max(prediction) <= 30,
+            "the input delay is {input_delay} and the prediction {prediction}, but each can be at most 30"
+        );
+        Ok(())
+    }
+}
+
 /// What a call of [`Match::advance`] has to tell.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
@@ -64,14 +80,14 @@ pub enum Notice {
     },
     /// A guess was wrong, so these ticks were run again.
     RolledBack(std::ops::Range<u64>),
-    /// Every input up to a tick is known, so its state is final.
+    /// Every input up to a tick is known, so its state is final, unless the match is [`Notice::Started`] from before it.
     Confirmed {
         /// The tick.
         tick: u64,
         /// The same on every peer.
         checksum: u64,
     },
-    /// A player has gone. Its input is the default from now on.
+    /// A player has gone. Its input is the default until a joiner takes its place.
     Left(usize),
     /// A peer's state is not this one's. It is reported once for each peer, and does not mend.
     Desync {
@@ -88,7 +104,7 @@ pub enum Notice {
 enum Message<A> {
     Hello(Fingerprint),
     Refused(String),
-    Start { round: u32, you: usize, guests: Vec<A>, save: Vec<u8> },
+    Start { round: u32, you: usize, guests: Vec<Option<A>>, save: Vec<u8> },
     Evidence { round: u32, tick: u64, save: Vec<u8>, wants_answer: bool },
 }
 
@@ -99,8 +115,10 @@ pub struct Match<I: Input, A: Address> {
     wire: Wire<A>,
     /// `None` on the host, which is player 0.
     host: Option<A>,
-    /// Players 1 and up.
-    guests: Vec<A>,
+    /// Players 1 and up. `None` for one that has left.
+    guests: Vec<Option<A>>,
+    /// Why it cannot go on: the world may have been left between two ticks.
+    failure: Option<String>,
     round: Option<Round<I, A>>,
     recording: Recording<I>,
     /// The players that have been sent this round's evidence, and those whose desync has been reported.
@@ -109,9 +127,11 @@ pub struct Match<I: Input, A: Address> {
 
 impl<I: Input, A: Address> Match<I, A> {
     /// Hosts a match that starts from `world` as it is when enough players have joined.
-    pub fn host(socket: impl Socket<A> + 'static, world: &World, desc: MatchDesc) -> Self {
+    pub fn host(socket: impl Socket<A> + 'static, world: &World, desc: MatchDesc) -> Result<Self> {
+        desc.check()?;
         let fingerprint = Fingerprint::new(&desc.rules, world, &desc.templates);
-        Self {
+        Ok(Self {
+            failure: None,
             desc,
             fingerprint,
             wire: Wire::new(socket),
@@ -120,14 +140,14 @@ impl<I: Input, A: Address> Match<I, A> {
             round: None,
             recording: Recording::default(),
             accused: Default::default(),
-        }
+        })
     }
 
     /// Joins a host. `world` needs the game's components registered; its state will be replaced by the host's.
-    pub fn join(socket: impl Socket<A> + 'static, host: A, world: &World, desc: MatchDesc) -> Self {
-        let joining = Self { host: Some(host.clone()), ..Self::host(socket, world, desc) };
+    pub fn join(socket: impl Socket<A> + 'static, host: A, world: &World, desc: MatchDesc) -> Result<Self> {
+        let joining = Self { host: Some(host.clone()), ..Self::host(socket, world, desc)? };
         joining.wire.post(&host, &Message::<A>::Hello(joining.fingerprint.clone()));
-        joining
+        Ok(joining)
     }
 
     /// Which player this peer is, once the match has started.
@@ -144,7 +164,18 @@ impl<I: Input, A: Address> Match<I, A> {
     /// tick, unless it is waiting for a start or for peers that are behind.
     ///
     /// `rules` gets every player's input before each step, replays included, and must change nothing but the world.
+    /// An error, of theirs or any other, ends the match for this peer: every later call is refused.
     pub fn advance(
+        &mut self,
+        world: &mut World,
+        input: I,
+        rules: impl FnMut(&mut World, &[I]) -> Result<()>,
+    ) -> Result<Vec<Notice>> {
+        require!(self.failure.is_none(), "the match has ended: {}", self.failure.as_deref().unwrap_or_default());
+        self.poll(world, input, rules).inspect_err(|cause| self.failure = Some(cause.to_string()))
+    }
+
+    fn poll(
         &mut self,
         world: &mut World,
         input: I,
@@ -155,31 +186,50 @@ impl<I: Input, A: Address> Match<I, A> {
             self.take(from, message, world, &mut notices)?;
         }
         let lone_host = self.host.is_none() && self.round.is_none() && self.desc.players.contains(&1);
-        if lone_host {
+        if lone_host || self.give_up_on_silent(&mut notices) {
             self.restart(world, &mut notices)?;
         }
+        self.wire.prune(|peer| self.addresses().any(|address| address == Some(peer)));
         let Some(round) = &mut self.round else { return Ok(notices) };
         for (player, tick) in round.advance(world, input, rules, &mut self.recording, &mut notices)? {
             self.send_evidence(world, player, tick, true)?;
         }
+        for notice in &notices {
+            if let &Notice::Left(player @ 1..) = notice {
+                self.guests[player - 1] = None;
+            }
+        }
         Ok(notices)
+    }
+
+    /// GGRS would wait for ever for a guest that went just before a start. Returns whether the host has dropped any.
+    fn give_up_on_silent(&mut self, notices: &mut Vec<Notice>) -> bool {
+        let (waiting, before) =
+            (self.host.is_none() && self.round.as_ref().is_some_and(Round::is_gathering), notices.len());
+        for (guest, player) in self.guests.iter_mut().zip(1..).filter(|_| waiting) {
+            notices.extend(guest.take_if(|guest| self.wire.is_silent(guest)).map(|_| Notice::Left(player)));
+        }
+        notices.len() > before
+    }
+
+    /// A peer that comes back to its old address gets its old place, and any other the first that is free.
+    fn admit(&mut self, from: A, theirs: &Fingerprint, world: &mut World, notices: &mut Vec<Notice>) -> Result<()> {
+        let place_of = |guest: Option<&A>| self.guests.iter().position(|known| known.as_ref() == guest);
+        let place = place_of(Some(&from)).or(place_of(None)).unwrap_or(self.guests.len());
+        let full = (1 + place >= *self.desc.players.end()).then(|| "the match is full".into());
+        if let Some(reason) = self.fingerprint.mismatch(theirs).or(full) {
+            self.wire.post(&from, &Message::<A>::Refused(reason));
+            return Ok(());
+        }
+        self.guests.resize(self.guests.len().max(place + 1), None);
+        self.guests[place] = Some(from);
+        if self.desc.players.contains(&(1 + self.guests.len())) { self.restart(world, notices) } else { Ok(()) }
     }
 
     fn take(&mut self, from: A, message: Message<A>, world: &mut World, notices: &mut Vec<Notice>) -> Result<()> {
         let from_host = self.host.as_ref() == Some(&from);
         match message {
-            Message::Hello(theirs) if self.host.is_none() && !self.guests.contains(&from) => {
-                let full = (1 + self.guests.len() >= *self.desc.players.end()).then(|| "the match is full".into());
-                match self.fingerprint.mismatch(&theirs).or(full) {
-                    Some(reason) => self.wire.post(&from, &Message::<A>::Refused(reason)),
-                    None => {
-                        self.guests.push(from);
-                        if self.desc.players.contains(&(1 + self.guests.len())) {
-                            self.restart(world, notices)?;
-                        }
-                    }
-                }
-            }
+            Message::Hello(theirs) if self.host.is_none() => self.admit(from, &theirs, world, notices)?,
             Message::Refused(reason) if from_host => {
                 return Err(Invalid(format!("the host refused to let this peer join: {reason:?}")).into());
             }
@@ -187,7 +237,7 @@ impl<I: Input, A: Address> Match<I, A> {
                 if from_host && self.round.as_ref().is_none_or(|old| old.number < round) =>
             {
                 require!(
-                    (1..=guests.len()).contains(&you) && guests.len() < 64,
+                    (1..=guests.len()).contains(&you) && guests.len() < MAX_PLAYERS,
                     "the host made this peer player {you} of {}",
                     1 + guests.len()
                 );
@@ -204,7 +254,11 @@ impl<I: Input, A: Address> Match<I, A> {
                     .and_then(|round| round.snapshot_at(tick))
                     .filter(|_| !self.accused[1].contains(&player));
                 if let Some(own) = own.map(|own| world.save_snapshot(own)).transpose()? {
-                    notices.push(Notice::Desync { tick, player, differences: diff(&own, &save, 20)? });
+                    notices.push(Notice::Desync {
+                        tick,
+                        player,
+                        differences: diff(&own, &save, 20).unwrap_or_default(),
+                    });
                     self.accused[1].push(player);
                 }
                 if wants_answer {
@@ -216,9 +270,9 @@ impl<I: Input, A: Address> Match<I, A> {
         Ok(())
     }
 
-    /// Each player's address; `None` for a host's own.
+    /// Each player's address; `None` for a host's own, and for one that has left.
     fn addresses(&self) -> impl Iterator<Item = Option<&A>> {
-        [self.host.as_ref()].into_iter().chain(self.guests.iter().map(Some))
+        [self.host.as_ref()].into_iter().chain(self.guests.iter().map(Option::as_ref))
     }
 
     /// The host loads its own save as the guests do, so that all start with the same cold solver.
@@ -227,7 +281,9 @@ impl<I: Input, A: Address> Match<I, A> {
             Some(old) => (old.number + 1, world.save_snapshot(old.last_confirmed())?),
             None => (1, world.save_for_peer()?),
         };
-        for (guest, you) in self.guests.iter().zip(1..) {
+        let most = wire::MAX_MESSAGE_BYTES - (1 << 16);
+        require!(save.len() <= most, "the world's save has {} bytes, and the most that is sent is {most}", save.len());
+        for (guest, you) in self.guests.iter().zip(1..).filter_map(|(guest, you)| Some((guest.as_ref()?, you))) {
             self.wire.post(guest, &Message::Start { round, you, guests: self.guests.clone(), save: save.clone() });
         }
         self.begin(world, round, 0, save, notices)

@@ -45,10 +45,11 @@ impl<I: Input> Timeline<I> {
         self.0.get(usize::try_from(tick.checked_sub(self.0.front()?.snapshot.tick())?).ok()?)
     }
 
-    /// Does what GGRS asks, and returns the ticks that were run again.
+    /// Does what GGRS asks, and returns the ticks that were run again. `seats` has the player of each of its inputs.
     fn serve<A: Address>(
         &mut self,
         requests: Vec<GgrsRequest<Types<I, A>>>,
+        (seats, players): (&[usize], usize),
         world: &mut World,
         mut rules: impl FnMut(&mut World, &[I]) -> Result<()>,
     ) -> Result<std::ops::Range<u64>> {
@@ -64,8 +65,9 @@ impl<I: Input> Timeline<I> {
                     self.0.truncate(self.0.partition_point(|ran| ran.snapshot.tick() <= world.tick()));
                     replayed.start = replayed.start.min(world.tick());
                 }
-                GgrsRequest::AdvanceFrame { inputs } => {
-                    let inputs: Vec<I> = inputs.into_iter().map(|(input, _)| input).collect();
+                GgrsRequest::AdvanceFrame { inputs: given } => {
+                    let mut inputs = vec![I::default(); players];
+                    seats.iter().zip(given).for_each(|(&player, (input, _))| inputs[player] = input);
                     rules(world, &inputs)?;
                     world.step();
                     self.0.push_back(Ran { inputs, snapshot: world.snapshot(), checksum: world.checksum() });
@@ -83,6 +85,9 @@ impl<I: Input> Timeline<I> {
 pub(super) struct Round<I: Input, A: Address> {
     pub number: u32,
     pub local: usize,
+    /// The player that each of GGRS's stands for. It is not told of those that have left.
+    seats: Vec<usize>,
+    players: usize,
     session: P2PSession<Types<I, A>>,
     timeline: Timeline<I>,
     first_tick: u64,
@@ -100,18 +105,18 @@ impl<I: Input, A: Address> Round<I, A> {
         world: &mut World,
         desc: &MatchDesc,
     ) -> Result<Self> {
+        let seats: Vec<_> =
+            (0..addresses.len()).filter(|&player| player == local || addresses[player].is_some()).collect();
         let start = || {
             let mut builder = SessionBuilder::new()
-                .with_num_players(addresses.len())?
+                .with_num_players(seats.len())?
                 .with_fps(world.physics().settings().tick_rate as usize)?
                 .with_input_delay(desc.input_delay)
                 .with_max_prediction_window(desc.prediction)
                 .with_desync_detection_mode(DesyncDetection::On { interval: 1 });
-            for (player, address) in addresses.into_iter().enumerate() {
-                builder = builder.add_player(
-                    address.filter(|_| player != local).map_or(PlayerType::Local, PlayerType::Remote),
-                    player,
-                )?;
+            for (seat, &player) in seats.iter().enumerate() {
+                let address = addresses[player].clone().filter(|_| player != local);
+                builder = builder.add_player(address.map_or(PlayerType::Local, PlayerType::Remote), seat)?;
             }
             builder.start_p2p_session(channel)
         };
@@ -119,6 +124,8 @@ impl<I: Input, A: Address> Round<I, A> {
             number,
             local,
             session: start().map_err(failure)?,
+            seats,
+            players: addresses.len(),
             timeline: Timeline::new(world),
             first_tick: world.tick(),
             confirmed: world.tick(),
@@ -128,6 +135,15 @@ impl<I: Input, A: Address> Round<I, A> {
 
     pub fn snapshot_at(&self, tick: u64) -> Option<&Snapshot> {
         self.timeline.at(tick).map(|ran| &ran.snapshot)
+    }
+
+    /// Whether it is still waiting for every peer to answer.
+    pub fn is_gathering(&self) -> bool {
+        self.session.current_state() != SessionState::Running
+    }
+
+    fn players_at(&self, address: A) -> impl Iterator<Item = usize> {
+        self.session.handles_by_address(address).into_iter().map(|seat| self.seats[seat])
     }
 
     pub fn last_confirmed(&self) -> &Snapshot {
@@ -148,38 +164,32 @@ impl<I: Input, A: Address> Round<I, A> {
         for event in self.session.events().collect::<Vec<_>>() {
             match event {
                 GgrsEvent::WaitRecommendation { skip_frames } => self.lead = skip_frames,
-                GgrsEvent::Disconnected { addr } => {
-                    notices.extend(self.session.handles_by_address(addr).into_iter().map(Notice::Left))
-                }
+                GgrsEvent::Disconnected { addr } => notices.extend(self.players_at(addr).map(Notice::Left)),
                 GgrsEvent::DesyncDetected { frame, addr, .. } => {
-                    desyncs.extend(
-                        self.session
-                            .handles_by_address(addr)
-                            .into_iter()
-                            .map(|player| (player, self.first_tick + frame as u64)),
-                    );
+                    desyncs.extend(self.players_at(addr).map(|player| (player, self.first_tick + frame as u64)));
                 }
                 _ => {}
             }
         }
         desyncs.sort_unstable();
-        if self.session.current_state() != SessionState::Running || self.lead > 0 {
+        if self.is_gathering() || self.lead > 0 {
             self.lead = self.lead.saturating_sub(1);
             return Ok(desyncs);
         }
 
-        self.session.add_local_input(self.local, input).map_err(failure)?;
+        let seat = self.seats.partition_point(|&player| player < self.local);
+        self.session.add_local_input(seat, input).map_err(failure)?;
         let requests = match self.session.advance_frame() {
             Err(GgrsError::PredictionThreshold) => return Ok(desyncs),
             requests => requests.map_err(failure)?,
         };
-        let replayed = self.timeline.serve(requests, world, rules)?;
+        let replayed = self.timeline.serve(requests, (&self.seats, self.players), world, rules)?;
         notices.extend((!replayed.is_empty()).then_some(Notice::RolledBack(replayed)));
 
         let known =
             self.first_tick.saturating_add_signed(i64::from(self.session.confirmed_frame()) + 1).min(world.tick());
         for (tick, ran) in (self.confirmed + 1..=known).filter_map(|tick| Some((tick, self.timeline.at(tick)?))) {
-            recording.push(ran.inputs.clone());
+            recording.push(ran.inputs.clone(), || ran.checksum);
             notices.push(Notice::Confirmed { tick, checksum: ran.checksum });
         }
         self.confirmed = self.confirmed.max(known);
@@ -201,11 +211,12 @@ pub fn sync_test<I: Input>(
     let builder = SessionBuilder::<Types<I, ()>>::new().with_num_players(players).map_err(failure)?;
     let (mut session, mut timeline) =
         (builder.with_check_distance(7).start_synctest_session().map_err(failure)?, Timeline::new(world));
+    let seats: Vec<_> = (0..players).collect();
     for _ in 0..ticks {
         (0..players)
             .try_for_each(|player| session.add_local_input(player, input(world.tick(), player)))
             .map_err(failure)?;
-        timeline.serve(session.advance_frame().map_err(failure)?, world, &mut rules)?;
+        timeline.serve(session.advance_frame().map_err(failure)?, (&seats, players), world, &mut rules)?;
         timeline.forget_before(world.tick().saturating_sub(16));
     }
     Ok(())

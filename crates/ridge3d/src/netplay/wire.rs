@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, RandomState};
 use std::net::{SocketAddr, UdpSocket};
 use std::rc::Rc;
 
@@ -17,8 +18,10 @@ const PIECE_BYTES: usize = 1100;
 const PIECES_IN_FLIGHT: u32 = 64;
 const POLLS_BETWEEN_RESENDS: u64 = 8;
 /// The longest message that is taken in, and the most addresses that are listened to.
-const MAX_MESSAGE_BYTES: usize = 256 << 20;
+pub(super) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_PEERS: usize = 256;
+/// A peer that has sent nothing for this many polls is gone.
+const PATIENCE: u64 = 600;
 
 /// Sends and receives datagrams, which may be lost, late, repeated or out of order. It must never block.
 pub trait Socket<A> {
@@ -47,12 +50,17 @@ enum Packet<'a> {
         message: ggrs::Message,
     },
     Piece {
+        /// The [lives](Shared::life) of the sender and, if it has been heard from, of the receiver.
+        lives: (u32, Option<u32>),
         number: u32,
         last: bool,
         bytes: &'a [u8],
     },
     /// Every piece before this one has arrived.
-    Expecting(u32),
+    Expecting {
+        lives: (u32, u32),
+        number: u32,
+    },
 }
 
 /// The two ordered streams of pieces between this peer and another.
@@ -65,11 +73,18 @@ struct Link {
     expecting: u32,
     early: BTreeMap<u32, (bool, Vec<u8>)>,
     partial: Vec<u8>,
+    /// The other's life, and the one before it, whose packets may still be on their way.
+    life: Option<u32>,
+    former: Option<u32>,
+    /// The poll in which it last sent anything, or was given something to answer.
+    heard: u64,
 }
 
 struct Shared<A> {
     socket: Box<dyn Socket<A>>,
     links: FxHashMap<A, Link>,
+    /// Tells this peer from an earlier one at the same address, which numbered its pieces from zero too.
+    life: u32,
     round: u32,
     for_ggrs: Vec<(A, ggrs::Message)>,
     whole: Vec<(A, Vec<u8>)>,
@@ -84,14 +99,22 @@ impl<A: Address> Shared<A> {
     /// What cannot be read, or belongs to another round, is dropped like any lost packet.
     fn receive(&mut self) {
         while let Some((from, datagram)) = self.socket.receive() {
+            self.links.entry(from.clone()).and_modify(|link| link.heard = self.polls);
             match postcard::from_bytes(&datagram) {
                 Ok(Packet::Ggrs { round, message }) if round == self.round && round > 0 => {
                     self.for_ggrs.push((from, message))
                 }
-                Ok(Packet::Piece { number, last, bytes })
-                    if self.links.len() < MAX_PEERS || self.links.contains_key(&from) =>
+                Ok(Packet::Piece { lives: (theirs, own), number, last, bytes })
+                    if own.is_none_or(|own| own == self.life)
+                        && (self.links.len() < MAX_PEERS || self.links.contains_key(&from)) =>
                 {
                     let link = self.links.entry(from.clone()).or_default();
+                    if link.former == Some(theirs) {
+                        continue;
+                    } else if link.life.is_some_and(|known| known != theirs) {
+                        *link = Link { former: link.life, ..Link::default() };
+                    }
+                    (link.life, link.heard) = (Some(theirs), self.polls);
                     if number.wrapping_sub(link.expecting) < PIECES_IN_FLIGHT && link.partial.len() < MAX_MESSAGE_BYTES
                     {
                         link.early.insert(number, (last, bytes.into()));
@@ -101,12 +124,17 @@ impl<A: Address> Shared<A> {
                         link.partial.extend(bytes);
                         self.whole.extend(last.then(|| (from.clone(), std::mem::take(&mut link.partial))));
                     }
-                    transmit(&mut *self.socket, &from, &Packet::Expecting(link.expecting));
+                    transmit(
+                        &mut *self.socket,
+                        &from,
+                        &Packet::Expecting { lives: (self.life, theirs), number: link.expecting },
+                    );
                 }
-                Ok(Packet::Expecting(number)) => {
-                    if let Some(link) =
-                        self.links.get_mut(&from).filter(|link| (link.acknowledged..=link.sent).contains(&number))
-                    {
+                Ok(Packet::Expecting { lives: (theirs, own), number }) if own == self.life => {
+                    if let Some(link) = self.links.get_mut(&from).filter(|link| {
+                        link.life.is_none_or(|known| known == theirs)
+                            && (link.acknowledged..=link.sent).contains(&number)
+                    }) {
                         link.outgoing.drain(..(number - link.acknowledged) as usize);
                         link.acknowledged = number;
                     }
@@ -122,7 +150,8 @@ pub(super) struct Wire<A>(Rc<RefCell<Shared<A>>>);
 impl<A: Address> Wire<A> {
     pub fn new(socket: impl Socket<A> + 'static) -> Self {
         let (links, round, for_ggrs, whole, polls) = Default::default();
-        Self(Rc::new(RefCell::new(Shared { socket: Box::new(socket), links, round, for_ggrs, whole, polls })))
+        let life = RandomState::new().hash_one(0) as u32;
+        Self(Rc::new(RefCell::new(Shared { socket: Box::new(socket), links, life, round, for_ggrs, whole, polls })))
     }
 
     /// Queues a message. It arrives once, and after those queued before it.
@@ -132,7 +161,24 @@ impl<A: Address> Wire<A> {
             .chunks(PIECE_BYTES)
             .zip(1..)
             .map(|(piece, count)| (count * PIECE_BYTES >= bytes.len(), piece.to_vec()));
-        self.0.borrow_mut().links.entry(to.clone()).or_default().outgoing.extend(pieces);
+        let shared = &mut *self.0.borrow_mut();
+        let link = shared.links.entry(to.clone()).or_default();
+        if link.outgoing.is_empty() {
+            link.heard = shared.polls;
+        }
+        link.outgoing.extend(pieces);
+    }
+
+    /// Whether a peer has sent nothing for a long while.
+    pub fn is_silent(&self, peer: &A) -> bool {
+        let shared = self.0.borrow();
+        shared.links.get(peer).is_none_or(|link| shared.polls - link.heard > PATIENCE)
+    }
+
+    /// Forgets the silent peers that are not `wanted`, with whatever was still to be sent to them.
+    pub fn prune(&self, wanted: impl Fn(&A) -> bool) {
+        let Shared { links, polls, .. } = &mut *self.0.borrow_mut();
+        links.retain(|peer, link| *polls - link.heard <= PATIENCE || wanted(peer));
     }
 
     /// Sends what is due, and returns the messages that have arrived.
@@ -146,7 +192,11 @@ impl<A: Address> Wire<A> {
                 .zip(&link.outgoing)
                 .filter(|piece| piece.0 >= first)
             {
-                transmit(&mut *shared.socket, to, &Packet::Piece { number, last: *last, bytes });
+                transmit(
+                    &mut *shared.socket,
+                    to,
+                    &Packet::Piece { lives: (shared.life, link.life), number, last: *last, bytes },
+                );
                 link.sent = link.sent.max(number + 1);
             }
         }

@@ -1,6 +1,6 @@
 //! Checks every reference of a loaded world, and derives what is not stored.
 
-use ridge_data::{NodeHandle, Number, require};
+use ridge_data::{Filter, NodeHandle, Number, require};
 use ridge_handle::SideTable;
 
 use crate::{Result, World};
@@ -8,7 +8,7 @@ use crate::{Result, World};
 impl World {
     pub(super) fn link_loaded(&mut self) -> Result<()> {
         require!((0.0..1e15).contains(&self.loose.time), "its time, {}, is out of range", self.loose.time);
-        require!(self.loose.layers.len() < 32, "it has too many collision layers");
+        require!(self.loose.layers.len() <= Filter::NAMED_LAYERS, "it has too many collision layers");
         self.check_links()?;
 
         let mut members = SideTable::new();

@@ -1,16 +1,19 @@
-//! Stored snapshots. After the header comes a [`Stored`], in postcard, and from version 2 the navigation section.
+//! Stored snapshots. After the header come, in postcard, a [`Stored`]; from version 3, the scenes made in code, whose
+//! layout is that of a compiled scene; and from version 2, the navigation section.
+//!
 //! Any change to a type that these hold, here or in the crates below, is a new version of the format, and needs a
 //! migration from the one before.
 
 mod diff;
 mod linking;
+mod scenes;
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
 
 use ridge_asset::{BareScene, Template};
 use ridge_data::stored::{self, Format, HEADER, Refusal};
-use ridge_data::{ContentHash, Invalid, ShapeDesc, kind, require};
+use ridge_data::{ContentHash, ShapeDesc, kind, require};
 use ridge_handle::Table;
 use ridge_physics::{Geometry, PhysicsServer, SOLVER_TAG, SavedPhysics};
 use serde::{Deserialize, Serialize};
@@ -24,8 +27,9 @@ use crate::nodes::Node;
 use crate::spawning::Spawn;
 use crate::world::Loose;
 use crate::{Error, Result, Snapshot, World};
+use scenes::{Homemade, TemplateName};
 
-const FORMAT: Format = Format { name: "snapshot", magic: *b"RIDGESNP", version: 2, max_bytes: 1 << 32 };
+const FORMAT: Format = Format { name: "snapshot", magic: *b"RIDGESNP", version: 3, max_bytes: 1 << 32 };
 
 #[derive(Serialize, Deserialize)]
 struct Stored<'a> {
@@ -38,35 +42,28 @@ struct Stored<'a> {
     scenes: BTreeMap<ContentHash, BareScene>,
     solver_tag: &'a str,
     solver: &'a [u8],
+    #[serde(skip)]
+    homemade: Homemade,
     /// All that follows, so that a build without navigation can tell whether there is any.
     #[serde(skip)]
     #[cfg_attr(not(feature = "nav"), expect(dead_code))]
     navigation: &'a [u8],
 }
 
-/// The name only chooses among templates that simulate alike and look different.
-#[derive(Clone, Serialize, Deserialize)]
-struct TemplateName {
-    hash: ContentHash,
-    name: String,
-}
-
 impl<'a> Stored<'a> {
     fn read(file: &'a [u8]) -> Result<Self> {
-        match postcard::take_from_bytes(FORMAT.open(file)?.1) {
-            Ok((stored, navigation)) => {
-                require!(
-                    cfg!(feature = "nav") || navigation.is_empty(),
-                    "it has navigation, which needs the nav feature"
-                );
-                Ok(Self { navigation, ..stored })
-            }
-            Err(cause) => Err(Refusal::Damaged(format!("its contents cannot be read ({cause})")).into()),
-        }
+        let (version, body) = FORMAT.open(file)?;
+        let damaged = |cause| Refusal::Damaged(format!("its contents cannot be read ({cause})"));
+        let (stored, rest) = postcard::take_from_bytes(body).map_err(damaged)?;
+        let (homemade, navigation) =
+            if version < 3 { (Homemade::default(), rest) } else { postcard::take_from_bytes(rest).map_err(damaged)? };
+        require!(cfg!(feature = "nav") || navigation.is_empty(), "it has navigation, which needs the nav feature");
+        Ok(Self { homemade, navigation, ..stored })
     }
 }
 
-/// What a save does with the geometry and the scenes that came from files. Those made at run time are always embedded.
+/// What a save does with the geometry and the scenes that came from files. Those made in code are always embedded,
+/// looks and all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Geometries {
     /// It names them by hash, so its size does not follow theirs. Loading it needs the templates.
@@ -138,9 +135,10 @@ impl World {
     /// Replaces the state with a save's. On an error, the world is unchanged.
     pub fn load(&mut self, file: &[u8], load: Load) -> Result<Loaded> {
         let stored = Stored::read(file)?;
-        let Stored { loose, physics, nodes, spawns, components, geometry, scenes, solver_tag, solver, .. } = stored;
-        let mut templates: Vec<Template> =
-            load.templates.iter().cloned().chain(self.templates().into_values()).collect();
+        let Stored {
+            loose, physics, nodes, spawns, components, geometry, scenes, homemade, solver_tag, solver, ..
+        } = stored;
+        let templates: Vec<Template> = load.templates.iter().cloned().chain(self.templates().into_values()).collect();
         let known = templates
             .iter()
             .flat_map(|template| template.geometries())
@@ -153,24 +151,7 @@ impl World {
                 place.insert(geometry);
             }
         }
-        for (hash, scene) in scenes {
-            if templates.iter().all(|known| known.hash() != hash) {
-                let named = spawns.iter().map(|(_, spawn)| &spawn.template).find(|named| named.hash == hash);
-                templates.push(
-                    scene.into_template(named.map_or("", |named| &named.name), |hash| built.get(&hash).cloned())?,
-                );
-            }
-        }
-        let spawns = spawns.try_map(|_, spawn| {
-            let TemplateName { hash, name } = &spawn.template;
-            let alike = templates.iter().filter(|template| template.hash() == *hash);
-            let template = alike.min_by_key(|template| *template.name != **name).cloned();
-            let template = template.ok_or_else(|| {
-                Invalid(format!("its scene {name:?} is missing, or has changed: its hash was {hash}"))
-            })?;
-            Ok::<_, Invalid>(spawn.with_template(template))
-        })?;
-
+        let spawns = scenes::resolve(&spawns, (scenes, homemade), &templates, |hash| built.get(&hash).cloned())?;
         let solver = Some(solver).filter(|_| load.trust == Trust::Trusted && solver_tag == SOLVER_TAG);
         let mut loaded = self.blank();
         loaded.physics = PhysicsServer::load(physics, |hash| built.get(&hash).cloned(), solver)?;
@@ -198,11 +179,7 @@ impl World {
 
     /// The bytes of a save file, once its size and header have been checked.
     pub fn read_save(path: &Path) -> Result<Vec<u8>> {
-        let size = std::fs::metadata(path).map_err(Error::in_file(path))?.len();
-        FORMAT.check_size(size.saturating_sub(HEADER as u64)).map_err(Error::in_file(path))?;
-        let file = std::fs::read(path).map_err(Error::in_file(path))?;
-        FORMAT.open(&file).map_err(Error::in_file(path))?;
-        Ok(file)
+        FORMAT.read_file(path).map_err(Error::in_file(path))
     }
 
     /// Those that are spawned, each once.
@@ -224,7 +201,8 @@ impl World {
             .chain(embedded.iter().flat_map(|template| template.geometries()))
             .map(|geometry| (geometry.hash(), geometry))
             .collect();
-        let name = |spawn: &Spawn| TemplateName { hash: spawn.template.hash(), name: spawn.template.name.to_string() };
+        let name = |spawn: &Spawn| TemplateName::of(&spawn.template);
+        let bare = embedded.iter().filter(|template| !Homemade::holds(template));
         let stored = Stored {
             loose: self.loose.clone(),
             physics: self.physics.save(),
@@ -232,12 +210,14 @@ impl World {
             spawns: self.spawns.map(|spawn| spawn.with_template(name(spawn))),
             components: self.columns.save()?,
             geometry: geometry.into_iter().map(|(hash, geometry)| (hash, geometry.desc().clone())).collect(),
-            scenes: embedded.iter().map(|template| (template.hash(), template.bare())).collect(),
+            scenes: bare.map(|template| (template.hash(), template.bare())).collect(),
             solver_tag,
             solver,
+            homemade: Homemade::of(&self.spawns),
             navigation: &[],
         };
-        let mut file = postcard::to_extend(&stored, vec![0; HEADER]).expect("the state is plain data");
+        let mut file =
+            postcard::to_extend(&(&stored, &stored.homemade), vec![0; HEADER]).expect("the state is plain data");
         #[cfg(feature = "nav")]
         Section::write(self, &named, &mut file);
         FORMAT.seal(&mut file)?;

@@ -1,11 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use ridge_data::{Affine3A, InstanceHandle, Invalid, LightDesc, LightHandle, NodeHandle, Number, SkeletonHandle};
+use ridge_data::{Affine3A, InstanceHandle, LightDesc, LightHandle, NodeHandle, Number, SkeletonHandle};
 use ridge_data::{Transform, Vec4, kind};
-use ridge_handle::SideTable;
+use ridge_handle::{Cursor, SideTable};
 use ridge_render::{InstanceDesc, RenderServer, SkeletonDesc, Stage};
 use smallvec::SmallVec;
 
+use super::ground::Ground;
 use super::models::Models;
 use crate::{Change, Feed, Result, World};
 
@@ -17,6 +18,7 @@ struct Drawn {
     instances: SmallVec<[InstanceHandle; 1]>,
     light: Option<Box<(LightHandle, LightDesc)>>,
     skeleton: Option<SkeletonHandle>,
+    ground: Option<Box<Ground>>,
     /// The nodes whose skins it is a joint of.
     deforms: Vec<NodeHandle>,
     visible: bool,
@@ -27,6 +29,7 @@ struct Drawn {
 pub struct Mirror {
     server: RenderServer,
     feed: Feed,
+    shapes_seen: Cursor,
     models: Models,
     drawn: SideTable<Drawn, kind::Node>,
     owners: SideTable<NodeHandle, kind::Instance>,
@@ -41,8 +44,18 @@ pub struct Mirror {
 impl Mirror {
     /// A mirror that shows nothing yet. Dropping it frees all that it has made.
     pub fn new(server: RenderServer) -> Self {
-        let (feed, drawn, owners, tints, cosmetics) = Default::default();
-        Self { models: Models::new(server.clone()), server, feed, drawn, owners, tints, cosmetics, light_scale: 1.0 }
+        let (feed, shapes_seen, drawn, owners, tints, cosmetics) = Default::default();
+        Self {
+            models: Models::new(server.clone()),
+            server,
+            feed,
+            shapes_seen,
+            drawn,
+            owners,
+            tints,
+            cosmetics,
+            light_scale: 1.0,
+        }
     }
 
     /// Has the jump after a rollback shrink to a third in this many seconds. Zero, the default, shows it at once.
@@ -118,6 +131,12 @@ impl Mirror {
             }
         }
         deformed.into_iter().for_each(|node| _ = self.deform(world, node, &mut stage));
+        for collider in world.physics.changed_height_fields(&mut self.shapes_seen) {
+            let node = world.physics.party(collider).ok().and_then(|party| world.node_of(party)).unwrap_or_default();
+            if let Some(ground) = self.drawn.get_mut(node).and_then(|drawn| drawn.ground.as_mut()) {
+                self.models.keep(ground.follow(world, node, &self.server), || world.describe(node));
+            }
+        }
         stage.set_time((world.time() % 86_400.0) as f32)?;
         drop(stage);
         self.models.evict_unheld();
@@ -141,7 +160,13 @@ impl Mirror {
                 self.feed.matrix(node).filter(|matrix| matrix.to_cols_array().finite("").is_ok()).unwrap_or_default();
             spare.reverse();
             for part in &template.meshes[mesh] {
-                let Some((mesh, material)) = self.models.part(template, part) else { continue };
+                let Some((mut mesh, material)) = self.models.part(template, part) else { continue };
+                if part.mesh.positions.is_empty() && drawn.ground.is_none() {
+                    let ground = Ground::new(world, node, &self.server);
+                    drawn.ground =
+                        ground.and_then(|made| self.models.keep(made, || world.describe(node))).map(Box::new);
+                    mesh = drawn.ground.as_ref().map_or(mesh, |ground| ground.mesh);
+                }
                 let made = match spare.pop() {
                     Some(instance) => stage
                         .edit_instance(instance, |old| *old = InstanceDesc { mesh, material, skeleton, ..*old })
@@ -154,14 +179,7 @@ impl Mirror {
                         ..InstanceDesc::new(mesh, material)
                     }),
                 };
-                match made {
-                    Ok(instance) => drawn.instances.push(instance),
-                    Err(cause) => {
-                        self.models
-                            .refusal
-                            .get_or_insert_with(|| Invalid(format!("{}: {cause}", world.describe(node))));
-                    }
-                }
+                drawn.instances.extend(self.models.keep(made, || world.describe(node)));
             }
             drawn.instances.iter().for_each(|&instance| _ = self.owners.insert(instance, node));
         }
@@ -192,9 +210,10 @@ impl Mirror {
 
     /// Frees all that a node has but its instances.
     fn undress(&mut self, node: NodeHandle, stage: &mut Stage) {
-        let Some(Drawn { model, light, skeleton, .. }) = self.drawn.get_mut(node) else { return };
+        let Some(Drawn { model, light, skeleton, ground, .. }) = self.drawn.get_mut(node) else { return };
         model.take().into_iter().for_each(|model| self.models.release(model));
         let _ = light.take().map(|light| stage.free_light(light.0));
+        let _ = ground.take().map(|ground| self.server.free_mesh(ground.mesh));
         let _ = skeleton.take().map(|skeleton| stage.free_skeleton(skeleton));
     }
 

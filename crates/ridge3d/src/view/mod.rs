@@ -1,3 +1,4 @@
+mod ground;
 mod mirror;
 mod models;
 

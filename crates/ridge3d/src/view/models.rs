@@ -90,6 +90,11 @@ impl Models {
         Self { server, by_template, idle, textures, meshes, refusal }
     }
 
+    /// What was made, or else notes the refusal.
+    pub fn keep<T>(&mut self, made: Result<T, RenderError>, what: impl FnOnce() -> String) -> Option<T> {
+        kept(made, what, &mut self.refusal)
+    }
+
     /// Counts one more node as drawn from a template.
     pub fn acquire(&mut self, template: &Template) {
         let identity = template.identity();

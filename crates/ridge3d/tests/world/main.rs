@@ -3,8 +3,11 @@
 mod animation;
 mod events;
 mod features;
+mod ground;
 #[cfg(feature = "nav")]
 mod navigation;
+#[cfg(feature = "ggrs")]
+mod netplay;
 mod nodes;
 #[cfg(feature = "render")]
 mod reloading;

@@ -1,4 +1,4 @@
-use ridge3d::nav::{AgentDesc, BakeDesc, LinkDesc, NavMesh, Status};
+use ridge3d::nav::{AgentDesc, AgentStatus, BakeDesc, LinkDesc, NavMesh};
 use ridge3d::*;
 
 use crate::scene::*;
@@ -56,7 +56,7 @@ fn a_bake_takes_static_colliders_and_regions_and_agents_drive_nodes() {
     let [ghost, walker] = ["Ghost", "Walker"].map(|name| world.find(name).unwrap());
     for node in [ghost, walker] {
         let (state, place) =
-            (world.nav().agent(world.agent(node).unwrap()).unwrap(), world.world_transform(node).unwrap());
+            (world.nav().agent_state(world.agent(node).unwrap()).unwrap(), world.world_transform(node).unwrap());
         assert_near(place.translation, state.position);
         assert!((place.rotation * Vec3::NEG_Z).dot(state.velocity.normalize()) > 0.95);
     }
@@ -77,10 +77,10 @@ fn agents_are_rewound_checksummed_saved_and_diffed() {
     let (future, walker) = (run(&mut world, 100), world.find("Walker").unwrap());
     let agent = world.agent(walker).unwrap();
     world.despawn(walker).unwrap();
-    assert!(world.nav().agent(agent).is_err());
+    assert!(world.nav().agent_state(agent).is_err());
 
     world.restore(&before);
-    assert_eq!(world.nav().agent(agent).unwrap().status, Status::Walking);
+    assert_eq!(world.nav().agent_state(agent).unwrap().status, AgentStatus::Walking);
     world.nav_mut().edit_agent(agent, |desc| desc.speed = 1.0).unwrap();
     assert_ne!(world.checksum(), checksum);
     assert_eq!(diff(&save, &world.save_for_peer().unwrap(), 9).unwrap()[0].field, "desc.speed");

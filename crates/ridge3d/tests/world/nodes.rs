@@ -109,3 +109,21 @@ fn despawning_everything_leaves_nothing() {
     assert!(world.leaks().is_empty(), "{}", world.leaks());
     assert_eq!(world.each::<Health>().unwrap().count(), 0);
 }
+
+#[test]
+fn a_root_stands_for_its_only_body_and_mistakes_say_what_to_do() {
+    let mut world = registered();
+    let root = world.spawn(&cube(), Vec3::ZERO).unwrap();
+    assert_eq!(world.body(root).unwrap(), world.body(world.find("Cube").unwrap()).unwrap());
+    let pair = SceneBuilder::new("pair")
+        .node("A", Vec3::X)
+        .body(BodyDesc::DYNAMIC)
+        .node("B", Vec3::Y)
+        .body(BodyDesc::DYNAMIC)
+        .build();
+    let pair = world.spawn(&pair.unwrap(), Vec3::ZERO).unwrap();
+    assert_refused(world.body(pair), "several bodies");
+    assert_refused(world.resource::<Health>(), "registered as a component");
+    let error = world.despawn(root).and(world.despawn(root)).unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+}

@@ -70,8 +70,9 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
         (save[..save.len() - 1].to_vec(), "truncated"),
         (Vec::new(), "truncated"),
         (with(19, 1), "oversized"),
-        (resealed(save.clone(), 3), "upgrade"),
+        (resealed(save.clone(), 4), "upgrade"),
         (b"glTF and so on".to_vec(), "not a Ridge snapshot"),
+        (include_bytes!("stored/v1.rec").to_vec(), "RIDGEREC"),
     ] {
         assert_refused(world.load(&file, trusted()), cause);
         assert_eq!(world.save(Geometries::Named).unwrap(), before);
@@ -94,7 +95,7 @@ fn fuzzed_saves_are_refused_or_make_a_world_that_runs() {
                 _ => file[at] = random.choice([0, 1, 2, 0x7f, 0x80, 0xff]).unwrap(),
             }
         }
-        let (file, mut world) = (resealed(file, 1), registered());
+        let (file, mut world) = (resealed(file, 3), registered());
         let exercise = std::panic::AssertUnwindSafe(|| {
             _ = diff(&save, &file, 3);
             let empty = world.checksum();
@@ -135,7 +136,7 @@ fn another_solvers_save_keeps_every_object() {
     let mut file = original.save(Geometries::Named).unwrap();
     let tag = file.windows(6).position(|bytes| bytes == b"rapier").unwrap();
     file[tag..tag + 6].copy_from_slice(b"sabre2");
-    assert!(world.load(&resealed(file, 1), trusted()).unwrap().caches_rebuilt);
+    assert!(world.load(&resealed(file, 3), trusted()).unwrap().caches_rebuilt);
     assert_is_busy(&world);
     assert!(world.nodes().eq(original.nodes()) && world.physics().bodies().eq(original.physics().bodies()));
     assert_eq!(world.checksum(), original.checksum());
@@ -186,4 +187,44 @@ fn files_of_version_1_open() {
         assert_eq!(world.resource::<Score>().unwrap().0, score);
     }
     assert!(replay.seek(&mut world, 41, add_up).is_err());
+}
+
+fn colors(world: &World) -> Vec<Vec4> {
+    let drawn = world.nodes().filter_map(|node| world.source(node).unwrap()).filter(|(_, node)| node.mesh.is_some());
+    drawn.map(|(template, _)| template.materials[0].base_color).collect()
+}
+
+#[test]
+fn scenes_made_in_code_keep_their_looks_though_they_share_a_name() {
+    let painted =
+        |red| SceneBuilder::new("box").solid(ShapeDesc::cube(1.0), MaterialDesc::color(red, 0.0, 0.0)).build();
+    let (templates, mut world) = ([0.25, 0.5, 0.25].map(|red| painted(red).unwrap()), World::new());
+    templates.iter().for_each(|template| _ = world.spawn(template, Vec3::ZERO).unwrap());
+    let save = world.save(Geometries::Named).unwrap();
+    for (file, known) in [(&save[..], 0), (&save, 1), (&save, 3), (include_bytes!("stored/v3.snap"), 0)] {
+        let mut loaded = World::new();
+        loaded.load(file, Load { templates: &templates[..known], ..Load::new(Trust::Untrusted) }).unwrap();
+        assert_eq!((colors(&loaded), loaded.checksum()), (colors(&world), world.checksum()));
+        let first = loaded.nodes().find_map(|node| loaded.source(node).unwrap()).unwrap().0;
+        assert_eq!(first.identity() == templates[0].identity(), known > 0);
+    }
+}
+
+#[test]
+fn a_recording_follows_a_rewind_and_a_replay_notices_other_rules() {
+    let mut world = busy();
+    world.keep_history(100);
+    let mut recording = Recording::start(&mut world).unwrap();
+    (0..90).for_each(|tick| recording.step(&mut world, vec![tick], add_up).unwrap());
+    world.rewind_to(50).unwrap();
+    (0..45).for_each(|_| recording.step(&mut world, vec![1], add_up).unwrap());
+    assert_refused(recording.step(&mut world, vec![1], |world, _| world.find("Nobody").map(drop)), "Nobody");
+    assert_refused(recording.step(&mut World::new(), vec![1], add_up), "outside");
+    assert_eq!(recording.ticks(), 30..=95);
+
+    let (recording, mut again) = (Recording::from_bytes(&recording.to_bytes().unwrap()).unwrap(), registered());
+    Replay::new(recording.clone(), &[]).seek(&mut again, 95, add_up).unwrap();
+    assert_eq!(again.checksum(), world.checksum());
+    assert_refused(Replay::new(recording, &[]).seek(&mut again, 95, |_, _| Ok(())), "by tick 60");
+    assert_refused(Recording::<u32>::load_file("absent.rec"), "absent.rec");
 }

@@ -19,7 +19,7 @@ impl Game {
     fn new() -> Self {
         let mut speakers = Speakers::new(Output::Offline { rate: RATE }).unwrap();
         let ramp = Sound::from_samples(RATE, (0..RATE).map(|at| [0.5 - 0.1 * at as f32 / RATE as f32; 2])).unwrap();
-        Self { world: registered(), sound: speakers.add(ramp.into()).unwrap(), speakers }
+        Self { world: registered(), sound: speakers.create_sound(ramp.into()).unwrap(), speakers }
     }
 
     /// Steps to a tick, with a signal in the step to `signal`.
@@ -140,7 +140,8 @@ fn a_saved_sound_is_reloaded_under_its_handle_and_freeing_it_evicts_it() {
     let save = |level| audio::write_wav(folder.path().join("hum.wav"), RATE, &[[level; 2]; 600]).unwrap();
     save(0.1);
     let (assets, mut game) = (Assets::from_folder(folder.path()).without_threads(), Game::new());
-    let (sound, mut watcher) = (game.speakers.add(assets.load_as("hum.wav").wait().unwrap()).unwrap(), assets.watch());
+    let (sound, mut watcher) =
+        (game.speakers.create_sound(assets.load_as("hum.wav").wait().unwrap()).unwrap(), assets.watch());
     game.speakers.audio().play(VoiceDesc { looping: true, ..VoiceDesc::new(sound) }).unwrap();
     assert!((game.settled()[0] - 0.1).abs() < 1e-4);
 

@@ -7,12 +7,13 @@
 //! | 12–19 | Length of the body |
 //! | 20–27 | XXH3-64 of the body, seeded with the version |
 
-use std::io::{self, Write};
-use std::path::Path;
+mod comparer;
+mod file;
 
-use ridge_handle::{Kind, Table};
-use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use comparer::Comparer;
+pub use file::write_file;
 
 /// The length of the header.
 pub const HEADER: usize = 28;
@@ -36,6 +37,8 @@ pub struct Format {
 pub enum Refusal {
     #[error("it is not a Ridge {0}")]
     Foreign(&'static str),
+    #[error("it is not a Ridge {0}, but another of Ridge's files, which begins with {1:?}")]
+    Mistaken(&'static str, String),
     #[error("it is of format version {found}, and this Ridge reads up to {known}: upgrade Ridge")]
     Newer { found: u32, known: u32 },
     #[error("it is oversized: {bytes} bytes, and the limit is {limit}")]
@@ -66,7 +69,10 @@ impl Format {
     /// Checks the header, and returns the version and the body.
     pub fn open<'a>(&self, file: &'a [u8]) -> Result<(u32, &'a [u8]), Refusal> {
         if !self.recognises(file) && !self.magic.starts_with(file) {
-            return Err(Refusal::Foreign(self.name));
+            return Err(match file.get(..8).filter(|magic| magic.starts_with(b"RIDGE")) {
+                Some(magic) => Refusal::Mistaken(self.name, String::from_utf8_lossy(magic).into()),
+                None => Refusal::Foreign(self.name),
+            });
         }
         let truncated = |body: u64| Refusal::Truncated { found: file.len() as u64, expected: HEADER as u64 + body };
         let (header, body) = file.split_at_checked(HEADER).ok_or(truncated(0))?;
@@ -84,36 +90,16 @@ impl Format {
         }
     }
 
-    /// Refuses a body that is over the limit.
-    pub fn check_size(&self, bytes: u64) -> Result<(), Refusal> {
+    /// A file of this format, once its size and header have been checked.
+    pub fn read_file(&self, path: &std::path::Path) -> std::io::Result<Vec<u8>> {
+        let size = std::fs::metadata(path)?.len().saturating_sub(HEADER as u64);
+        self.check_size(size).map_err(std::io::Error::other)?;
+        let file = std::fs::read(path)?;
+        self.open(&file).map_err(std::io::Error::other)?;
+        Ok(file)
+    }
+
+    fn check_size(&self, bytes: u64) -> Result<(), Refusal> {
         if bytes > self.max_bytes { Err(Refusal::Oversized { bytes, limit: self.max_bytes }) } else { Ok(()) }
     }
-}
-
-/// Writes a file beside its place and renames it there, so that the path always holds the old file or the new.
-pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A link is followed, so that it is its target that is replaced.
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let old = std::fs::metadata(&path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        // Renaming would replace a pipe or a device such as /dev/null.
-        return std::fs::write(path, bytes);
-    }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file =
-        tempfile::Builder::new().prefix(".ridge-").make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
-}
-
-/// Is shown two stored states part by part, to find where they differ.
-pub trait Comparer {
-    /// A part that is one value.
-    fn values<T: Serialize>(&mut self, name: &str, values: [&T; 2]);
-
-    /// A part that is a table of objects. `name` tells apart tables of one kind.
-    fn tables<T: Serialize, K: Kind>(&mut self, name: &str, tables: [&Table<T, K>; 2]);
 }

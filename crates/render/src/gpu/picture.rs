@@ -8,7 +8,7 @@ use super::draws::{Draws, Eye};
 use super::lights::Lighting;
 use super::pipelines::{Key, Pass, Pipelines, Style, bind};
 use super::scene::Scene;
-use super::textures::Layout;
+use super::texture_plan::TexturePlan;
 use super::upload::{Elastic, Upload};
 use super::{COLOR, DEPTH, GLOW};
 use crate::{Background, Shading, ToneMap, ViewportDesc};
@@ -59,14 +59,14 @@ pub(super) struct Layer {
 }
 
 impl Layer {
-    fn keep(&mut self, wanted: Option<Layout>, samples: u32, device: &wgpu::Device) {
-        let sampled = wanted.filter(|_| samples > 1).map(|layout| Layout {
+    fn keep(&mut self, wanted: Option<TexturePlan>, samples: u32, device: &wgpu::Device) {
+        let sampled = wanted.filter(|_| samples > 1).map(|layout| TexturePlan {
             samples,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
             ..layout
         });
-        Layout::keep(wanted, &mut self.resolved, device);
-        Layout::keep(sampled, &mut self.sampled, device);
+        TexturePlan::keep(wanted, &mut self.resolved, device);
+        TexturePlan::keep(sampled, &mut self.sampled, device);
     }
 
     fn attach(&self, clear: Vec4) -> Option<wgpu::RenderPassColorAttachment<'_>> {
@@ -82,7 +82,7 @@ impl Layer {
     }
 }
 
-pub(super) struct View {
+pub(super) struct Picture {
     plan: Option<Plan>,
     /// The picture's pass, and then one for each shadow map.
     draws: Draws,
@@ -120,7 +120,7 @@ pub(super) fn eye_position(camera: &CameraDesc) -> Vec4 {
     }
 }
 
-impl View {
+impl Picture {
     pub fn new(upload: &Upload) -> Self {
         let (device, linear) = (upload.device, wgpu::FilterMode::Linear);
         let smooth = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
@@ -164,7 +164,7 @@ impl View {
             &self.atlas,
         ];
         let buffers = self.buffers.iter().map(|elastic| elastic.buffer.size());
-        textures.into_iter().flatten().map(|view| Layout::of(view).bytes()).chain(buffers).sum::<u64>()
+        textures.into_iter().flatten().map(|view| TexturePlan::of(view).bytes()).chain(buffers).sum::<u64>()
             + self.draws.bytes()
     }
 
@@ -287,19 +287,19 @@ impl View {
 
     fn keep_attachments(&mut self, size: [u32; 2], style: Style, atlas: [u32; 2], device: &wgpu::Device) {
         let half = size.map(|side| side.div_ceil(2));
-        let bloom = Layout {
+        let bloom = TexturePlan {
             levels: half[0].min(half[1]).ilog2().saturating_sub(1).clamp(1, 7),
-            ..Layout::attachment(half, GLOW)
+            ..TexturePlan::attachment(half, GLOW)
         };
-        let depth = Layout {
+        let depth = TexturePlan {
             samples: style.samples,
             usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-            ..Layout::attachment(size, DEPTH)
+            ..TexturePlan::attachment(size, DEPTH)
         };
-        self.color.keep(Some(Layout::attachment(size, COLOR)), style.samples, device);
-        self.glow.keep(style.glow.then_some(Layout::attachment(size, GLOW)), style.samples, device);
-        Layout::keep(style.glow.then_some(bloom), &mut self.bloom, device);
-        Layout::keep(Some(depth), &mut self.depth, device);
-        Layout::keep(Some(Layout::attachment(atlas, DEPTH)), &mut self.atlas, device);
+        self.color.keep(Some(TexturePlan::attachment(size, COLOR)), style.samples, device);
+        self.glow.keep(style.glow.then_some(TexturePlan::attachment(size, GLOW)), style.samples, device);
+        TexturePlan::keep(style.glow.then_some(bloom), &mut self.bloom, device);
+        TexturePlan::keep(Some(depth), &mut self.depth, device);
+        TexturePlan::keep(Some(TexturePlan::attachment(atlas, DEPTH)), &mut self.atlas, device);
     }
 }
