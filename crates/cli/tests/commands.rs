@@ -144,3 +144,41 @@ fn small_files_that_ask_for_too_much_are_refused_in_little_memory() {
         assert!(folder.run_capped("", "--as=1000000000", words).1.contains(cause));
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_is_the_same_on_another_maths_library() {
+    let (folder, mut nodes, mut joints) = (Folder::new(), Vec::new(), Vec::new());
+    let physics = |fields| json!({ "KHR_physics_rigid_bodies": fields });
+    let collider = |shape| json!({ "geometry": { "shape": shape } });
+    // Hulls that taper and are stretched, each with a second collider, on a hinge whose limits are not centred.
+    for at in 0..24 {
+        let (body, odd) = (3 * at, at as f32 / 37.0);
+        let hinge = json!({ "connectedNode": body + 2, "joint": at });
+        nodes.extend([
+            json!({ "translation": [4 * at, 2, 0], "scale": [1.0 + odd, 1, 0.7], "children": [body + 1],
+                "extensions": physics(json!({ "motion": { "angularVelocity": [4, 0, 0] }, "collider": collider(0), "joint": hinge })) }),
+            json!({ "translation": [0.3, odd, 0.5], "extensions": physics(json!({ "collider": collider(1) })) }),
+            json!({ "translation": [4 * at, 2, 0] }),
+        ]);
+        let stops = json!({ "angularAxes": [0], "min": -0.1, "max": 0.2 + odd });
+        joints.push(json!({ "limits": [{ "linearAxes": [0, 1, 2], "max": 0 }, stops] }));
+    }
+    let document = json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": (0..nodes.len()).collect::<Vec<_>>() }],
+        "nodes": nodes,
+        "extensions": {
+            "KHR_implicit_shapes": { "shapes": [{ "type": "cylinder", "cylinder": { "radiusTop": 0.1 } }, { "type": "box" }] },
+            "KHR_physics_rigid_bodies": { "physicsJoints": joints },
+        },
+    });
+    std::fs::write(folder.0.path().join("hinges.gltf"), document.to_string()).unwrap();
+    let (source, library) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/other_libm.c"), folder.0.path().join("libm.so"));
+    let built =
+        Command::new("cc").args(["-shared", "-fPIC", "-fno-builtin", source, "-lm", "-o"]).arg(&library).status();
+    assert!(built.unwrap().success());
+    let run = |variables: &[(&str, &str)]| folder.run("sim hinges.gltf --ticks 90 --json", variables, 0);
+    assert!(run(&[]) == run(&[("LD_PRELOAD", library.to_str().unwrap())]));
+}

@@ -7,7 +7,7 @@ use rapier3d::parry::utils::Array2;
 use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
-use crate::{hull, native, structure};
+use crate::{hull, inertia, native, structure};
 
 /// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
 ///
@@ -185,7 +185,7 @@ fn add_triangles(shape: &dyn Shape, pose: Pose, corners: &mut Vec<Vec3>) {
 }
 
 fn weigh(desc: &ShapeDesc, native: &SharedShape, bounds: Bounds) -> MassProperties {
-    let exact = if *desc == ShapeDesc::Plane { MassProperties::default() } else { native.mass_properties(1.0) };
+    let exact = if *desc == ShapeDesc::Plane { MassProperties::default() } else { inertia::of_shape(&**native) };
     if !matches!(desc, ShapeDesc::Mesh { .. }) {
         return exact;
     }

@@ -1,8 +1,8 @@
 use rapier3d::parry::shape::{ConvexPolyhedron, SharedShape};
-use rapier3d::parry::transformation::try_convex_hull;
 use ridge_data::{Invalid, Vec3};
 
 use crate::adapter::{Adapter, best};
+use crate::quickhull;
 
 pub(crate) type Surface = (Vec<Vec3>, Vec<[u32; 3]>);
 
@@ -17,11 +17,11 @@ pub(crate) fn surface(points: &[Vec3]) -> Result<Surface, Invalid> {
         (normal.ok_or(Invalid("the points of a hull all lie on one line".into()))?, long.length() / 1000.0);
     let surface = if farthest(&|offset| offset.dot(normal).abs()).dot(normal).abs() < thin / 2.0 {
         let sides = points.iter().flat_map(|&point| [-0.5, 0.5].map(|side| point + normal * thin * side));
-        try_convex_hull(&sides.collect::<Vec<_>>())
+        quickhull::of(&sides.collect::<Vec<_>>())
     } else {
-        try_convex_hull(points)
+        quickhull::of(points)
     };
-    surface.map_err(|_| no_hull())
+    surface.ok_or_else(no_hull)
 }
 
 /// The quick part, once the surface is known.

@@ -1,8 +1,8 @@
 use rapier3d::parry::mass_properties::MassProperties as Native;
 use ridge_data::{Axes, BodyHandle, BodyKind, Inertia, Mat3, Vec3};
 
-use crate::native;
 use crate::objects::Objects;
+use crate::{inertia, native};
 
 /// How a body's mass lies, from its description and its colliders. Zero means infinite.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,12 +42,12 @@ impl Objects {
     pub fn mass_of(&self, handle: BodyHandle) -> Native {
         let body = &self.bodies[handle];
         let colliders = body.colliders.iter().map(|&collider| &self.colliders[collider]);
-        let mut parts = colliders.filter(|collider| collider.desc.enabled && !collider.desc.sensor).map(|collider| {
+        let parts = colliders.filter(|collider| collider.desc.enabled && !collider.desc.sensor).map(|collider| {
             let mut part = self.geometry(collider).mass();
             part.set_mass(part.mass() * collider.desc.density, true);
             part.transform_by(&native::pose(collider.desc.pose))
         });
-        let mut total = if body.colliders.len() == 1 { parts.next().unwrap_or_default() } else { parts.sum() };
+        let mut total = inertia::sum(parts);
         let usable =
             total.inv_mass.is_normal() && total.inv_principal_inertia.is_finite() && total.local_com.is_finite();
         if !usable {

@@ -11,8 +11,9 @@ use crate::solver::Solver;
 use crate::touches::{Pair, Touch};
 use crate::{Geometry, PhysicsServer, Result};
 
-/// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version.
-pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 1";
+/// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version,
+/// and with how Ridge builds what it gives Rapier.
+pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 2";
 
 /// All of a simulation but its geometry and the solver's caches, to serialise.
 #[derive(Serialize, Deserialize)]

@@ -112,6 +112,7 @@ impl PhysicsServer {
         objects.colliders.compact();
         objects.joints.compact();
         objects.index.compact();
+        self.workspace = Workspace::default();
     }
 
     /// The use of each table.

@@ -11,9 +11,7 @@ use crate::hull;
 pub(crate) fn store(desc: &ShapeDesc, native: &SharedShape) -> Vec<u8> {
     let stored = match desc {
         ShapeDesc::Mesh { .. } => native.as_trimesh().map(postcard::to_stdvec),
-        ShapeDesc::Hull { points } => {
-            hull::surface(points).ok().filter(|surface| hull::is_closed(&surface.1)).as_ref().map(postcard::to_stdvec)
-        }
+        ShapeDesc::Hull { points } => hull::surface(points).ok().as_ref().map(postcard::to_stdvec),
         _ => None,
     };
     stored.and_then(Result::ok).unwrap_or_default()

@@ -91,8 +91,24 @@ fn bound(part: &mut GenericJoint, Limit { axes, min, max, .. }: Limit) {
         // Rapier takes an angular range of a full turn as no limit, which one that is open on one side is not.
         let open = |end: f32| if axes.is_angular() && end.abs() >= LARGEST { PI.copysign(end) } else { end };
         part.limit_axes |= mask(axes);
-        part.limits[axes.0.trailing_zeros() as usize] = [open(min).min(max), open(max).max(min)].into();
+        let range = [open(min).min(max), open(max).max(min)];
+        part.limits[axes.0.trailing_zeros() as usize] = if axes.is_angular() { portable(range) } else { range }.into();
     }
+}
+
+/// Rapier takes the sine and cosine of half the middle of an angular range from the platform's maths library, and those
+/// differ in the last bit. So the range is widened, by some millionths of a radian as a rule, until both are so near
+/// to a float that any library gives that one.
+fn portable([min, max]: [f32; 2]) -> [f32; 2] {
+    let is_plain = |exact: f64| {
+        let near = (exact as f32).abs();
+        (exact.abs() - f64::from(near)).abs() <= 0.2 * f64::from(near - near.next_down())
+    };
+    let suits = |&max: &f32| {
+        let (sine, cosine) = libm::sincos(f64::from((min + max) * 0.5 * 0.5));
+        is_plain(sine) && is_plain(cosine)
+    };
+    [min, (0..1000).map(|step| max + step as f32 * 2e-6).find(suits).unwrap_or(max)]
 }
 
 fn drive(part: &mut GenericJoint, motor: Motor) {

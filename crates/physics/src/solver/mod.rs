@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 
 pub use loads::JointLoad;
 
+use crate::inertia::weightless;
 use crate::objects::{Nudge, Objects};
 use crate::touches::Pair;
 use crate::{Contact, native};
@@ -148,7 +149,7 @@ impl Solver {
             if collider.desc.enabled {
                 radius = radius.max(collider.desc.pose.translation.length() + objects.geometry(collider).radius());
                 if !collider.desc.sensor {
-                    let built = hooks::collider(part, objects).position(native::pose(collider.desc.pose));
+                    let built = weightless(hooks::collider(part, objects), collider.desc.pose);
                     self.native_colliders
                         .insert(part, self.colliders.insert_with_parent(built, native, &mut self.bodies));
                 }

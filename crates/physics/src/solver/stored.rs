@@ -33,6 +33,10 @@ impl Solver {
     /// pipeline can clear the marks, so one is run with scratch copies of everything else.
     fn forget_changes(&mut self) {
         let Self { islands, broad_phase, narrow_phase, bodies, .. } = &mut self.clone();
+        // A body that has just overflowed is disabled, and that is not to reach its colliders any sooner than it would.
+        let overflowed: Vec<_> =
+            bodies.iter().filter(|(_, body)| !body.is_enabled()).map(|(handle, _)| handle).collect();
+        overflowed.into_iter().for_each(|body| bodies[body].set_enabled(true));
         rapier::CollisionPipeline::new().step(
             0.0,
             islands,

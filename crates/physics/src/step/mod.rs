@@ -125,14 +125,19 @@ impl Step<'_> {
     /// the poses that they started from.
     fn write_back(&mut self) -> Vec<(BodyHandle, Pose)> {
         let (mut travellers, mut dozed) = (Vec::new(), Vec::new());
-        for (resident, motion) in self.solver.outcomes() {
-            let from = mem::replace(&mut self.objects.motions[resident.handle], motion).pose;
-            if motion.asleep {
-                dozed.push(resident.handle);
-            }
+        for (resident, mut motion) in self.solver.outcomes() {
+            let from = self.objects.motions[resident.handle].pose;
             if !is_covered(resident, &motion, self.tick_length) {
                 resident.must_look = true;
                 travellers.push((resident.handle, from));
+                // No call and no save takes such numbers, so a body that runs away to them stops where it was.
+                if motion.checked().is_err() {
+                    motion = Motion { pose: from, asleep: true, ..Motion::default() };
+                }
+            }
+            self.objects.motions[resident.handle] = motion;
+            if motion.asleep {
+                dozed.push(resident.handle);
             }
             if resident.senses {
                 self.to_sense.extend_from_slice(&self.objects.bodies[resident.handle].colliders);

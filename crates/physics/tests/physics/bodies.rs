@@ -320,3 +320,16 @@ fn a_stored_hull_that_is_not_closed_is_refused() {
     damaged.swap(end - 1, end - 2);
     assert!(ridge_physics::Geometry::with_structure(desc, &damaged).is_err());
 }
+
+#[test]
+fn a_body_that_runs_out_of_range_stops_and_can_still_be_saved() {
+    let mut physics = PhysicsServer::new();
+    let comet = physics.thing(WEIGHTLESS, moving(Vec3::X * 0.999_999e9, Vec3::X * 9000.0), ball(1.0));
+    let lift = physics.thing(BodyDesc::KINEMATIC, Vec3::ZERO, ball(1.0));
+    physics.move_kinematic(lift, Vec3::Y * 1e8).unwrap();
+    for _ in 0..30 {
+        physics.step();
+        PhysicsServer::load(physics.save(), |_| Some(geometry(ball(1.0))), None).unwrap();
+    }
+    assert!(physics.asleep(comet) && physics.position(lift) == Vec3::Y * 1e8);
+}

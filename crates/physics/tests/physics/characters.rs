@@ -39,7 +39,8 @@ fn it_walks_at_its_speed_and_slides_along_a_wall() {
     assert_near(physics.position(character), at(1.64, 0.01, 6.0), 0.1);
     assert_eq!(moves.iter().find(|outcome| outcome.ground.is_none()), None);
     let bump = moves[119].hits.iter().find(|hit| hit.on.collider == wall).unwrap();
-    assert_near(bump.normal, Vec3::NEG_X, 0.01);
+    // GJK finds the normal between a capsule and a wall that it runs along to about a degree.
+    assert_near(bump.normal, Vec3::NEG_X, 0.02);
 }
 
 #[test]

@@ -1,0 +1,97 @@
+//! Adding up how mass lies. Parry can, but finds the principal axes by the platform's trigonometry.
+
+use rapier3d::na::Matrix3;
+use rapier3d::parry::mass_properties::MassProperties;
+use rapier3d::parry::mass_properties::details::{
+    tetrahedron_unit_inertia_tensor_wrt_point, trimesh_signed_volume_and_center_of_mass,
+};
+use rapier3d::parry::shape::{Shape, TypedShape};
+use rapier3d::prelude::ColliderBuilder;
+use ridge_data::{Mat3, Pose, Quat, Vec3};
+
+use crate::native;
+
+/// At a density of 1.
+pub(crate) fn of_shape(shape: &dyn Shape) -> MassProperties {
+    match shape.as_typed_shape() {
+        TypedShape::ConvexPolyhedron(hull) => {
+            let (vertices, triangles) = hull.to_trimesh();
+            of_solid(&vertices, &triangles)
+        }
+        TypedShape::TriMesh(mesh) => of_solid(mesh.vertices(), mesh.indices()),
+        TypedShape::Compound(whole) => {
+            sum(whole.shapes().iter().map(|(pose, part)| of_shape(&**part).transform_by(pose)))
+        }
+        _ => shape.mass_properties(1.0),
+    }
+}
+
+pub(crate) fn sum(parts: impl Iterator<Item = MassProperties>) -> MassProperties {
+    let parts: smallvec::SmallVec<[_; 4]> = parts.filter(|part| part.mass() > 0.0).collect();
+    if let [] | [_] = parts[..] {
+        return parts.first().copied().unwrap_or_default();
+    }
+    let mass: f32 = parts.iter().map(MassProperties::mass).sum();
+    let center = parts.iter().map(|part| part.local_com * (part.mass() / mass)).sum::<Vec3>();
+    let about_center = |part: &MassProperties| {
+        let arm = part.local_com - center;
+        let outer = Mat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
+        part.reconstruct_inertia_matrix() + (Mat3::IDENTITY * arm.length_squared() - outer) * part.mass()
+    };
+    principal(center, mass, parts.iter().map(about_center).sum())
+}
+
+fn of_solid(vertices: &[Vec3], triangles: &[[u32; 3]]) -> MassProperties {
+    let (volume, center) = trimesh_signed_volume_and_center_of_mass(vertices, triangles);
+    let wedge = |triangle: &[u32; 3]| {
+        let [a, b, c] = triangle.map(|corner| vertices[corner as usize] - center);
+        tetrahedron_unit_inertia_tensor_wrt_point(Vec3::ZERO, Vec3::ZERO, a, b, c) * (a.dot(b.cross(c)) / 6.0)
+    };
+    principal(center, volume.abs(), triangles.iter().map(wedge).sum::<Mat3>() * volume.signum())
+}
+
+/// No mass at all, if the numbers have overflowed.
+fn principal(center: Vec3, mass: f32, tensor: Mat3) -> MassProperties {
+    let found = Matrix3::from_column_slice(&tensor.to_cols_array()).try_symmetric_eigen(f32::EPSILON, 64);
+    let Some(found) = found.filter(|_| tensor.is_finite()) else { return MassProperties::default() };
+    let Mat3 { x_axis, y_axis, .. } = Mat3::from_cols_slice(found.eigenvectors.as_slice());
+    let axes = Quat::from_mat3(&Mat3::from_cols(x_axis, y_axis, x_axis.cross(y_axis))).normalize();
+    let moments = Vec3::from_slice(found.eigenvalues.as_slice()).max(Vec3::ZERO);
+    MassProperties::with_principal_inertia_frame(center, mass, moments, axes)
+}
+
+/// Puts a collider on a body so that Rapier keeps the body's mass as it was given.
+///
+/// Rapier adds each collider's share, by way of that trigonometry, unless the share is nothing, at the body's origin
+/// and along its axes, to the last bit. So the share is put there, and the pose is nudged until no rounding is left.
+pub(crate) fn weightless(collider: ColliderBuilder, pose: Pose) -> ColliderBuilder {
+    if pose == Pose::IDENTITY {
+        return collider;
+    }
+    let nudged =
+        |step: u16| (pose.rotation + Quat::from_xyzw(3.0, 5.0, 7.0, 2.0) * (f32::from(step) * 1e-8)).normalize();
+    let cancels = |rotation: &Quat| *rotation * rotation.conjugate() == Quat::IDENTITY;
+    let rotation = (0..2000).map(nudged).find(cancels).unwrap_or(pose.rotation);
+    let origin = rotation.conjugate() * -pose.translation;
+    let share = MassProperties::with_principal_inertia_frame(origin, 0.0, Vec3::ZERO, rotation.conjugate());
+    collider.position(native::pose(Pose::new(-(rotation * origin), rotation))).mass_properties(share)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_collider_in_any_pose_adds_exactly_nothing() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut vector =
+            |axes: u32| Vec3::from([1, 2, 4].map(|axis| if axes & axis == 0 { 0.0 } else { 6.0 * random.f32() - 3.0 }));
+        for axes in 0..20_000 {
+            let pose = Pose::new(vector(axes / 8), Quat::from_scaled_axis(vector(axes)));
+            let built = weightless(ColliderBuilder::ball(1.0).density(0.0), pose).build();
+            assert_eq!(built.mass_properties().transform_by(built.position()), MassProperties::default(), "{pose:?}");
+            assert!(built.position().translation.abs_diff_eq(pose.translation, 1e-5));
+            assert!(built.position().rotation.abs_diff_eq(pose.rotation, 3e-5), "{pose:?}");
+        }
+    }
+}
