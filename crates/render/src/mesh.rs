@@ -26,6 +26,9 @@ pub enum MeshData<'a> {
 
 /// The lists that make a mesh, in the order of [`MeshData`]: eight of vertices, and then the indices.
 pub(crate) const STREAMS: usize = 9;
+pub(crate) const POSITIONS: usize = 0;
+pub(crate) const JOINTS: usize = 6;
+pub(crate) const WEIGHTS: usize = 7;
 pub(crate) const INDICES: usize = 8;
 pub(crate) const STRIDES: [usize; STREAMS] = [12, 12, 16, 8, 8, 16, 8, 16, 4];
 const NAMES: [&str; STREAMS] =
@@ -74,7 +77,7 @@ impl Mesh {
             .fold(1, |bits, (stream, bytes)| bits | u16::from(!bytes.is_empty()) << stream);
         let present = filled | u16::from(desc.indices.is_some()) << INDICES;
         let mut mesh = Self { desc, present, pending: Default::default(), targets_pending: true, blocks: Vec::new() };
-        mesh.check_size(mesh.count(0), mesh.count(INDICES), limits)?;
+        mesh.check_size(mesh.count(POSITIONS), mesh.count(INDICES), limits)?;
         mesh.desc.check()?;
         (0..STREAMS).for_each(|stream| mesh.mark(stream, 0..mesh.count(stream)));
         Ok(mesh)
@@ -85,11 +88,11 @@ impl Mesh {
     }
 
     pub fn update(&mut self, first: usize, data: MeshData) -> Result<(), Invalid> {
-        let vertices = self.count(0);
+        let vertices = self.count(POSITIONS);
         let what = "a number in a mesh";
         match data {
             MeshData::Positions(new) => {
-                new.finite(what).and_then(|()| self.write(0, first, new, |desc| &mut desc.positions))
+                new.finite(what).and_then(|()| self.write(POSITIONS, first, new, |desc| &mut desc.positions))
             }
             MeshData::Normals(new) => {
                 new.finite(what).and_then(|()| self.write(1, first, new, |desc| &mut desc.normals))
@@ -102,9 +105,9 @@ impl Mesh {
                 new.finite(what).and_then(|()| self.write(4, first, new, |desc| &mut desc.uvs[1]))
             }
             MeshData::Colors(new) => new.finite(what).and_then(|()| self.write(5, first, new, |desc| &mut desc.colors)),
-            MeshData::Joints(new) => self.write(6, first, new, |desc| &mut desc.joints),
+            MeshData::Joints(new) => self.write(JOINTS, first, new, |desc| &mut desc.joints),
             MeshData::Weights(new) => {
-                new.finite(what).and_then(|()| self.write(7, first, new, |desc| &mut desc.weights))
+                new.finite(what).and_then(|()| self.write(WEIGHTS, first, new, |desc| &mut desc.weights))
             }
             MeshData::Indices(new) => check_indices(new, vertices)
                 .and_then(|()| self.write(INDICES, first, new, |desc| desc.indices.get_or_insert_default())),
@@ -169,7 +172,7 @@ impl Mesh {
     }
 
     fn mark(&mut self, stream: usize, range: Range<usize>) {
-        if stream == 0 {
+        if stream == POSITIONS {
             let positions = &self.desc.positions;
             self.blocks.resize(positions.len().div_ceil(BLOCK), Bounds::around(Vec3::ZERO, Vec3::ZERO));
             let touched = self

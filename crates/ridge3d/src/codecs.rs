@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ridge_asset::{NodeData, Template};
 use ridge_data::{Invalid, NodeHandle};
 
-use crate::components::encode;
+use crate::columns::encode;
 use crate::{Component, Result, World};
 
 /// A component that is ready to be put on a node, or `None` to take one off.

@@ -8,7 +8,7 @@ use ridge_handle::{Cursor, SideTable};
 use rustc_hash::FxHashMap;
 
 use crate::World;
-use crate::events::{SLACK, Who};
+use crate::journal::{SLACK, Who};
 
 /// A correction of more than this many metres is shown as a jump.
 const LARGEST_SMOOTHED: f32 = 5.0;

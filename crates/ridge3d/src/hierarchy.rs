@@ -67,10 +67,11 @@ impl World {
         self.nodes.get(node)?;
         if let Some(parent) = parent {
             self.nodes.get(parent)?;
-            let (inner, outer) = (self.describe(parent), self.describe(node));
             require!(
                 self.ancestors(parent).all(|above| above != node),
-                "{inner} cannot be the parent of {outer}, being at or below it"
+                "{} cannot be the parent of {}, being at or below it",
+                self.describe(parent),
+                self.describe(node)
             );
         }
         self.relocate(node, parent, None)

@@ -15,12 +15,15 @@
 
 mod animation;
 mod codecs;
+mod columns;
 mod components;
 mod error;
 mod events;
 mod feed;
 mod fixed_step;
 mod hierarchy;
+mod history;
+mod journal;
 mod names;
 #[cfg(feature = "nav")]
 mod navigation;

@@ -5,7 +5,7 @@ use ridge_asset::Claim;
 use ridge_audio::{AudioServer, Output, Sound, VoiceDesc};
 use ridge_data::{NodeHandle, SoundHandle, VoiceHandle};
 
-use crate::events::Who;
+use crate::journal::Who;
 use crate::{Event, News, NewsKind, Result, World};
 
 /// The seconds in which a sound that should not be playing fades out.

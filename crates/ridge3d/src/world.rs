@@ -1,5 +1,4 @@
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ridge_data::{Filter, Invalid, SpawnHandle, Tally, digest, kind, require};
@@ -9,8 +8,9 @@ use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use serde::{Deserialize, Serialize};
 
 use crate::codecs::Codec;
-use crate::components::{Columns, ColumnsSnapshot};
-use crate::events::{Event, Journal};
+use crate::columns::{Columns, ColumnsSnapshot};
+use crate::events::Event;
+use crate::journal::Journal;
 use crate::names::Names;
 use crate::nodes::Node;
 use crate::spawning::Spawn;
@@ -53,7 +53,7 @@ pub struct World {
     /// How often the world has been restored or loaded, by which a follower knows a correction from a movement.
     pub(crate) rewinds: u64,
     pub(crate) history: VecDeque<Snapshot>,
-    history_length: usize,
+    pub(crate) history_length: usize,
     tallies: Mutex<[Tally; 2]>,
     pub(crate) names: Mutex<Names>,
 }
@@ -170,34 +170,6 @@ impl World {
         sum
     }
 
-    /// Keeps a snapshot of the present and of each of the last `ticks` ticks from now on. Zero keeps none.
-    pub fn keep_history(&mut self, ticks: usize) {
-        self.history_length = if ticks == 0 { 0 } else { ticks.saturating_add(1) };
-        self.remember();
-    }
-
-    /// The ticks that [`World::rewind_to`] can reach.
-    pub fn history(&self) -> Option<RangeInclusive<u64>> {
-        Some(self.history.front()?.tick()..=self.history.back()?.tick())
-    }
-
-    /// The world as the step to a tick in its history left it.
-    pub fn snapshot_at(&self, tick: u64) -> Result<&Snapshot> {
-        let found = self.history.binary_search_by_key(&tick, Snapshot::tick).map(|at| &self.history[at]);
-        let kept = || {
-            self.history().map_or("no history is kept: call keep_history".into(), |kept| {
-                format!("the history holds ticks {kept:?}")
-            })
-        };
-        Ok(found.map_err(|_| Invalid(format!("tick {tick} is out of reach, since {}", kept())))?)
-    }
-
-    /// Goes to a tick in the history. The later ones stay in reach until the next step.
-    pub fn rewind_to(&mut self, tick: u64) -> Result<()> {
-        self.go_to(&self.snapshot_at(tick)?.clone());
-        Ok(())
-    }
-
     /// Gives back the memory of what was despawned, and lets go of snapshots that nobody holds. No handle changes.
     pub fn compact(&mut self) {
         self.physics.compact();
@@ -235,7 +207,7 @@ impl World {
         change(self).inspect_err(|_| self.copy_from(&before))
     }
 
-    fn go_to(&mut self, snapshot: &Snapshot) {
+    pub(crate) fn go_to(&mut self, snapshot: &Snapshot) {
         self.copy_from(snapshot);
         self.note_rewind();
     }
@@ -253,20 +225,6 @@ impl World {
     pub(crate) fn note_rewind(&mut self) {
         self.rewinds += 1;
         self.journal.rewind(self.tick());
-    }
-
-    /// Makes the present the last entry of the history, which has no gaps.
-    pub(crate) fn remember(&mut self) {
-        let tick = self.tick();
-        self.history.truncate(self.history.partition_point(|snapshot| snapshot.tick() < tick));
-        if self.history.back().is_some_and(|last| last.tick() + 1 != tick) {
-            self.history.clear();
-        }
-        if self.history_length > 0 {
-            let snapshot = self.snapshot();
-            self.history.push_back(snapshot);
-        }
-        self.history.drain(..self.history.len().saturating_sub(self.history_length));
     }
 }
 

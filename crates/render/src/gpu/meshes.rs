@@ -11,7 +11,7 @@ use wgpu::BufferUsages;
 use super::pipelines::{Layouts, bind};
 use super::upload::{Upload, room_for};
 use crate::SkeletonDesc;
-use crate::mesh::{INDICES, MORPH_STRIDE, Mesh, STREAMS, STRIDES, streams, vertex_bytes};
+use crate::mesh::{INDICES, JOINTS, MORPH_STRIDE, Mesh, POSITIONS, STREAMS, STRIDES, WEIGHTS, streams, vertex_bytes};
 use crate::server::Shared;
 
 /// Frames for which a mesh keeps room that it does not use, in case it grows again.
@@ -175,10 +175,14 @@ fn update(old: Option<GpuMesh>, mesh: &mut Mesh, layouts: &Layouts, upload: &mut
     let kept = old.as_ref().filter(|old| (old.room, old.streams) == (room, present));
     let usage = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::COPY_SRC;
     let buffer = kept.map_or_else(|| upload.buffer(size(room), usage), |old| old.buffer.clone());
-    let targets = match (std::mem::take(&mut mesh.targets_pending), &old) {
+    let retargeted = std::mem::take(&mut mesh.targets_pending);
+    let targets = match (retargeted, &old) {
         (false, Some(old)) => old.targets.clone(),
         _ => (!desc.targets.is_empty()).then(|| upload_targets(&desc, layouts, upload)),
     };
+    // Measuring a skin or morph targets takes every vertex, so an edit of colours or normals is spared it.
+    let in_place = [POSITIONS, JOINTS, WEIGHTS].iter().all(|&stream| mesh.pending[stream].is_empty());
+    let extent = kept.filter(|old| in_place && !retargeted && old.counts == counts).map(|old| old.extent.clone());
     let mut new = GpuMesh {
         buffer,
         streams: present,
@@ -187,7 +191,7 @@ fn update(old: Option<GpuMesh>, mesh: &mut Mesh, layouts: &Layouts, upload: &mut
         room,
         idle_frames: 0,
         targets,
-        extent: Extent::of(mesh),
+        extent: extent.unwrap_or_else(|| Extent::of(mesh)),
     };
     new.idle_frames = kept.filter(|_| new.is_roomy()).map_or(0, |old| old.idle_frames);
 

@@ -171,3 +171,13 @@ fn a_shader_that_does_not_compile_leaves_the_last_good_one() {
     studio.server.free_shader(shader).unwrap();
     studio.shoot().expect(0.0, 0.0, RED);
 }
+
+#[test]
+fn the_shaders_in_the_manual_and_the_reference_compile() {
+    let server = Studio::new().server;
+    for text in [include_str!("../../../../docs/rendering.md"), &include_str!("../../src/server.rs").replace("///", "")]
+    {
+        let example = text.split_once("```wgsl").and_then(|(_, rest)| rest.split_once("```")).unwrap().0;
+        server.create_shader(example).unwrap();
+    }
+}

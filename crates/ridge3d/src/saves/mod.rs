@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use diff::{Difference, diff};
 
-use crate::components::StoredColumns;
+use crate::columns::StoredColumns;
 #[cfg(feature = "nav")]
 use crate::navigation::Section;
 use crate::nodes::Node;
