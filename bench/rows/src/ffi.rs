@@ -35,7 +35,6 @@ fn poses() -> Result<[f64; 2]> {
 }
 
 fn rollback() -> Result<[f64; 2]> {
-    std::fs::copy("bench/ffi/rollback.js", "target/js/rollback.js")?;
     let output = Command::new("node").arg("target/js/rollback.js").stderr(Stdio::inherit()).output()?.stdout;
     let (ridge, peer) = std::str::from_utf8(&output)?.trim().split_once(' ').ok_or("Node failed")?;
     Ok([ridge.parse()?, peer.parse()?])

@@ -2,11 +2,13 @@
 
 mod assets;
 mod ffi;
+mod growth;
 mod handles;
 mod nav;
 mod render;
 mod report;
 mod rollback;
+mod scale;
 mod worlds;
 
 use std::process::ExitCode;
@@ -16,26 +18,30 @@ use report::Report;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Group = (&'static str, fn(&Report) -> Result);
 
-const GROUPS: [Group; 6] = [
+const GROUPS: [Group; 8] = [
     ("handles", handles::run),
     ("rollback", rollback::run),
+    ("growth", growth::run),
     ("render", render::run),
     ("assets", assets::run),
     ("nav", nav::run),
     ("ffi", ffi::run),
+    ("scale", scale::run),
 ];
 
 fn run() -> Result {
     let (flags, words): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word == "--json");
-    if let [mode, file, out] = &words[..]
-        && mode == "first"
-    {
-        return assets::first(file.as_ref(), out.as_ref());
+    // The processes that rows start, in order to time them whole.
+    match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["first", file, out] => return assets::first(file.as_ref(), out.as_ref()),
+        ["work", work, size] => return scale::works::run(work, size.parse()?),
+        ["scene", case, size] => return scale::write_scene(case, size.parse()?),
+        _ => {}
     }
     let prefix = words.first().map_or("", String::as_str);
     let report = Report::new(prefix, !flags.is_empty());
     if words.len() > 1 || !GROUPS.iter().any(|group| report.wants(group.0)) {
-        return Err("usage: scripts/bench [handles|rollback|render|assets|nav|ffi|ROW] [--json]".into());
+        return Err("usage: scripts/bench [handles|rollback|growth|render|assets|nav|ffi|scale|ROW] [--json]".into());
     }
     report.heading();
     GROUPS.iter().filter(|group| report.wants(group.0)).try_for_each(|group| group.1(&report))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use landmass::{Archipelago, ArchipelagoOptions, FromAgentRadius, Island, PathStep, PermittedAnimationLinks, XYZ};
-use ridge3d::nav::{AgentDesc, BakeDesc, NavMesh, Status};
+use ridge3d::nav::{AgentDesc, AgentStatus, BakeDesc, NavMesh};
 use ridge3d::{NavMapHandle, Quat, SceneBuilder, ShapeDesc, Transform, Vec3, World};
 
 use crate::Result;
@@ -133,8 +133,11 @@ fn agents(report: &Report, mut world: World, map: NavMapHandle, mut peer: Archip
         }
     };
     let (ridge, theirs) = (0..310).map(|_| (milliseconds(&mut ours), milliseconds(&mut peers))).skip(10).unzip();
-    let walking =
-        world.nav().agents().filter(|&agent| world.nav().agent(agent).unwrap().status == Status::Walking).count();
+    let walking = world
+        .nav()
+        .agents()
+        .filter(|&agent| world.nav().agent_state(agent).unwrap().status == AgentStatus::Walking)
+        .count();
     let moving = ids.iter().filter(|&&id| peer.get_agent(id).unwrap().state() == landmass::AgentState::Moving).count();
     report.note(format_args!("at the end, {walking} of Ridge's agents and {moving} of the peer's are still walking"));
     Ok([ridge, theirs].map(median))

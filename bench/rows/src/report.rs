@@ -6,7 +6,7 @@ use crate::Result;
 
 pub struct Report {
     prefix: String,
-    json: bool,
+    pub json: bool,
 }
 
 impl Report {
@@ -20,7 +20,7 @@ impl Report {
     }
 
     pub fn heading(&self) {
-        if !self.json {
+        if !self.json && !self.prefix.starts_with("scale") {
             println!("{:<32}{:>13}{:>13}{:>11}{:>10}", "row", "Ridge", "peer", "peer/Ridge", "required");
         }
     }

@@ -42,7 +42,7 @@ fn install(world: &mut PhysicsWorld, mut state: PhysicsWorld) {
 }
 
 /// Rollbacks with a snapshot after every step from `first_kept` on.
-fn rollbacks(world: &mut World, peer: &mut PhysicsWorld, first_kept: usize) -> [f64; 2] {
+pub fn rollbacks(world: &mut World, peer: &mut PhysicsWorld, first_kept: usize) -> [f64; 2] {
     let (snapshot, kept) = (world.snapshot(), copy(peer));
     let mut ours = || {
         world.restore(&snapshot);

@@ -120,3 +120,21 @@ test("a panic in a game's own function is an error, and ends only its runtime", 
   sound.step();
   assert.equal(sound.currentTick(), 1n);
 });
+
+test("the manual's example runs", async () => {
+  const example = /```js\nimport.*\n([^`]*)```/.exec(await readFile("bindings.md", "utf8"))[1];
+  const fetch = async () => new Response(yard.toString().replace("Barrel-rigid", "Barrel"));
+  const run = new (async () => {}).constructor("Ridge", "fetch", `${example} return ridge.contains(barrel);`);
+  assert.equal(await run(Ridge, fetch), true);
+});
+
+test("a height field is dug, and a file is removed by the name that it was added under", async () => {
+  const ridge = await Ridge.create();
+  const ground = ridge.addHeightField([0, 0, 0, 0], 2, 4, 4);
+  ridge.setHeights(ground, [-1, -1, -1, -1]);
+  assert.equal(ridge.castRay({ x: 0.5, y: 1 }, { y: -1 }, 9).distance, 2);
+  assert.throws(() => ridge.setHeights(ground, [0]), /1 heights for the 4/);
+  ridge.addFile("./yard.gltf", yard);
+  ridge.removeFile("./yard.gltf");
+  assert.throws(() => ridge.loadTemplate("yard.gltf"), /no file of this name/);
+});
