@@ -113,6 +113,7 @@ fn a_joint_keeps_its_load_when_its_body_is_put_to_sleep() {
     let mut physics = PhysicsServer::new();
     let weight = physics.thing(BodyDesc { mass: Some(2.0), ..BodyDesc::DYNAMIC }, Vec3::NEG_Y, ball(0.1));
     let rope = physics.create_joint(None, Some(weight), JointDesc::rope(1.0)).unwrap();
+    assert_eq!(physics.body_joints(weight).unwrap(), [rope]);
     physics.run(15);
     physics.set_asleep(weight, true).unwrap();
     physics.run(2);

@@ -112,3 +112,13 @@ fn the_fixed_step_keeps_the_remainder() {
     assert!((clock.blend() - 0.18).abs() < 0.01);
     assert!(clock.ticks_due(&world, Duration::from_secs(3600)) < 60, "a long pause is not caught up on");
 }
+
+#[test]
+fn components_that_are_changed_in_bulk_are_rewound() {
+    let mut world = busy();
+    let (before, checksum) = (world.snapshot(), world.checksum());
+    world.each_mut::<Health>().unwrap().for_each(|(_, health)| health.points = 0);
+    assert_ne!(world.checksum(), checksum);
+    world.restore(&before);
+    assert_eq!(world.each::<Health>().unwrap().map(|(_, health)| health.points).collect::<Vec<_>>(), [10, 11, 12]);
+}
