@@ -6,7 +6,7 @@
  * @typedef {object} Codec
  * @property {number} size
  * @property {(view: DataView, at: number) => unknown} read
- * @property {(view: DataView, at: number, given: unknown) => void} write
+ * @property {(view: DataView, at: number, given: unknown, defaults?: unknown) => void} write
  * @property {(given: unknown) => number | bigint} [raw] Checks a value that is passed as it is.
  * @property {any} [array] The typed array that a list of it is.
  */
@@ -68,25 +68,58 @@ const flag = choice([false, true]);
 
 /** @type {(size: number, layout: Record<string, [Codec, number, unknown]>) => Codec} */
 const record = (size, layout) => {
-  const fields = Object.entries(layout);
+  const fields = Object.entries(layout).map(([name, [codec, offset, standard]]) => ({ name, codec, offset, standard }));
+  const blank = Object.fromEntries(fields.map(({ name, standard }) => [name, standard]));
   return {
     size,
-    read: (view, at) => Object.fromEntries(fields.map(([name, [codec, offset]]) => [name, codec.read(view, at + offset)])),
-    write(view, at, /** @type {any} */ given = {}) {
+    read(view, at) {
+      const whole = { ...blank };
+      for (const { name, codec, offset } of fields) whole[name] = codec.read(view, at + offset);
+      return whole;
+    },
+    // What is left out of a part has the default of that part in the whole: a scale of { x: 2 } is 1 along Y.
+    write(view, at, /** @type {any} */ given = blank, /** @type {any} */ defaults = blank) {
       if (typeof given !== "object" || given === null || Array.isArray(given)) refuse(given, `{ ${Object.keys(layout).join(", ")} }`);
       // A misspelt field would silently have its default. Instances, such as three.js's vectors, have more of their own.
-      if (Object.getPrototypeOf(given) === Object.prototype) {
+      if (given !== defaults && Object.getPrototypeOf(given) === Object.prototype) {
         for (const name in given) if (!Object.hasOwn(layout, name)) refuse(name, `one of ${Object.keys(layout).join(", ")}`);
       }
-      for (const [name, [codec, offset, standard]] of fields) {
-        const own = given[name] ?? standard;
-        // What is left out of a part has the default of that part here: a scale of { x: 2 } is 1 along Y.
-        const partial = !codec.raw && own !== standard && Object.getPrototypeOf(own) === Object.prototype;
-        codec.write(view, at + offset, partial ? { .../** @type {object} */ (standard), ...own } : own);
+      for (const { name, codec, offset } of fields) {
+        const standard = defaults[name];
+        codec.write(view, at + offset, given[name] ?? standard, standard);
       }
     },
   };
 };
+
+/** Bytes that are kept for small arguments, which then need no allocation. */
+const SCRATCH = 1024;
+
+/** One instance of the module, and the runtime in it. */
+class Inside {
+  /** @type {string | undefined} */
+  fault;
+  /** How much of the scratch memory is in use. A getter on an argument can make a call within a call. */
+  used = 0;
+
+  /** @param {any} wasm */
+  constructor(wasm) {
+    this.wasm = wasm;
+    this.runtime = wasm.ridge_create();
+    this.scratch = wasm.ridge_allocate(SCRATCH) >>> 0;
+    this.bytes = new Uint8Array(wasm.memory.buffer);
+    this.data = new DataView(this.bytes.buffer);
+  }
+
+  /** Any allocation or call may replace the memory, and that empties the views of the old. */
+  get view() {
+    if (this.bytes.length === 0) {
+      this.bytes = new Uint8Array(this.wasm.memory.buffer);
+      this.data = new DataView(this.bytes.buffer);
+    }
+    return this.data;
+  }
+}
 
 /** The arguments of one call, and the memory that they take. */
 class Call {
@@ -97,21 +130,26 @@ class Call {
   /** @type {(() => void)[]} What to copy out if the call succeeds. */
   fills = [];
 
-  /** @param {any} wasm */
-  constructor(wasm) {
-    this.wasm = wasm;
+  /** @param {Inside} inside */
+  constructor(inside) {
+    this.inside = inside;
   }
 
-  /** Any allocation or call may replace this. @returns {ArrayBuffer} */
   get memory() {
-    return this.wasm.memory.buffer;
+    return this.inside.view.buffer;
   }
 
-  /** Passes a pointer to some zeroed bytes. @param {number} size */
+  /** Passes a pointer to some bytes. @param {number} size */
   pointer(size) {
-    const at = size < 2 ** 31 ? this.wasm.ridge_allocate(size) >>> 0 : 0;
-    if (at === 0) throw new RidgeError(`there is no room for ${size} bytes`);
-    this.blocks.push([at, size]);
+    const { inside } = this;
+    let at = inside.scratch + inside.used;
+    if (inside.used + size < SCRATCH) {
+      inside.used += (size + 7) & ~7;
+    } else {
+      at = size < 2 ** 31 ? inside.wasm.ridge_allocate(size) >>> 0 : 0;
+      if (at === 0) throw new RidgeError(`there is no room for ${size} bytes`);
+      this.blocks.push([at, size]);
+    }
     this.raw.push(at);
     return at;
   }
@@ -129,10 +167,10 @@ const value = (codec) => ({
   pass(call, given) {
     if (codec.raw) return void call.raw.push(codec.raw(given));
     const at = call.pointer(codec.size);
-    codec.write(new DataView(call.memory), at, given);
+    codec.write(call.inside.view, at, given);
   },
   size: codec.size,
-  take: (call, at) => codec.read(new DataView(call.memory), at),
+  take: (call, at) => codec.read(call.inside.view, at),
 });
 
 /** @type {Crossing} */
@@ -140,7 +178,7 @@ const text = {
   pass(call, given) {
     const bytes = encoder.encode(typeof given === "string" && !given.includes("\0") ? given : refuse(given, "a string with no zero in it"));
     const at = call.pointer(bytes.length + 1);
-    new Uint8Array(call.memory, at).set(bytes);
+    new Uint8Array(call.memory, at, bytes.length + 1).fill(0, -1).set(bytes);
   },
   size: 8,
   take: (call, at) => decoder.decode(new Uint8Array(call.memory, ...call.span(at))),
@@ -152,14 +190,14 @@ const list = (codec) => ({
     const typed = codec.array && given instanceof codec.array;
     if (!typed && !Array.isArray(given)) refuse(given, codec.array ? `a ${codec.array.name} or an array` : "an array");
     const at = call.pointer(given.length * codec.size);
-    const view = new DataView(call.memory);
+    const view = call.inside.view;
     if (typed) new codec.array(call.memory, at, given.length).set(given);
     else for (let index = 0; index < given.length; index++) codec.write(view, at + index * codec.size, given[index]);
     call.raw.push(given.length);
   },
   size: 8,
   take(call, at) {
-    const [[first, length], view] = [call.span(at), new DataView(call.memory)];
+    const [[first, length], view] = [call.span(at), call.inside.view];
     if (codec.array) return new codec.array(call.memory, first, length).slice();
     return Array.from({ length }, (_, index) => codec.read(view, first + index * codec.size));
   },
@@ -192,7 +230,7 @@ const compile = async (source) => {
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let standardModule;
 
-/** Out of a script's reach. @type {WeakMap<Ridge, { wasm: any, runtime: number, fault?: string }>} */
+/** Out of a script's reach. @type {WeakMap<Ridge, Inside>} */
 const insides = new WeakMap();
 
 export class Ridge {
@@ -205,32 +243,34 @@ export class Ridge {
     const panicked = (at, length) => {
       inside.fault = decoder.decode(new Uint8Array(inside.wasm.memory.buffer, at >>> 0, length));
     };
-    /** @type {{ wasm: any, runtime: number, fault?: string }} */
-    const inside = { wasm: (await WebAssembly.instantiate(module, { ridge: { panicked, random: Math.random } })).exports, runtime: 0 };
-    inside.runtime = inside.wasm.ridge_create();
+    /** @type {Inside} */
+    const inside = new Inside((await WebAssembly.instantiate(module, { ridge: { panicked, random: Math.random } })).exports);
     insides.set(ridge, inside);
     return ridge;
   }
 }
 
+/** @param {Inside} inside */
+const broken = ({ fault }) => new RidgeError(`a call panicked, and this runtime can no longer be used: ${fault}`);
+
 /** @type {(method: string, symbol: string, parameters: Record<string, Crossing>, result?: Crossing) => void} */
 const bind = (method, symbol, parameters, result) => {
-  const crossings = Object.entries(parameters);
+  const [names, crossings] = [Object.keys(parameters), Object.values(parameters)];
   /** @type {any} */ (Ridge.prototype)[method] = function (/** @type {unknown[]} */ ...given) {
     const inside = insides.get(this) ?? refuse(this, "from Ridge.create");
-    const broken = () => new RidgeError(`a call panicked, and this runtime can no longer be used: ${inside.fault}`);
-    if (inside.fault) throw broken();
-    const [{ wasm, runtime }, call] = [inside, new Call(inside.wasm)];
+    if (inside.fault) throw broken(inside);
+    const { wasm, runtime, used } = inside;
+    const call = new Call(inside);
     try {
-      crossings.forEach(([name, crossing], at) => {
+      for (let at = 0; at < crossings.length; at++) {
         try {
-          crossing.pass(call, given[at]);
+          crossings[at].pass(call, given[at]);
         } catch (cause) {
-          throw cause instanceof TypeError ? new TypeError(`${method}, in ${name}: ${cause.message}`) : cause;
+          throw cause instanceof TypeError ? new TypeError(`${method}, in ${names[at]}: ${cause.message}`) : cause;
         }
-      });
-      const [out, succeeded] = [result ? call.pointer(result.size) : 0, wasm[symbol](runtime, ...call.raw)];
-      if (!succeeded) {
+      }
+      const out = result ? call.pointer(result.size) : 0;
+      if (!wasm[symbol](runtime, ...call.raw)) {
         const message = new Uint8Array(call.memory, wasm.ridge_error(runtime) >>> 0);
         throw new RidgeError(decoder.decode(message.subarray(0, message.indexOf(0))));
       }
@@ -240,8 +280,9 @@ const bind = (method, symbol, parameters, result) => {
       if (cause instanceof TypeError || cause instanceof RidgeError) throw cause;
       // A trap, as from a panic or from running out of memory, leaves the instance half-way through something.
       inside.fault ??= String(cause);
-      throw broken();
+      throw broken(inside);
     } finally {
+      inside.used = used;
       if (!inside.fault) call.blocks.forEach(([at, size]) => wasm.ridge_deallocate(at, size));
     }
   };

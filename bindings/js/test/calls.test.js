@@ -122,7 +122,7 @@ test("a panic in a game's own function is an error, and ends only its runtime", 
 });
 
 test("the manual's example runs", async () => {
-  const example = /```js\nimport.*\n([^`]*)```/.exec(await readFile("bindings.md", "utf8"))[1];
+  const example = /```js\nimport.*\n([^]*?)```/.exec(await readFile("bindings.md", "utf8"))[1];
   const fetch = async () => new Response(yard.toString().replace("Barrel-rigid", "Barrel"));
   const run = new (async () => {}).constructor("Ridge", "fetch", `${example} return ridge.contains(barrel);`);
   assert.equal(await run(Ridge, fetch), true);

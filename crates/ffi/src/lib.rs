@@ -24,6 +24,8 @@
 
 pub mod abi;
 pub mod generate;
+#[cfg(target_arch = "wasm32")]
+mod heap;
 mod interface;
 mod macros;
 mod runtime;
