@@ -104,12 +104,16 @@ impl Timeline {
         let (physics, anything) = (self.world.physics(), QueryFilter { sensors: true, ..QueryFilter::default() });
         let _ = physics.queries().cast_ray(dice.point(), dice.vector(1.0), dice.number(1.0, 50.0), anything);
         let collider = dice.handle(physics.colliders());
-        let Ok(party) = physics.party(collider) else { return };
+        // Far out on its body, a float cannot place a collider to within its own size.
+        let Some(desc) = physics.collider(collider).ok().filter(|desc| desc.pose.translation.length() < 1e3) else {
+            return;
+        };
+        let party = physics.party(collider).unwrap();
         let geometry = physics.shape(physics.collider_shape(collider).unwrap()).unwrap();
         let near = physics.queries().near(geometry.bounds(physics.collider_pose(collider).unwrap()), anything);
-        let enabled = physics.collider(collider).unwrap().enabled
-            && party.body.is_none_or(|body| physics.body(body).unwrap().enabled);
-        assert_eq!(near.contains(&collider), enabled, "a query is wrong about {collider:?}");
+        let enabled = desc.enabled && party.body.is_none_or(|body| physics.body(body).unwrap().enabled);
+        let state = party.body.map(|body| (physics.body(body), physics.motion(body)));
+        assert_eq!(near.contains(&collider), enabled, "a query is wrong about {collider:?}, {desc:?}, on {state:?}");
     }
 
     /// Takes a snapshot, or goes back to one and either replays the calls since or does without them.

@@ -66,10 +66,13 @@ impl SceneBuilder {
     /// Draws a mesh at the node.
     pub fn mesh(&mut self, mesh: MeshDesc, material: MaterialDesc<usize>) -> &mut Self {
         let (materials, hash) = (&mut self.scene.materials, ContentHash::of(&mesh));
-        let material = *self.materials.entry(ContentHash::of(&(&material, material.shader))).or_insert_with(|| {
-            materials.push(material);
-            materials.len() - 1
-        });
+        let material = *self
+            .materials
+            .entry(ContentHash::of(&(&material, material.shader, material.parameters)))
+            .or_insert_with(|| {
+                materials.push(material);
+                materials.len() - 1
+            });
         let model = *self.models.entry((hash, material)).or_insert_with(|| {
             let mesh = self.meshes.entry(hash).or_insert_with(|| mesh.into()).clone();
             self.scene.meshes.push(vec![Primitive { mesh, material }]);

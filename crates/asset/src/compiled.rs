@@ -231,7 +231,7 @@ pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options)
     read(file.slice_ref(body), options.blank_scene(path), options.textures, Some(files), |_| None)
 }
 
-/// `files` is told of the progress, and `elsewhere` has the geometry that the body lacks.
+/// A compiled scene has `files` to tell of its progress. A packed one has none, and its geometry is all `elsewhere`.
 fn read(
     body: Bytes,
     blank: Scene,
@@ -240,6 +240,7 @@ fn read(
     elsewhere: impl Fn(ContentHash) -> Option<Geometry>,
 ) -> Result<Sealed> {
     let (manifest, mut arrays) = split(&body)?;
+    require!(files.is_some() || manifest.geometry.is_empty(), "it is damaged: it brings geometry of its own");
     let advance = || files.map_or(Ok(()), Files::advance);
     let Manifest { mut materials, skins, variants, mut stage, navigation, warnings, .. } = manifest;
     files.inspect(|files| files.expect(manifest.meshes.len() + manifest.geometry.len()));

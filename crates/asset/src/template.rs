@@ -20,7 +20,9 @@ pub(crate) struct Sealed {
     hash: ContentHash,
     /// For each clip.
     driven: Vec<Vec<u32>>,
-    deformed: BTreeMap<u32, Vec<u32>>,
+    /// The skins that each joint is in, and the nodes that have each skin.
+    skins_of: BTreeMap<u32, Vec<usize>>,
+    wearers: Vec<Vec<u32>>,
     physical: bool,
     origin: Origin,
 }
@@ -63,12 +65,18 @@ impl Sealed {
         let physical = scene.nodes.iter().any(|node| node.body.is_some());
         let driven =
             scene.clips.iter().map(|clip| if physical { scene.nodes_driven_by(clip) } else { Vec::new() }).collect();
-        let mut deformed = BTreeMap::<u32, Vec<u32>>::new();
-        for (skin, at) in scene.nodes.iter().zip(0..).filter_map(|(node, at)| Some((node.skin?, at))) {
-            scene.skins[skin].joints.iter().for_each(|joint| deformed.entry(joint.0).or_default().push(at));
+        let (mut skins_of, mut wearers) = (BTreeMap::<_, Vec<_>>::new(), vec![Vec::new(); scene.skins.len()]);
+        for (at, skin) in scene.skins.iter().enumerate() {
+            skin.joints.iter().for_each(|joint| skins_of.entry(joint.0).or_default().push(at));
         }
+        scene
+            .nodes
+            .iter()
+            .zip(0..)
+            .filter_map(|(node, at)| Some((node.skin?, at)))
+            .for_each(|(skin, at)| wearers[skin].push(at));
         let physical = physical || scene.nodes.iter().any(|node| !node.colliders.is_empty());
-        Ok(Self { hash: ContentHash::of(&scene.bare()), scene, physical, driven, deformed, origin })
+        Ok(Self { hash: ContentHash::of(&scene.bare()), scene, physical, driven, skins_of, wearers, origin })
     }
 }
 
@@ -148,8 +156,8 @@ impl Template {
     }
 
     /// The nodes whose skins a node is a joint of.
-    pub fn deformed_by(&self, joint: u32) -> &[u32] {
-        self.0.deformed.get(&joint).map_or(&[], Vec::as_slice)
+    pub fn deformed_by(&self, joint: u32) -> impl Iterator<Item = u32> {
+        self.0.skins_of.get(&joint).into_iter().flatten().flat_map(|&skin| &self.0.wearers[skin]).copied()
     }
 
     /// Whether it has any body or collider.

@@ -106,8 +106,8 @@ impl Channel {
             _ if key == next => out.for_each(|(at, out)| *out = from[at]),
             Interpolation::Step => out.for_each(|(at, out)| *out = from[at]),
             Interpolation::Linear if self.property == Property::Rotation => {
-                let [from, to] = [from, to].map(|numbers| unit_rotation(Vec4::from_slice(numbers)));
-                let turned = slerp(from, to, t).to_array();
+                let turned =
+                    slerp(unit_rotation(Vec4::from_slice(from)), unit_rotation(Vec4::from_slice(to)), t).to_array();
                 out.for_each(|(at, out)| *out = turned[at]);
             }
             Interpolation::Linear => out.for_each(|(at, out)| *out = from[at] + (to[at] - from[at]) * t),

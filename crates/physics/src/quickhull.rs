@@ -92,7 +92,7 @@ impl Hull {
         Some(())
     }
 
-    /// Takes in the farthest point beyond a face, if there is one, and buries the faces that it is not behind.
+    /// Takes in the farthest point beyond a face, if there is one, and buries the faces that it is beyond.
     fn grow(&mut self, first: usize) -> Option<()> {
         let (face, unit) = (&self.faces[first], length(self.faces[first].normal));
         let tip = self.farthest(&face.beyond, |point| self.height(face, point) as f64 / unit)?;
@@ -102,7 +102,7 @@ impl Hull {
             next += 1;
             for [from, to] in edges(self.faces[inner].corners) {
                 let outer = self.left_of[&[to, from]];
-                if self.height(&self.faces[outer], tip) < 0 {
+                if self.height(&self.faces[outer], tip) <= 0 {
                     rim.push(([from, to, tip], [&self.faces[inner].beyond[..], &self.faces[outer].beyond].concat()));
                 } else if !std::mem::replace(&mut self.faces[outer].is_buried, true) {
                     buried.push(outer);

@@ -46,7 +46,7 @@ impl<I> Recording<I> {
     }
 
     /// Plays and records one tick: it calls the game's rules with the inputs, and steps. After a rewind, what had been
-    /// recorded of the future is dropped.
+    /// recorded of the future is dropped. If the rules fail, what they did is undone.
     pub fn step(
         &mut self,
         world: &mut World,
@@ -58,7 +58,7 @@ impl<I> Recording<I> {
             ticks.contains(&tick) && !self.starts.is_empty(),
             "tick {tick} is outside the recording, which holds {ticks:?}"
         );
-        rules(world, &inputs)?;
+        world.atomically(|world| rules(world, &inputs))?;
         world.step();
         self.end_at(tick);
         self.push(inputs, || world.checksum());

@@ -38,7 +38,7 @@ const fn case(name: &'static str, work: &'static str, usual: usize, scene: fn(us
     Case { name, work, usual, scene, commands: &[] }
 }
 
-const CASES: [Case; 17] = [
+const CASES: [Case; 18] = [
     Case { commands: &[("process", "sim --ticks 0")], ..case("start", "start", 10, scenes::wide) },
     Case { commands: LOOK, ..case("deep", "scene", 1_000, scenes::deep) },
     Case { commands: LOOK, ..case("wide", "scene", 10_000, scenes::wide) },
@@ -52,6 +52,7 @@ const CASES: [Case; 17] = [
     case("voices", "voices", 200, |_| scenes::ball()),
     case("terrain", "terrain", 100_000, |_| scenes::ball()),
     case("compound", "compound", 1_000, |_| scenes::ball()),
+    case("hulls", "hulls", 2_000, |_| scenes::ball()),
     case("joints", "joints", 1_000, |_| scenes::ball()),
     case("templates", "templates", 1_000, |_| scenes::ball()),
     case("signals", "signals", 1_000, |_| scenes::ball()),

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use ridge3d::audio::{AudioServer, Output, Sound, VoiceDesc};
 use ridge3d::nav::{AgentDesc, BakeDesc};
-use ridge3d::physics::{QueryFilter, Settings};
+use ridge3d::physics::{Geometry, QueryFilter, Settings};
 use ridge3d::{Assets, BodyDesc, ColliderDesc, Feed, Geometries, JointDesc, Load, MaterialDesc, Play, SceneBuilder};
 use ridge3d::{Change, ShapeDesc, Template, Trust, Vec2, Vec3, View, World};
 
@@ -187,6 +187,17 @@ fn compound(world: &mut World, count: usize) -> Result {
     phase("free and step", 1, |_| Ok(world.physics_mut().free_body(body).map(|()| world.step())?))
 }
 
+/// Convex hulls of points that are all corners.
+fn hulls(count: usize) -> Result {
+    let around = |at: usize| Vec2::from_angle(at as f32 * 2.399_963);
+    let build =
+        |point: &dyn Fn(usize) -> Vec3| Ok(Geometry::new(ShapeDesc::Hull { points: (0..count).map(point).collect() })?);
+    phase("drum", 1, |_| build(&|at| around(at / 2).extend((at % 2) as f32)))?;
+    let height = |at: usize| 2.0 * at as f32 / count as f32 - 1.0;
+    phase("ball", 1, |_| build(&|at| (around(at) * (1.0 - height(at) * height(at)).sqrt()).extend(height(at))))
+        .map(drop)
+}
+
 /// Balls on ropes from one heavy body.
 fn joints(world: &mut World, count: usize) -> Result {
     let template = load()?;
@@ -254,6 +265,7 @@ pub fn run(work: &str, size: usize) -> Result {
         "voices" => voices(size),
         "terrain" => terrain(world, size),
         "compound" => compound(world, size),
+        "hulls" => hulls(size),
         "joints" => joints(world, size),
         "templates" => templates(world, size),
         "signals" => signals(world, size),

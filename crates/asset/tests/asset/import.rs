@@ -134,3 +134,13 @@ fn a_bad_mesh_made_in_code_and_a_missing_folder_are_named() {
     let refusal = ridge_asset::Assets::from_folder("asetts").load("level.glb").wait().unwrap_err();
     assert!(refusal.to_string().contains("asetts"), "{refusal}");
 }
+
+#[test]
+fn a_builder_shares_only_materials_that_are_equal() {
+    let mut scene = ridge_asset::SceneBuilder::new("lamps");
+    for glow in [1.0, 2.0, 1.0] {
+        let material = ridge_data::MaterialDesc { parameters: [[glow; 4].into(); 4], ..Default::default() };
+        scene.node("Lamp", ridge_data::Vec3::ZERO).mesh(ridge_data::MeshDesc::sphere(1.0), material);
+    }
+    assert_eq!(scene.build().unwrap().nodes.iter().map(|node| node.mesh.unwrap()).collect::<Vec<_>>(), [0, 1, 0]);
+}

@@ -187,17 +187,28 @@ impl<I: Input, A: Address> Match<I, A> {
         }
         let lone_host = self.host.is_none() && self.round.is_none() && self.desc.players.contains(&1);
         if lone_host || self.give_up_on_silent(&mut notices) {
-            self.restart(world, &mut notices)?;
+            self.restart(world, self.starting_state(world)?, &mut notices)?;
+        }
+        if let Some(host) = self.host.as_ref().filter(|_| self.round.is_none()) {
+            require!(
+                !(self.wire.is_silent(host) && self.wire.awaits_answer(host)),
+                "the host at {host:?} does not answer"
+            );
         }
         self.wire.prune(|peer| self.addresses().any(|address| address == Some(peer)));
-        let Some(round) = &mut self.round else { return Ok(notices) };
+        let (Some(round), known) = (&mut self.round, notices.len()) else { return Ok(notices) };
         for (player, tick) in round.advance(world, input, rules, &mut self.recording, &mut notices)? {
             self.send_evidence(world, player, tick, true)?;
         }
-        for notice in &notices {
+        let mut has_lost_any = false;
+        for notice in &notices[known..] {
             if let &Notice::Left(player @ 1..) = notice {
-                self.guests[player - 1] = None;
+                (self.guests[player - 1], has_lost_any) = (None, true);
             }
+        }
+        // Other guests may still be waiting for that one to greet them.
+        if has_lost_any && self.host.is_none() && self.round.as_ref().is_some_and(Round::has_confirmed_nothing) {
+            self.restart(world, self.starting_state(world)?, &mut notices)?;
         }
         Ok(notices)
     }
@@ -217,13 +228,17 @@ impl<I: Input, A: Address> Match<I, A> {
         let place_of = |guest: Option<&A>| self.guests.iter().position(|known| known.as_ref() == guest);
         let place = place_of(Some(&from)).or(place_of(None)).unwrap_or(self.guests.len());
         let full = (1 + place >= *self.desc.players.end()).then(|| "the match is full".into());
-        if let Some(reason) = self.fingerprint.mismatch(theirs).or(full) {
-            self.wire.post(&from, &Message::<A>::Refused(reason));
-            return Ok(());
-        }
+        let refusal = self.fingerprint.mismatch(theirs).or(full);
+        let save = match refusal.map_or_else(|| self.starting_state(world).map_err(|cause| cause.to_string()), Err) {
+            Ok(save) => save,
+            Err(reason) => {
+                self.wire.post(&from, &Message::<A>::Refused(reason));
+                return Ok(());
+            }
+        };
         self.guests.resize(self.guests.len().max(place + 1), None);
         self.guests[place] = Some(from);
-        if self.desc.players.contains(&(1 + self.guests.len())) { self.restart(world, notices) } else { Ok(()) }
+        if self.desc.players.contains(&(1 + self.guests.len())) { self.restart(world, save, notices) } else { Ok(()) }
     }
 
     fn take(&mut self, from: A, message: Message<A>, world: &mut World, notices: &mut Vec<Notice>) -> Result<()> {
@@ -240,6 +255,12 @@ impl<I: Input, A: Address> Match<I, A> {
                     (1..=guests.len()).contains(&you) && guests.len() < MAX_PLAYERS,
                     "the host made this peer player {you} of {}",
                     1 + guests.len()
+                );
+                let places = self.guests.iter().zip(&guests).zip(1..);
+                notices.extend(
+                    places
+                        .filter(|((old, new), _)| old.is_some() && new.is_none())
+                        .map(|(_, player)| Notice::Left(player)),
                 );
                 self.guests = guests;
                 self.begin(world, round, you, save, notices)?;
@@ -275,14 +296,19 @@ impl<I: Input, A: Address> Match<I, A> {
         [self.host.as_ref()].into_iter().chain(self.guests.iter().map(Option::as_ref))
     }
 
-    /// The host loads its own save as the guests do, so that all start with the same cold solver.
-    fn restart(&mut self, world: &mut World, notices: &mut Vec<Notice>) -> Result<()> {
-        let (round, save) = match &self.round {
-            Some(old) => (old.number + 1, world.save_snapshot(old.last_confirmed())?),
-            None => (1, world.save_for_peer()?),
-        };
+    fn starting_state(&self, world: &World) -> Result<Vec<u8>> {
+        let save = self
+            .round
+            .as_ref()
+            .map_or_else(|| world.save_for_peer(), |old| world.save_snapshot(old.last_confirmed()))?;
         let most = wire::MAX_MESSAGE_BYTES - (1 << 16);
         require!(save.len() <= most, "the world's save has {} bytes, and the most that is sent is {most}", save.len());
+        Ok(save)
+    }
+
+    /// The host loads its own save as the guests do, so that all start with the same cold solver.
+    fn restart(&mut self, world: &mut World, save: Vec<u8>, notices: &mut Vec<Notice>) -> Result<()> {
+        let round = self.round.as_ref().map_or(1, |old| old.number + 1);
         for (guest, you) in self.guests.iter().zip(1..).filter_map(|(guest, you)| Some((guest.as_ref()?, you))) {
             self.wire.post(guest, &Message::Start { round, you, guests: self.guests.clone(), save: save.clone() });
         }

@@ -142,6 +142,10 @@ impl<I: Input, A: Address> Round<I, A> {
         self.session.current_state() != SessionState::Running
     }
 
+    pub fn has_confirmed_nothing(&self) -> bool {
+        self.confirmed == self.first_tick
+    }
+
     fn players_at(&self, address: A) -> impl Iterator<Item = usize> {
         self.session.handles_by_address(address).into_iter().map(|seat| self.seats[seat])
     }

@@ -175,6 +175,11 @@ impl<A: Address> Wire<A> {
         shared.links.get(peer).is_none_or(|link| shared.polls - link.heard > PATIENCE)
     }
 
+    /// Whether anything that was posted to a peer has yet to be acknowledged.
+    pub fn awaits_answer(&self, peer: &A) -> bool {
+        self.0.borrow().links.get(peer).is_some_and(|link| !link.outgoing.is_empty())
+    }
+
     /// Forgets the silent peers that are not `wanted`, with whatever was still to be sent to them.
     pub fn prune(&self, wanted: impl Fn(&A) -> bool) {
         let Shared { links, polls, .. } = &mut *self.0.borrow_mut();

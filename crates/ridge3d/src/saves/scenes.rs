@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ridge_asset::{BareScene, Template};
+use ridge_asset::{BareScene, Bytes, Template};
 use ridge_data::{ContentHash, Invalid, kind};
 use ridge_handle::Table;
 use ridge_physics::Geometry;
@@ -27,8 +27,8 @@ impl TemplateName {
 /// The scenes that were made in code and have something to show. No file could bring their looks back.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Homemade {
-    /// Each as from [`Template::pack`].
-    scenes: Vec<ridge_asset::Bytes>,
+    /// Each with its name, as from [`Template::pack`].
+    scenes: Vec<(String, Bytes)>,
     /// For each spawn in slot order, its place in `scenes`.
     places: Vec<Option<usize>>,
 }
@@ -42,9 +42,9 @@ impl Homemade {
     pub fn of(spawns: &Table<Spawn, kind::Spawn>) -> Self {
         let (mut scenes, mut by_identity, mut by_content) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         let mut store = |template: &Template| {
-            let packed = ridge_asset::Bytes::from(template.pack());
-            *by_content.entry(ContentHash::of_bytes(&packed)).or_insert_with(|| {
-                scenes.push(packed);
+            let packed = Bytes::from(template.pack());
+            *by_content.entry((template.name.clone(), ContentHash::of_bytes(&packed))).or_insert_with(|| {
+                scenes.push((template.name.to_string(), packed));
                 scenes.len() - 1
             })
         };
@@ -66,21 +66,22 @@ pub(super) fn resolve(
     let mut by_hash: BTreeMap<_, _> = known.iter().rev().map(|known| (known.hash(), known.clone())).collect();
     let by_name: BTreeMap<_, _> = known.iter().rev().map(|known| ((known.hash(), &*known.name), known)).collect();
     let packable = known.iter().rev().filter(|known| !homemade.scenes.is_empty() && Homemade::holds(known));
-    let by_content: BTreeMap<_, _> = packable.map(|known| (ContentHash::of_bytes(&known.pack()), known)).collect();
-    let (mut places, mut unpacked) = (homemade.places.iter(), BTreeMap::new());
+    let by_content: BTreeMap<_, _> =
+        packable.map(|known| ((&*known.name, ContentHash::of_bytes(&known.pack())), known)).collect();
+    let unpack =
+        |(name, packed): &(String, Bytes)| match by_content.get(&(name.as_str(), ContentHash::of_bytes(packed))) {
+            Some(&known) => Ok(known.clone()),
+            None => Template::unpack(name, packed.clone(), &geometry)
+                .map_err(|cause| Invalid(format!("its scene {name:?}: {cause}"))),
+        };
+    let (unpacked, mut places) =
+        (homemade.scenes.iter().map(unpack).collect::<Result<Vec<_>, _>>()?, homemade.places.iter());
     spawns.try_map(|_, spawn| {
         let TemplateName { hash, name } = &spawn.template;
         let missing = || Invalid(format!("its scene {name:?} is missing, or has changed: its hash was {hash}"));
         if let Some(&Some(place)) = places.next() {
-            let packed = homemade.scenes.get(place).ok_or_else(missing)?;
-            let template = unpacked.entry((place, name.clone())).or_insert_with(|| {
-                match by_content.get(&ContentHash::of_bytes(packed)).filter(|known| *known.name == **name) {
-                    Some(&known) => Ok(known.clone()),
-                    None => Template::unpack(name, packed.clone(), &geometry),
-                }
-            });
-            let template = template.clone().map_err(|cause| Invalid(format!("its scene {name:?}: {cause}")))?;
-            return Ok(spawn.with_template(Some(template).filter(|found| found.hash() == *hash).ok_or_else(missing)?));
+            let template = unpacked.get(place).filter(|found| found.hash() == *hash);
+            return Ok(spawn.with_template(template.ok_or_else(missing)?.clone()));
         }
         if let Some(scene) = bare.remove(hash).filter(|_| !by_hash.contains_key(hash)) {
             let template = scene.into_template(name, &geometry)?;

@@ -191,9 +191,7 @@ impl Mirror {
         let spawn = &world.spawns[spawn];
         let joints =
             source.skin.iter().flat_map(|&skin| &template.skins[skin].joints).map(|joint| (spawn.node(joint.0), node));
-        for (joint, skinned) in
-            joints.chain(template.deformed_by(at).iter().map(|&skinned| (node, spawn.node(skinned))))
-        {
+        for (joint, skinned) in joints.chain(template.deformed_by(at).map(|skinned| (node, spawn.node(skinned)))) {
             if let Some(deforms) =
                 self.drawn.get_mut(joint).map(|drawn| &mut drawn.deforms).filter(|deforms| !deforms.contains(&skinned))
             {

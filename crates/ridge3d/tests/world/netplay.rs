@@ -102,3 +102,12 @@ fn a_bad_description_is_refused_and_failing_rules_end_the_match() {
     assert_refused(alone.advance(&mut world, 0, |world, _| world.find("Nobody").map(drop)), "Nobody");
     assert_refused(alone.advance(&mut world, 0, |_, _| Ok(())), "has ended");
 }
+
+#[test]
+fn a_joiner_is_told_when_no_host_answers() {
+    let Peer { mut world, mut session, .. } = peer(1, &Network::default());
+    assert_refused(
+        (0..700).try_for_each(|_| session.advance(&mut world, 0, |_, _| Ok(())).map(drop)),
+        "does not answer",
+    );
+}

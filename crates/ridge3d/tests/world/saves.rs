@@ -218,7 +218,8 @@ fn a_recording_follows_a_rewind_and_a_replay_notices_other_rules() {
     (0..90).for_each(|tick| recording.step(&mut world, vec![tick], add_up).unwrap());
     world.rewind_to(50).unwrap();
     (0..45).for_each(|_| recording.step(&mut world, vec![1], add_up).unwrap());
-    assert_refused(recording.step(&mut world, vec![1], |world, _| world.find("Nobody").map(drop)), "Nobody");
+    let half_way = |world: &mut World, inputs: &[u32]| add_up(world, inputs).and(world.find("Nobody").map(drop));
+    assert_refused(recording.step(&mut world, vec![1], half_way), "Nobody");
     assert_refused(recording.step(&mut World::new(), vec![1], add_up), "outside");
     assert_eq!(recording.ticks(), 30..=95);
 
