@@ -6,7 +6,7 @@ use crate::error::{Context, Result};
 use crate::scene::describe;
 use crate::{Scene, SceneStage, Sky};
 
-const MAX_NODES: usize = 4_000_000;
+pub(crate) const MAX_NODES: usize = 4_000_000;
 /// Each skinned node is posed by its own copy of its joints.
 const MAX_POSED_JOINTS: usize = 1 << 24;
 

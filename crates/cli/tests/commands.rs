@@ -139,8 +139,17 @@ fn small_files_that_ask_for_too_much_are_refused_in_little_memory() {
             "{status:?} {message}"
         );
     }
+    std::fs::write(
+        folder.0.path().join("long.gltf"),
+        format!(r#"{{"asset": {{"version": "2.0"}}, "samplers": [{}{{}}]}}"#, "{},".repeat(4_000_000)),
+    )
+    .unwrap();
     std::fs::File::create(folder.0.path().join("huge")).unwrap().set_len(5 << 30).unwrap();
-    for (words, cause) in [("inspect huge", "limit"), ("sim drop.gltf --ticks 0 --load huge", "oversized")] {
+    for (words, cause) in [
+        ("inspect long.gltf", "limit"),
+        ("inspect huge", "limit"),
+        ("sim drop.gltf --ticks 0 --load huge", "oversized"),
+    ] {
         assert!(folder.run_capped("", "--as=1000000000", words).1.contains(cause));
     }
 }

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::list::List;
 use crate::NodeData;
 
 /// Declares structs whose fields are all optional in the file, each with its default and, if needed, its key.
@@ -52,19 +53,19 @@ objects! {
         extensions_used: Vec<String>,
         extensions_required: Vec<String>,
         scene: Index,
-        scenes: Vec<Scene>,
-        nodes: Vec<Node>,
-        meshes: Vec<Mesh>,
-        accessors: Vec<Accessor>,
-        buffer_views: Vec<BufferView>,
-        buffers: Vec<Buffer>,
-        materials: Vec<Material>,
-        textures: Vec<Texture>,
-        images: Vec<Image>,
-        samplers: Vec<Sampler>,
-        skins: Vec<Skin>,
-        animations: Vec<Animation>,
-        cameras: Vec<Camera>,
+        scenes: List<Scene>,
+        nodes: List<Node>,
+        meshes: List<Mesh>,
+        accessors: List<Accessor>,
+        buffer_views: List<BufferView>,
+        buffers: List<Buffer>,
+        materials: List<Material>,
+        textures: List<Texture>,
+        images: List<Image>,
+        samplers: List<Sampler>,
+        skins: List<Skin>,
+        animations: List<Animation>,
+        cameras: List<Camera>,
         extensions: RootExtensions,
     }
     RootExtensions {
@@ -124,7 +125,7 @@ objects! {
     Sparse { count: usize, indices: SparsePart, values: SparsePart }
     SparsePart { buffer_view: usize, byte_offset: usize, component_type: u32 }
 
-    Mesh { primitives: Vec<Primitive>, weights: Vec<f32> }
+    Mesh { primitives: List<Primitive>, weights: Vec<f32> }
     Primitive {
         attributes: BTreeMap<String, usize>,
         indices: Index,
@@ -141,7 +142,7 @@ objects! {
     Mappings { mappings: Vec<Mapping> }
     Mapping { material: usize, variants: Vec<usize> }
     Skin { inverse_bind_matrices: Index, joints: Vec<usize> }
-    Animation { name: Option<String>, channels: Vec<Channel>, samplers: Vec<Curve> }
+    Animation { name: Option<String>, channels: List<Channel>, samplers: List<Curve> }
     Channel { sampler: usize, target: Target }
     Target { node: Index, path: String }
     Curve { input: usize, output: usize, interpolation: Interpolation }
@@ -214,11 +215,11 @@ objects! {
 
     Camera { perspective: Option<Lens>, orthographic: Option<Lens> }
     Lens { yfov: f32, ymag: f32, znear: f32, zfar: Option<f32> }
-    Lights { lights: Vec<Light> }
+    Lights { lights: List<Light> }
     Light { "type" kind: String, color: Vec3 = Vec3::ONE, intensity: f32 = 1.0, range: Option<f32>, spot: Spot }
     Spot { inner_cone_angle: f32, outer_cone_angle: f32 = std::f32::consts::FRAC_PI_4 }
 
-    Shapes { shapes: Vec<Shape> }
+    Shapes { shapes: List<Shape> }
     Shape { "type" kind: String, sphere: Sphere, "box" cuboid: Cuboid, capsule: Round, cylinder: Round, plane: Plane }
     Sphere { radius: f32 = 0.5 }
     Cuboid { size: Vec3 = Vec3::ONE }
@@ -226,7 +227,7 @@ objects! {
     Plane { double_sided: bool, size_x: Option<f32>, size_z: Option<f32> }
 
     Physics {
-        physics_materials: Vec<PhysicsMaterial>, collision_filters: Vec<CollisionFilter>, physics_joints: Vec<Joint>
+        physics_materials: List<PhysicsMaterial>, collision_filters: List<CollisionFilter>, physics_joints: List<Joint>
     }
     PhysicsMaterial {
         dynamic_friction: f32 = 0.6,

@@ -6,6 +6,7 @@ mod container;
 mod draco;
 mod hints;
 mod json;
+mod list;
 mod material;
 mod mesh;
 mod meshopt;
@@ -118,7 +119,6 @@ fn choose_scene<'a>(json: &'a json::Root, names: &[String], asked: Option<&str>)
 
 pub(crate) fn import(files: &Files, path: &Path, file: Bytes, options: &Options) -> Result<Sealed> {
     let (json, binary) = container::parse(file)?;
-    crate::validation::check_node_count(json.nodes.len())?;
     let scenes = json.scenes.iter().map(|scene| scene.name.clone().unwrap_or_default()).collect();
     let mut scene = Scene { warnings: check_extensions(&json)?, scenes, ..options.blank_scene(path) };
 

@@ -148,7 +148,9 @@ impl Mirror {
         let (mut spare, visible) =
             self.drawn.remove(node).map_or((SmallVec::new(), true), |old| (old.instances, old.visible));
         let mut drawn = Drawn { visible, ..Drawn::default() };
-        drawn.light = source.light.and_then(|desc| Some((stage.create_light(desc).ok()?, desc).into()));
+        drawn.light = source
+            .light
+            .and_then(|desc| Some((self.models.keep(stage.create_light(desc), || world.describe(node))?, desc).into()));
         if let Some(mesh) = source.mesh {
             self.models.acquire(template);
             drawn.model = Some(template.identity());

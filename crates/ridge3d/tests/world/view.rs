@@ -115,3 +115,11 @@ fn picking_tints_and_cosmetics_follow_a_node() {
     world.despawn(root).unwrap();
     assert_eq!(view.draw(&world).unwrap().instances_drawn, 1);
 }
+
+#[test]
+fn a_light_past_the_limit_is_reported() {
+    let (mut scene, mut world, mut view) = (SceneBuilder::new("lamps"), World::new(), view());
+    (0..1 << 16).for_each(|_| scene.node("Lamp", Vec3::ZERO).current().light = Some(LightDesc::default()));
+    world.spawn(&scene.build().unwrap(), Vec3::ZERO).unwrap();
+    assert_refused(view.follow(&world, 1.0), "65536 lights");
+}
