@@ -58,13 +58,13 @@ impl Dice {
         }
     }
 
-    /// One of these or, sometimes, a null one or one with another validator.
+    /// One of these or, sometimes, a null one or one whose validator is far from any that has been issued.
     pub fn handle<K: Kind>(&mut self, known: impl IntoIterator<Item = Handle<K>>) -> Handle<K> {
         let known: Vec<_> = known.into_iter().collect();
         let chosen = known.get(self.below(known.len())).copied().unwrap_or_default();
         match self.below(40) {
             0 => Handle::NULL,
-            1 => Handle::from_bits(chosen.to_bits() ^ 1 << (24 + self.below(32))).unwrap_or_default(),
+            1 => Handle::from_bits(chosen.to_bits() ^ 1 << (48 + self.below(8))).unwrap_or_default(),
             _ => chosen,
         }
     }
