@@ -1,73 +1,37 @@
 //! A wrapper that sends a shape down Parry's general paths, round two faults in its special ones.
 //!
-//! - Parry takes the first four corners of a hull's face for a contact. On the end of a barrel those are a sliver, so
-//!   the barrel tips over and can drop through a mesh. A wrapped hull gives four that span the face.
+//! - A hull meets other shapes with the faces of a [`Polyhedron`], and not with Parry's.
 //! - Parry finds no contact between a mesh and a height field, though it does for any other composite shape.
+
+use std::sync::Arc;
 
 use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingSphere};
 use rapier3d::parry::mass_properties::MassProperties;
 use rapier3d::parry::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
 use rapier3d::parry::shape::{CompositeShape, Shape, ShapeType, SharedShape, SupportMap, TypedShape};
-use rapier3d::parry::shape::{ConvexPolyhedron, FeatureId, PackedFeatureId, PolygonalFeature, PolygonalFeatureMap};
+use rapier3d::parry::shape::{ConvexPolyhedron, FeatureId, PolygonalFeatureMap};
 use ridge_data::Vec3;
 
-/// The index with the highest score.
-pub(crate) fn best(count: usize, score: impl Fn(usize) -> f32) -> usize {
-    (0..count).map(|at| (at, score(at))).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |best| best.0)
-}
+use crate::polyhedron::Polyhedron;
 
 #[derive(Clone)]
-pub(crate) struct Adapter(SharedShape);
+pub(crate) struct Adapter(SharedShape, Option<Arc<Polyhedron>>);
 
 impl Adapter {
-    pub fn wrap(shape: SharedShape) -> SharedShape {
-        SharedShape::new(Self(shape))
+    pub fn mesh(mesh: SharedShape) -> SharedShape {
+        SharedShape::new(Self(mesh, None))
     }
 
-    fn hull(&self) -> &ConvexPolyhedron {
-        self.0.as_convex_polyhedron().expect("only a hull is offered as a feature map")
+    pub fn hull(hull: Polyhedron) -> Option<SharedShape> {
+        // Parry needs only the corners, for bounds, rays and sweeps.
+        let corners = ConvexPolyhedron::from_convex_mesh(hull.vertices.clone(), &[])?;
+        Some(SharedShape::new(Self(SharedShape::new(corners), Some(hull.into()))))
     }
 
-    /// The face that looks most along `direction`, by four corners of which the first scores highest.
-    fn face(&self, direction: Vec3, score: impl Fn(Vec3) -> f32, out: &mut PolygonalFeature) {
-        let hull = self.hull();
-        let number = best(hull.faces().len(), |at| hull.faces()[at].normal.dot(direction));
-        let face = &hull.faces()[number];
-        let (first, count) = (face.first_vertex_or_edge as usize, face.num_vertices_or_edges as usize);
-        let vertex = |at: usize| hull.vertices_adj_to_face()[first + at % count];
-        let point = |at: usize| hull.points()[vertex(at) as usize];
-        let mut corners = [0, 1, 2, 3];
-        if count > 4 {
-            let a = best(count, |at| score(point(at)));
-            let c = a + 2 + best(count - 3, |at| point(a + 2 + at).distance_squared(point(a)));
-            let widest = |from: usize, to: usize| {
-                from + 1
-                    + best(to - from - 1, |at| {
-                        (point(from + 1 + at) - point(a)).cross(point(c) - point(a)).length_squared()
-                    })
-            };
-            corners = [a, widest(a, c), c, widest(c, a + count)];
-        }
-        for (place, &at) in corners.iter().enumerate().take(count) {
-            (out.vertices[place], out.vids[place]) = (point(at), PackedFeatureId::vertex(vertex(at)));
-            out.eids[place] = PackedFeatureId::edge(hull.edges_adj_to_face()[first + at % count]);
-        }
-        (out.fid, out.num_vertices) = (PackedFeatureId::face(number as u32), count.min(4));
-    }
-}
-
-impl PolygonalFeatureMap for Adapter {
-    fn local_support_feature(&self, direction: Vec3, out: &mut PolygonalFeature) {
-        self.face(direction, |corner| corner.dot(direction), out);
-    }
-
-    fn local_support_feature_toward(&self, direction: Vec3, point: Vec3, out: &mut PolygonalFeature) {
-        self.face(direction, |corner| -corner.distance_squared(point), out);
-    }
-
-    fn is_convex_polyhedron(&self) -> bool {
-        true
+    /// `None` for any shape but a hull.
+    pub fn polyhedron(shape: &dyn Shape) -> Option<&Polyhedron> {
+        shape.as_shape::<Self>()?.1.as_deref()
     }
 }
 
@@ -76,12 +40,6 @@ macro_rules! forward {
     ($trait:ident: $(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)+) => {
         $(fn $name(&self, $($argument: $type),*) -> $result { $trait::$name(&*self.0, $($argument),*) })+
     };
-}
-
-impl SupportMap for Adapter {
-    fn local_support_point(&self, direction: Vec3) -> Vec3 {
-        self.hull().local_support_point(direction)
-    }
 }
 
 impl RayCast for Adapter {
@@ -103,18 +61,27 @@ impl Shape for Adapter {
         fn compute_aabb(pose: &Pose) -> Aabb;
         fn compute_local_bounding_sphere() -> BoundingSphere;
         fn scale_dyn(scale: Vec3, subdivisions: u32) -> Option<Box<dyn Shape>>;
-        fn mass_properties(density: f32) -> MassProperties;
         fn as_typed_shape() -> TypedShape<'_>;
         fn ccd_thickness() -> f32;
         fn ccd_angular_thickness() -> f32;
         fn is_convex() -> bool;
         fn as_support_map() -> Option<&dyn SupportMap>;
         fn as_composite_shape() -> Option<&(dyn CompositeShape + Sync)>;
-        fn feature_normal_at_point(part: u32, feature: FeatureId, point: Vec3) -> Option<Vec3>;
     }
 
     fn clone_dyn(&self) -> Box<dyn Shape> {
         Box::new(self.clone())
+    }
+
+    fn mass_properties(&self, density: f32) -> MassProperties {
+        let Some(hull) = &self.1 else { return self.0.mass_properties(density) };
+        let mut mass = hull.mass;
+        mass.set_mass(mass.mass() * density, true);
+        mass
+    }
+
+    fn feature_normal_at_point(&self, part: u32, feature: FeatureId, point: Vec3) -> Option<Vec3> {
+        self.0.as_trimesh()?.feature_normal_at_point(part, feature, point)
     }
 
     fn shape_type(&self) -> ShapeType {
@@ -122,6 +89,6 @@ impl Shape for Adapter {
     }
 
     fn as_polygonal_feature_map(&self) -> Option<(&dyn PolygonalFeatureMap, f32)> {
-        self.0.as_convex_polyhedron().map(|_| (self as _, 0.0))
+        self.1.as_deref().map(|hull| (hull as _, 0.0))
     }
 }

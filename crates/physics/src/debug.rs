@@ -2,6 +2,7 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::shape::{Shape, Triangle, TypedShape};
 use ridge_data::{BodyKind, Bounds, Pose, Vec3};
 
+use crate::adapter::Adapter;
 use crate::{PhysicsServer, QueryFilter, native};
 
 /// What a debug line outlines.
@@ -72,10 +73,7 @@ fn outline(shape: &dyn Shape, pose: Pose, region: Bounds, add: &mut impl FnMut([
         TypedShape::Capsule(capsule) => capsule.to_outline(SEGMENTS),
         TypedShape::Cylinder(cylinder) => cylinder.to_outline(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_outline(SEGMENTS),
-        TypedShape::ConvexPolyhedron(hull) => {
-            let edges = hull.edges_adj_to_face().iter().map(|&edge| hull.edges()[edge as usize].vertices);
-            (hull.points().into(), edges.collect())
-        }
+        _ if let Some(hull) = Adapter::polyhedron(shape) => (hull.vertices.clone(), hull.outline().collect()),
         TypedShape::TriMesh(mesh) => {
             return mesh
                 .bvh()

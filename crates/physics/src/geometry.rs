@@ -7,6 +7,7 @@ use rapier3d::parry::utils::Array2;
 use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
+use crate::adapter::Adapter;
 use crate::{hull, inertia, native, structure};
 
 /// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
@@ -171,7 +172,7 @@ fn add_triangles(shape: &dyn Shape, pose: Pose, corners: &mut Vec<Vec3>) {
         TypedShape::Capsule(capsule) => capsule.to_trimesh(SEGMENTS, SEGMENTS / 2),
         TypedShape::Cylinder(cylinder) => cylinder.to_trimesh(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_trimesh(SEGMENTS),
-        TypedShape::ConvexPolyhedron(hull) => hull.to_trimesh(),
+        _ if let Some(hull) = Adapter::polyhedron(shape) => (hull.vertices.clone(), hull.triangles.clone()),
         TypedShape::TriMesh(mesh) => (mesh.vertices().into(), mesh.indices().into()),
         TypedShape::Compound(compound) => {
             return compound

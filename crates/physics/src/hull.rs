@@ -1,10 +1,9 @@
-use rapier3d::parry::shape::{ConvexPolyhedron, SharedShape};
+use rapier3d::parry::shape::SharedShape;
 use ridge_data::{Invalid, Vec3};
 
-use crate::adapter::{Adapter, best};
+use crate::adapter::Adapter;
+use crate::polyhedron::{Polyhedron, Surface, best};
 use crate::quickhull;
-
-pub(crate) type Surface = (Vec<Vec3>, Vec<[u32; 3]>);
 
 /// The hull of some points. Flat ones, as of a single quad, are given a thickness of a thousandth of their size.
 pub(crate) fn surface(points: &[Vec3]) -> Result<Surface, Invalid> {
@@ -25,17 +24,8 @@ pub(crate) fn surface(points: &[Vec3]) -> Result<Surface, Invalid> {
 }
 
 /// The quick part, once the surface is known.
-pub(crate) fn from_surface((vertices, triangles): Surface) -> Option<SharedShape> {
-    let built = ConvexPolyhedron::from_convex_mesh(vertices, &triangles).filter(|built| !built.faces().is_empty())?;
-    Some(Adapter::wrap(SharedShape::new(built)))
-}
-
-/// Whether each edge is run along once in each direction. Parry panics on some surfaces that are not so.
-pub(crate) fn is_closed(triangles: &[[u32; 3]]) -> bool {
-    let mut edges: Vec<_> = triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
-    edges.sort_unstable();
-    edges.is_sorted_by(|a, b| a < b)
-        && edges.iter().all(|&(from, to)| from != to && edges.binary_search(&(to, from)).is_ok())
+pub(crate) fn from_surface(surface: Surface) -> Option<SharedShape> {
+    Adapter::hull(Polyhedron::new(surface)?)
 }
 
 pub(crate) fn build(points: &[Vec3]) -> Result<SharedShape, Invalid> {

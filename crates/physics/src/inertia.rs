@@ -14,10 +14,6 @@ use crate::native;
 /// At a density of 1.
 pub(crate) fn of_shape(shape: &dyn Shape) -> MassProperties {
     match shape.as_typed_shape() {
-        TypedShape::ConvexPolyhedron(hull) => {
-            let (vertices, triangles) = hull.to_trimesh();
-            of_solid(&vertices, &triangles)
-        }
         TypedShape::TriMesh(mesh) => of_solid(mesh.vertices(), mesh.indices()),
         TypedShape::Compound(whole) => {
             sum(whole.shapes().iter().map(|(pose, part)| of_shape(&**part).transform_by(pose)))
@@ -41,7 +37,8 @@ pub(crate) fn sum(parts: impl Iterator<Item = MassProperties>) -> MassProperties
     principal(center, mass, parts.iter().map(about_center).sum())
 }
 
-fn of_solid(vertices: &[Vec3], triangles: &[[u32; 3]]) -> MassProperties {
+/// At a density of 1.
+pub(crate) fn of_solid(vertices: &[Vec3], triangles: &[[u32; 3]]) -> MassProperties {
     let (volume, center) = trimesh_signed_volume_and_center_of_mass(vertices, triangles);
     let wedge = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|corner| vertices[corner as usize] - center);

@@ -36,6 +36,7 @@ mod mass;
 mod native;
 mod objects;
 mod pairs;
+mod polyhedron;
 mod queries;
 mod quickhull;
 mod saved;

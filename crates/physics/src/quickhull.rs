@@ -6,7 +6,7 @@
 use ridge_data::{Bounds, Vec3};
 use rustc_hash::FxHashMap;
 
-use crate::hull::Surface;
+use crate::polyhedron::{Surface, edges};
 
 /// Cells across the points. Products of three differences fit an `i64`.
 const CELLS: f64 = (1 << 20) as f64;
@@ -41,10 +41,6 @@ struct Hull {
     faces: Vec<Face>,
     /// The face to the left of each edge.
     left_of: FxHashMap<[u32; 2], usize>,
-}
-
-fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
-    [[a, b], [b, c], [c, a]]
 }
 
 impl Hull {
@@ -144,6 +140,7 @@ mod tests {
     use ridge_data::{Quat, ShapeDesc};
 
     use super::*;
+    use crate::polyhedron::Polyhedron;
 
     #[test]
     fn a_hull_is_closed_holds_every_point_and_has_only_true_corners() {
@@ -161,11 +158,8 @@ mod tests {
                 _ => ((0..300).map(|_| vector()).collect(), None),
             };
             let points: Vec<_> = points.into_iter().map(|point| turn * point + shift).collect();
-            let (vertices, triangles) = of(&points).unwrap();
-            assert!(
-                crate::hull::is_closed(&triangles) && corners.is_none_or(|corners| corners == vertices.len()),
-                "seed {seed}"
-            );
+            let Polyhedron { vertices, triangles, .. } = of(&points).and_then(Polyhedron::new).unwrap();
+            assert!(corners.is_none_or(|corners| corners == vertices.len()), "seed {seed}");
             for [a, b, c] in triangles.iter().map(|triangle| triangle.map(|corner| vertices[corner as usize])) {
                 let normal = (b - a).cross(c - a).normalize();
                 assert!(points.iter().all(|point| (point - a).dot(normal) < 1e-3), "seed {seed}");

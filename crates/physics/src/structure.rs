@@ -7,6 +7,7 @@ use ridge_data::{Number, ShapeDesc, Vec3};
 use serde::Deserialize;
 
 use crate::hull;
+use crate::polyhedron::Surface;
 
 pub(crate) fn store(desc: &ShapeDesc, native: &SharedShape) -> Vec<u8> {
     let stored = match desc {
@@ -35,8 +36,8 @@ pub(crate) fn load(desc: &ShapeDesc, bytes: &[u8]) -> Option<SharedShape> {
             sound.then(|| SharedShape::new(mesh))
         }
         ShapeDesc::Hull { .. } => {
-            let surface: hull::Surface = postcard::from_bytes(bytes).ok()?;
-            (is_sound(&surface.0, &surface.1) && hull::is_closed(&surface.1)).then(|| hull::from_surface(surface))?
+            let surface: Surface = postcard::from_bytes(bytes).ok()?;
+            is_sound(&surface.0, &surface.1).then(|| hull::from_surface(surface))?
         }
         _ => None,
     }

@@ -54,7 +54,7 @@ pub(super) fn collider(handle: ColliderHandle, objects: &Objects) -> rapier::Col
 pub(super) fn shape(collider: &Collider, objects: &Objects) -> rapier::SharedShape {
     let native = objects.geometry(collider).native().clone();
     if native.as_trimesh().is_some() && objects.kind_of(collider) == BodyKind::Dynamic {
-        Adapter::wrap(native)
+        Adapter::mesh(native)
     } else {
         native
     }

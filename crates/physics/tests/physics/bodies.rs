@@ -276,29 +276,6 @@ fn refused_calls_name_the_cause_and_change_nothing() {
 }
 
 #[test]
-fn flat_and_awkward_hulls_are_built() {
-    let mut rng = fastrand::Rng::with_seed(1);
-    for round in 0..400 {
-        let size = Vec3::from([(); 3].map(|()| rng.choice([1e-4, 0.01, 1.0, 1.0, 100.0]).unwrap()))
-            .with_y([0.0, 1e-6, 1.0, 1.0][round % 4]);
-        let turn = Quat::from_rotation_x(rng.f32()) * Quat::from_rotation_z(rng.f32());
-        let corners = Bounds::around(Vec3::ZERO, size).corners();
-        let points: Vec<_> = (0..40).map(|at| turn * corners[at % 8] * if at < 16 { 1.0 } else { rng.f32() }).collect();
-        let sorted = {
-            let mut sides = size.to_array();
-            sides.sort_by(f32::total_cmp);
-            sides
-        };
-        match ridge_physics::Geometry::new(ShapeDesc::Hull { points: points.clone() }) {
-            Ok(hull) => {
-                assert_near(hull.bounds(Pose::IDENTITY).max, Bounds::of(points).unwrap().max, size.length() / 100.0)
-            }
-            Err(cause) => assert!(sorted[1] < sorted[2] / 1000.0, "{size}: {cause}"),
-        }
-    }
-}
-
-#[test]
 fn a_rifle_bullet_and_a_wheel_keep_their_speed() {
     let mut physics = PhysicsServer::new();
     let bullet = physics.thing(WEIGHTLESS, moving(Vec3::ZERO, Vec3::X * 900.0), ball(0.01));
@@ -307,18 +284,6 @@ fn a_rifle_bullet_and_a_wheel_keep_their_speed() {
     physics.run(60);
     assert_near(physics.position(bullet), Vec3::X * 900.0, 0.1);
     assert_near(physics.motion(wheel).unwrap().angular_velocity, Vec3::Y * 150.0, 0.1);
-}
-
-#[test]
-fn a_stored_hull_that_is_not_closed_is_refused() {
-    let points = vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z];
-    let (desc, mut damaged) =
-        (ShapeDesc::Hull { points: points.clone() }, geometry(ShapeDesc::Hull { points }).structure());
-    assert!(ridge_physics::Geometry::with_structure(desc.clone(), &damaged).is_ok());
-    // The last bytes are the corners of a triangle.
-    let end = damaged.len();
-    damaged.swap(end - 1, end - 2);
-    assert!(ridge_physics::Geometry::with_structure(desc, &damaged).is_err());
 }
 
 #[test]

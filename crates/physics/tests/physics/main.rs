@@ -3,6 +3,7 @@
 mod bodies;
 mod characters;
 mod events;
+mod hulls;
 mod joints;
 mod parking;
 mod plain_rapier;
