@@ -27,9 +27,10 @@ fn plot(path: &std::path::Path, points: &[(f64, [f64; 2])]) -> Result {
     paper.fill(&WHITE)?;
     let mut chart = ChartBuilder::on(&paper)
         .margin(16)
+        .margin_right(36)
         .x_label_area_size(50)
         .y_label_area_size(66)
-        .build_cartesian_2d((150.0..1e5).log_scale(), (1.0..1e3).log_scale())?;
+        .build_cartesian_2d((150.0..1e5).log_scale(), (0.5..1e3).log_scale())?;
     let whole = |number: &f64| format!("{number:.0}");
     chart
         .configure_mesh()
