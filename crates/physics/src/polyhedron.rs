@@ -115,7 +115,7 @@ impl Polyhedron {
         self.faces.iter().flat_map(|Face { rim, .. }| (0..rim.len()).map(|at| [rim[at], rim[(at + 1) % rim.len()]]))
     }
 
-    /// The face that looks most along `direction`, by four corners that span it, of which the first scores highest.
+    /// The face that looks most along `direction`, by four corners that span it, among them the one that scores highest.
     fn face(&self, direction: Vec3, score: impl Fn(Vec3) -> f32, out: &mut PolygonalFeature) {
         let number = best(self.faces.len(), |at| self.faces[at].normal.dot(direction));
         let rim = &self.faces[number].rim;
@@ -128,6 +128,15 @@ impl Polyhedron {
             let width = |at: usize| (point(at) - point(a)).cross(point(c) - point(a)).length_squared();
             let widest = |from: usize, to: usize| from + 1 + best(to - from - 1, |at| width(from + 1 + at));
             corners = [a, widest(a, c), c, widest(c, a + count)];
+        }
+        if count >= 4 {
+            // Parry takes the plane from the first three, so those make the largest triangle.
+            let area = |first: usize| {
+                let [a, b, c] = [0, 1, 2].map(|step| point(corners[(first + step) % 4]));
+                (b - a).cross(c - a).length_squared()
+            };
+            let first = best(4, area);
+            corners.rotate_left(first);
         }
         for (place, &at) in corners.iter().enumerate().take(count) {
             out.vertices[place] = point(at);
@@ -155,5 +164,27 @@ impl PolygonalFeatureMap for Polyhedron {
 
     fn is_convex_polyhedron(&self) -> bool {
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_three_corners_give_the_plane_of_a_narrow_face() {
+        for (sides, top) in [(300, 0.0), (700, 0.0), (700, 0.02), (3000, 1.0)] {
+            let ring = (0..sides).map(|at| Vec2::from_angle(std::f32::consts::TAU * at as f32 / sides as f32));
+            let points: Vec<_> = ring.flat_map(|way| [way.extend(0.0), (way * top).extend(1.0)]).collect();
+            let hull = crate::quickhull::of(&points).and_then(Polyhedron::new).unwrap();
+            for Face { normal, rim } in &hull.faces {
+                for &corner in rim {
+                    let mut feature = PolygonalFeature::default();
+                    hull.local_support_feature_toward(*normal, hull.vertices[corner as usize], &mut feature);
+                    let [a, b, c, _] = feature.vertices;
+                    assert!((b - a).cross(c - a).normalize().dot(*normal) > 0.99, "{sides} sides, {top} at the top");
+                }
+            }
+        }
     }
 }
