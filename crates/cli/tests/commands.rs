@@ -160,14 +160,16 @@ fn a_run_is_the_same_on_another_maths_library() {
     let (folder, mut nodes, mut joints) = (Folder::new(), Vec::new(), Vec::new());
     let physics = |fields| json!({ "KHR_physics_rigid_bodies": fields });
     let collider = |shape| json!({ "geometry": { "shape": shape } });
-    // Hulls that taper and are stretched, each with a second collider, on a hinge whose limits are not centred.
+    // Hulls that taper, some stretched, each with a tilted second collider, on a hinge whose limits are not centred.
     for at in 0..24 {
         let (body, odd) = (3 * at, at as f32 / 37.0);
+        let scale = if at % 2 == 0 { [1.0 + odd, 1.0, 0.7] } else { [1.0; 3] };
         let hinge = json!({ "connectedNode": body + 2, "joint": at });
         nodes.extend([
-            json!({ "translation": [4 * at, 2, 0], "scale": [1.0 + odd, 1, 0.7], "children": [body + 1],
+            json!({ "translation": [4 * at, 2, 0], "scale": scale, "children": [body + 1],
                 "extensions": physics(json!({ "motion": { "angularVelocity": [4, 0, 0] }, "collider": collider(0), "joint": hinge })) }),
-            json!({ "translation": [0.3, odd, 0.5], "extensions": physics(json!({ "collider": collider(1) })) }),
+            json!({ "translation": [0.3, odd, 0.5], "rotation": [0.48, 0.64, odd / 1000.0, 0.6],
+                "extensions": physics(json!({ "collider": collider(1) })) }),
             json!({ "translation": [4 * at, 2, 0] }),
         ]);
         let stops = json!({ "angularAxes": [0], "min": -0.1, "max": 0.2 + odd });

@@ -65,13 +65,33 @@ pub(crate) fn weightless(collider: ColliderBuilder, pose: Pose) -> ColliderBuild
     if pose == Pose::IDENTITY {
         return collider;
     }
-    let nudged =
-        |step: u16| (pose.rotation + Quat::from_xyzw(3.0, 5.0, 7.0, 2.0) * (f32::from(step) * 1e-8)).normalize();
-    let cancels = |rotation: &Quat| *rotation * rotation.conjugate() == Quat::IDENTITY;
-    let rotation = (0..2000).map(nudged).find(cancels).unwrap_or(pose.rotation);
+    let rotation = cancelling(pose.rotation);
     let origin = rotation.conjugate() * -pose.translation;
     let share = MassProperties::with_principal_inertia_frame(origin, 0.0, Vec3::ZERO, rotation.conjugate());
     collider.position(native::pose(Pose::new(-(rotation * origin), rotation))).mass_properties(share)
+}
+
+/// A rotation near this one whose product with its conjugate is exactly the identity. It is within millionths of a
+/// radian as a rule, and within 0.0003 when components are close to zero.
+fn cancelling(rotation: Quat) -> Quat {
+    let left_over = |[x, y, z, w]: [f32; 4]| Quat::from_xyzw(x, y, z, w) * Quat::from_xyzw(-x, -y, -z, w);
+    let near = |attempt: u32| {
+        let reach = 2e-7 * (attempt as f32).sqrt();
+        let shake =
+            [0x9e37_79b9, 0x6a09_e667, 0xbb67_ae85, 0x3c6e_f373].map(|odd: u32| odd.wrapping_mul(attempt) as i32);
+        let (given, shake) = (rotation.to_array(), shake.map(|bits| reach * bits as f32 / i32::MAX as f32));
+        let shaken = std::array::from_fn(|at| if given[at].abs() <= reach { 0.0 } else { given[at] + shake[at] });
+        let mut parts = Quat::from_array(shaken).normalize().to_array();
+        // What is left over in y and z is the rounding of xz and of -wz in a larger sum. Chance seldom removes that from
+        // a small product, so its smaller factor is moved by just as much.
+        for (other, row, sign) in [(0, 1, 1.0), (3, 2, -1.0)] {
+            let error = sign * left_over(parts).to_array()[row];
+            let [small, large] = if parts[other].abs() < parts[2].abs() { [other, 2] } else { [2, other] };
+            parts[small] += if error == 0.0 { 0.0 } else { error / parts[large] };
+        }
+        parts
+    };
+    (0..1 << 20).map(near).find(|&parts| left_over(parts) == Quat::IDENTITY).map_or(rotation, Quat::from_array)
 }
 
 #[cfg(test)]
@@ -81,14 +101,19 @@ mod tests {
     #[test]
     fn a_collider_in_any_pose_adds_exactly_nothing() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut vector =
-            |axes: u32| Vec3::from([1, 2, 4].map(|axis| if axes & axis == 0 { 0.0 } else { 6.0 * random.f32() - 3.0 }));
-        for axes in 0..20_000 {
-            let pose = Pose::new(vector(axes / 8), Quat::from_scaled_axis(vector(axes)));
+        // Large, small or nothing.
+        let mut number =
+            || (6.0 * random.f32() - 3.0) * random.choice([1.0, 1.0, 1.0, 1e-2, 1e-3, 1e-4, 1e-7, 0.0]).unwrap();
+        for _ in 0..20_000 {
+            let (translation, rotation) = (Vec3::from([(); 3].map(|()| number())), [(); 4].map(|()| number()));
+            if rotation == [0.0; 4] {
+                continue;
+            }
+            let pose = Pose::new(translation, Quat::from_array(rotation).normalize());
             let built = weightless(ColliderBuilder::ball(1.0).density(0.0), pose).build();
             assert_eq!(built.mass_properties().transform_by(built.position()), MassProperties::default(), "{pose:?}");
             assert!(built.position().translation.abs_diff_eq(pose.translation, 1e-5));
-            assert!(built.position().rotation.abs_diff_eq(pose.rotation, 3e-5), "{pose:?}");
+            assert!(built.position().rotation.abs_diff_eq(pose.rotation, 1.5e-4), "{pose:?}");
         }
     }
 }

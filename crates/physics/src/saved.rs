@@ -13,7 +13,7 @@ use crate::{Geometry, PhysicsServer, Result};
 
 /// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version,
 /// and with how Ridge builds what it gives Rapier.
-pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 2";
+pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 3";
 
 /// All of a simulation but its geometry and the solver's caches, to serialise.
 #[derive(Serialize, Deserialize)]
