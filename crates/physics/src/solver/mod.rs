@@ -143,7 +143,8 @@ impl Solver {
             .gyroscopic_forces_enabled(!kinematic)
             .allow_fast_rotation(kinematic || !body.joints.is_empty() || body.colliders.iter().all(rolls))
             .user_data(handle.to_bits().into());
-        let (native, mut radius) = (self.bodies.insert(builder), 0.0f32);
+        // Never zero, so that a runaway spin is noticed even in a body that has no collider.
+        let (native, mut radius) = (self.bodies.insert(builder), 1e-3f32);
         for &part in &body.colliders {
             let collider = &objects.colliders[part];
             if collider.desc.enabled {

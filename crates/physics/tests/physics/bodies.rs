@@ -292,6 +292,12 @@ fn a_body_that_runs_out_of_range_stops_and_can_still_be_saved() {
     let comet = physics.thing(WEIGHTLESS, moving(Vec3::X * 0.999_999e9, Vec3::X * 9000.0), ball(1.0));
     let lift = physics.thing(BodyDesc::KINEMATIC, Vec3::ZERO, ball(1.0));
     physics.move_kinematic(lift, Vec3::Y * 1e8).unwrap();
+    // With no collider, no point of it moves however fast it spins.
+    let inertia = Some(ridge_data::Inertia { moments: Vec3::splat(1e-3), orientation: Quat::IDENTITY });
+    let top = physics.create_body(BodyDesc { mass: Some(1.0), inertia, ..WEIGHTLESS }, Vec3::ZERO).unwrap();
+    let anchor = physics.create_body(WEIGHTLESS, Vec3::ZERO).unwrap();
+    physics.create_joint(Some(top), Some(anchor), ridge_data::JointDesc::rope(1.0)).unwrap();
+    physics.apply_torque(top, Vec3::Y * 1e9).unwrap();
     for _ in 0..30 {
         physics.step();
         PhysicsServer::load(physics.save(), |_| Some(geometry(ball(1.0))), None).unwrap();
