@@ -1,11 +1,12 @@
 //! The simulation and its laws. A twin gets the same calls, and is never queried, drawn or compacted.
 
 use std::fmt;
+use std::sync::Arc;
 
 use ridge3d::nav::{BakeDesc, NavMesh};
 use ridge3d::physics::QueryFilter;
+use ridge3d::{ContentHash, Vec2, Vec3, World};
 use ridge3d::{Geometries, Load, MaterialDesc, NodeHandle, SceneBuilder, ShapeDesc, Snapshot, Template, Trust};
-use ridge3d::{Vec2, Vec3, World};
 
 use crate::calls::Call;
 use crate::dice::Dice;
@@ -25,8 +26,9 @@ pub struct Counts {
     refused: u64,
     rollbacks: u64,
     saves: u64,
-    /// Handles from futures that were rolled away, and how many of them later named another node.
+    /// Handles from futures that were rolled away, and how many later named the same node or another.
     abandoned: u64,
+    remade: u64,
     mistaken: u64,
 }
 
@@ -38,10 +40,17 @@ pub struct Timeline {
     marks: Vec<Mark>,
     /// Nodes that have been alive in this round, and those that no later call should have made again.
     past: Vec<NodeHandle>,
-    abandoned: Vec<NodeHandle>,
+    abandoned: Vec<(NodeHandle, Option<Origin>)>,
     ground: Template,
     mesh: NavMesh,
     pub counts: Counts,
+}
+
+/// A node's template, and its name there.
+type Origin = (ContentHash, Option<Arc<str>>);
+
+fn origin(world: &World, node: NodeHandle) -> Option<Origin> {
+    world.source(node).unwrap().map(|(template, source)| (template.hash(), source.name.clone()))
 }
 
 fn new_world() -> World {
@@ -94,7 +103,11 @@ impl Timeline {
         );
         self.log.push((call, made, checksum));
         self.counts.calls += 1;
-        self.counts.mistaken += self.abandoned.extract_if(.., |&mut node| self.world.contains(node)).count() as u64;
+        for (node, was) in self.abandoned.extract_if(.., |(node, _)| self.world.contains(*node)) {
+            // A reload that is made again in the same tick adds the same nodes, under the same handles.
+            let is_same = was.is_some() && was == origin(&self.world, node);
+            *if is_same { &mut self.counts.remade } else { &mut self.counts.mistaken } += 1;
+        }
         // The stated odds are one in a million.
         assert!(self.counts.mistaken <= 3 + self.counts.abandoned / 100_000, "{}", self.counts);
     }
@@ -128,7 +141,8 @@ impl Timeline {
             }
             return;
         }
-        let (at, future): (_, Vec<_>) = (dice.below(self.marks.len()), self.world.nodes().collect());
+        let at = dice.below(self.marks.len());
+        let future: Vec<_> = self.world.nodes().map(|node| (node, origin(&self.world, node))).collect();
         let mark = &self.marks[at];
         self.world.restore(&mark.snapshots[0]);
         assert_eq!(self.world.checksum(), mark.checksum, "a restore gave another state");
@@ -138,7 +152,7 @@ impl Timeline {
             self.twin.restore(&mark.snapshots[1]);
             self.log.truncate(mark.calls);
             self.marks.truncate(at + 1);
-            self.abandoned = future.into_iter().filter(|&node| !self.world.contains(node)).collect();
+            self.abandoned = future.into_iter().filter(|(node, _)| !self.world.contains(*node)).collect();
             return self.counts.abandoned += self.abandoned.len() as u64;
         }
         for (call, made, checksum) in &self.log[mark.calls..] {
@@ -196,8 +210,11 @@ impl Timeline {
 
 impl fmt::Display for Counts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { calls, refused, rollbacks, saves, abandoned, mistaken } = self;
+        let Self { calls, refused, rollbacks, saves, abandoned, remade, mistaken } = self;
         write!(f, "{calls} calls on the world, {refused} of them refused; {rollbacks} rollbacks; {saves} saves; ")?;
-        write!(f, "{mistaken} of {abandoned} handles from abandoned futures named another node")
+        write!(
+            f,
+            "of {abandoned} handles from abandoned futures, {remade} were made again and {mistaken} named another node"
+        )
     }
 }
