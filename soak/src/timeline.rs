@@ -105,8 +105,11 @@ impl Timeline {
         self.counts.calls += 1;
         for (node, was) in self.abandoned.extract_if(.., |(node, _)| self.world.contains(*node)) {
             // A reload that is made again in the same tick adds the same nodes, under the same handles.
-            let is_same = was.is_some() && was == origin(&self.world, node);
-            *if is_same { &mut self.counts.remade } else { &mut self.counts.mistaken } += 1;
+            if was.is_some() && was == origin(&self.world, node) {
+                self.counts.remade += 1;
+            } else {
+                self.counts.mistaken += 1;
+            }
         }
         // The stated odds are one in a million.
         assert!(self.counts.mistaken <= 3 + self.counts.abandoned / 100_000, "{}", self.counts);

@@ -3,7 +3,7 @@ use rapier3d::parry::shape::{Shape, Triangle, TypedShape};
 use ridge_data::{BodyKind, Bounds, Pose, Vec3};
 
 use crate::adapter::Adapter;
-use crate::{PhysicsServer, QueryFilter, native};
+use crate::{PhysicsServer, QueryFilter, native, polyhedron};
 
 /// What a debug line outlines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +65,7 @@ fn outline(shape: &dyn Shape, pose: Pose, region: Bounds, add: &mut impl FnMut([
     const SEGMENTS: u32 = 24;
     let local = region.transformed(&pose.inverse().matrix());
     let mut triangle = |&Triangle { a, b, c }: &Triangle| {
-        [[a, b], [b, c], [c, a]].into_iter().for_each(|ends| add(ends.map(|end| pose * end)))
+        polyhedron::edges([a, b, c]).into_iter().for_each(|ends| add(ends.map(|end| pose * end)))
     };
     let (points, edges) = match shape.as_typed_shape() {
         TypedShape::Ball(ball) => ball.to_outline(SEGMENTS),

@@ -74,7 +74,7 @@ pub(crate) fn weightless(collider: ColliderBuilder, pose: Pose) -> ColliderBuild
 /// A rotation near this one whose product with its conjugate is exactly the identity. It is within millionths of a
 /// radian as a rule, and within 0.0003 when components are close to zero.
 fn cancelling(rotation: Quat) -> Quat {
-    let left_over = |[x, y, z, w]: [f32; 4]| Quat::from_xyzw(x, y, z, w) * Quat::from_xyzw(-x, -y, -z, w);
+    let left_over = |parts: [f32; 4]| Quat::from_array(parts) * Quat::from_array(parts).conjugate();
     let near = |attempt: u32| {
         let reach = 2e-7 * (attempt as f32).sqrt();
         let shake =

@@ -16,7 +16,7 @@ const LEVEL: f32 = 0.999_657;
 
 pub(crate) type Surface = (Vec<Vec3>, Vec<[u32; 3]>);
 
-pub(crate) fn edges([a, b, c]: [u32; 3]) -> [[u32; 2]; 3] {
+pub(crate) fn edges<Corner: Copy>([a, b, c]: [Corner; 3]) -> [[Corner; 2]; 3] {
     [[a, b], [b, c], [c, a]]
 }
 
