@@ -9,6 +9,7 @@ mod navigation;
 #[cfg(feature = "ggrs")]
 mod netplay;
 mod nodes;
+mod pinned;
 #[cfg(feature = "render")]
 mod reloading;
 mod rewinding;
@@ -16,5 +17,7 @@ mod saves;
 mod scene;
 #[cfg(feature = "audio")]
 mod speakers;
+#[cfg(feature = "nav")]
+mod stored;
 #[cfg(feature = "render")]
 mod view;

@@ -21,7 +21,7 @@ fn yard() -> Template {
 }
 
 /// A "Walker" with a kinematic body, and a "Ghost" with none under a turned parent, both on their way.
-fn walking() -> (World, NavMapHandle) {
+pub fn walking() -> (World, NavMapHandle) {
     let (mut world, mut scene) = (World::new(), SceneBuilder::new("people"));
     world.spawn(&yard(), Vec3::ZERO).unwrap();
     let mesh = world.bake_nav(BakeDesc::default()).unwrap().wait().unwrap();
