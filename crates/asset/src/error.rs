@@ -11,6 +11,15 @@ pub struct AssetError {
     pub file: PathBuf,
     /// The object in it, from the outside in, and what is wrong with that.
     pub cause: String,
+    /// What sort of error it is.
+    pub kind: ridge_data::ErrorKind,
+}
+
+impl AssetError {
+    pub(crate) fn new(file: PathBuf, cause: Invalid) -> Self {
+        let cause = cause.blame_file();
+        Self { file, cause: cause.to_string(), kind: cause.kind() }
+    }
 }
 
 pub(crate) type Result<T, E = Invalid> = std::result::Result<T, E>;

@@ -8,3 +8,13 @@ pub enum AudioError {
     #[error(transparent)]
     Invalid(#[from] ridge_data::Invalid),
 }
+
+impl AudioError {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ridge_data::ErrorKind {
+        match self {
+            Self::Handle(error) => error.into(),
+            Self::Invalid(error) => error.kind(),
+        }
+    }
+}

@@ -1,7 +1,7 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Axes, Invalid, Number, Pose, invalid};
+use crate::{Axes, Invalid, Number, Pose, range_checks};
 
 /// What moves a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +77,7 @@ impl BodyDesc {
         self.center_of_mass.finite("a centre of mass")?;
         if let Some(inertia) = self.inertia {
             inertia.moments.within(0.0..=1e30, "a moment of inertia")?;
-            invalid::rotation(inertia.orientation, "the orientation of an inertia")?;
+            range_checks::rotation(inertia.orientation, "the orientation of an inertia")?;
         }
         [self.linear_damping, self.angular_damping].not_negative("a damping")?;
         self.gravity_scale.finite("a gravity scale")?;

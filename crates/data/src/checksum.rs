@@ -3,14 +3,14 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// The checksum of one table, kept by digesting only the slots that have changed.
 #[derive(Default)]
-pub struct Tally {
+pub struct TableChecksum {
     cursor: Cursor,
     /// What each slot adds to the sum.
     terms: Vec<u64>,
     sum: u64,
 }
 
-impl Tally {
+impl TableChecksum {
     /// The sum of a term for each slot that was ever used. It depends on the table's contents, vacant slots'
     /// validators included, and not on how they came about.
     pub fn sum<T, K: Kind>(&mut self, table: &Table<T, K>, digest: impl Fn(&T) -> u64) -> u64 {

@@ -2,24 +2,10 @@ use std::ops::RangeInclusive;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
+use crate::{Invalid, require};
+
 /// The largest magnitude of any number in a description. Products of a few such numbers still fit an `f32`.
 pub const LARGEST: f32 = 1e9;
-
-/// A description or an argument that is refused, with the value and the limit.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(pub String);
-
-/// Returns an [`Invalid`], made as by `format!`, unless the condition holds.
-#[macro_export]
-macro_rules! require {
-    ($holds:expr, $($message:tt)+) => {
-        let holds: bool = $holds;
-        if !holds {
-            return Err($crate::Invalid(format!($($message)+)).into());
-        }
-    };
-}
 
 /// Range checks on a float, or on each float of a vector or list. NaN is in no range.
 pub trait Number {

@@ -3,7 +3,7 @@ use std::ops::Mul;
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Invalid, Number, invalid};
+use crate::{Invalid, Number, range_checks};
 
 /// A rigid placement: a rotation, then a translation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ impl Pose {
     #[inline]
     pub fn checked(self) -> Result<Self, Invalid> {
         self.translation.finite("a position")?;
-        invalid::rotation(self.rotation, "a rotation")?;
+        range_checks::rotation(self.rotation, "a rotation")?;
         Ok(Self::new(self.translation, unit(self.rotation)))
     }
 }

@@ -177,6 +177,14 @@ impl NavServer {
         Ok(())
     }
 
+    /// Turns an agent on the spot, to face along a direction of X and Z.
+    pub fn turn_agent(&mut self, agent: AgentHandle, facing: Vec2) -> Result<()> {
+        self.agents.get(agent)?;
+        let facing = facing.try_normalize().ok_or_else(|| Invalid(format!("an agent cannot face along {facing}")))?;
+        self.wake(agent).state.facing = facing;
+        Ok(())
+    }
+
     /// Frees an agent, unless something owns it.
     pub fn free_agent(&mut self, agent: AgentHandle) -> Result<()> {
         require!(self.agents.get(agent)?.owner == 0, "{agent:?} belongs to a node: despawn that, or detach it first");

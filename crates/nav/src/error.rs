@@ -30,3 +30,15 @@ pub enum NavError {
         to: Vec3,
     },
 }
+
+impl NavError {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ridge_data::ErrorKind {
+        match self {
+            Self::Handle(error) => error.into(),
+            Self::Invalid(error) => error.kind(),
+            Self::NotReady(_) => ridge_data::ErrorKind::Unavailable,
+            Self::OffMesh { .. } | Self::Unreachable { .. } => ridge_data::ErrorKind::NotFound,
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ridge_data::stored::Comparer;
+use ridge_data::stored::{Comparer, FormatError, SectionWriter, Sections};
 use ridge_data::{ContentHash, Invalid, NavMeshDesc, Number, kind, require};
 use ridge_handle::Table;
 use serde::{Deserialize, Serialize};
@@ -23,6 +23,21 @@ pub struct SavedNav {
 }
 
 impl SavedNav {
+    /// Adds its sections to a file.
+    pub fn write(&self, file: &mut SectionWriter) {
+        file.record("nav", self);
+    }
+
+    /// Takes its sections from a file. One that has none is of a server that was never used.
+    pub fn read(file: &mut Sections) -> Result<Self, FormatError> {
+        Ok(file.optional("nav")?.unwrap_or_default())
+    }
+
+    /// The length of the `"nav"` section that these bytes begin with, for files from before sections had tags.
+    pub fn untagged_length(bytes: &[u8]) -> Option<usize> {
+        postcard::take_from_bytes::<Self>(bytes).ok().map(|(_, rest)| bytes.len() - rest.len())
+    }
+
     /// Shows a comparer each part of two saves.
     pub fn compare(saves: [&Self; 2], comparer: &mut impl Comparer) {
         comparer.tables("", saves.map(|save| &save.maps));

@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ridge_data::{AgentHandle, BoundsTree, LinkHandle, NavMapHandle, Tally, digest, kind, require};
+use ridge_data::{AgentHandle, BoundsTree, LinkHandle, NavMapHandle, TableChecksum, digest, kind, require};
 use ridge_handle::{LeakReport, Snapshot, Table, Usage};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 
@@ -27,7 +27,7 @@ pub struct NavServer {
     /// Apart from the agents, which change at every step and would have them hashed again.
     pub(crate) legs: Table<Arc<Leg>, kind::Agent>,
     pub(crate) index: Index,
-    tallies: Mutex<[Tally; 4]>,
+    checksums: Mutex<[TableChecksum; 4]>,
 }
 
 /// All of a [`NavServer`] at one moment. It shares with the server, and with other snapshots, all that has not moved.
@@ -60,7 +60,7 @@ impl NavServer {
 
     /// A number that follows from the state alone. It is zero for a server that has never held anything.
     pub fn checksum(&self) -> u64 {
-        let [maps, links, agents, legs] = &mut *self.tallies.lock().unwrap_or_else(PoisonError::into_inner);
+        let [maps, links, agents, legs] = &mut *self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
         let sums = [
             maps.sum(&self.maps, digest),
             links.sum(&self.links, digest),

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use ridge_data::{BodyHandle, ColliderHandle, Motion, kind};
+use ridge_data::{BodyHandle, BodyKind, ColliderHandle, Motion, Pose, kind};
 use ridge_handle::{Rows, Snapshot};
 
 use crate::index::IndexSnapshot;
@@ -28,6 +28,26 @@ pub trait Host {
 
     /// The same as [`Host::set_body_owner`], for a collider.
     fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()>;
+
+    /// Takes a body over, or with `None` gives it back. Meanwhile it acts as the given kind, whatever its description
+    /// says, and the server's own calls refuse to move it.
+    fn drive_body(&mut self, body: BodyHandle, acting_as: Option<BodyKind>) -> Result<()>;
+
+    /// [`PhysicsServer::set_motion`], also for a body that is driven.
+    fn set_driven_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()>;
+
+    /// [`PhysicsServer::move_kinematic`], also for a body that is driven.
+    fn set_driven_target(&mut self, body: BodyHandle, target: Pose) -> Result<()>;
+
+    /// [`PhysicsServer::attach_collider`], also for a collider that has an owner.
+    fn move_owned_collider(&mut self, collider: ColliderHandle, body: Option<BodyHandle>, pose: Pose) -> Result<()>;
+
+    /// The live bodies that calls have touched since the last step, in order. With each is whether its description,
+    /// colliders or joints were changed.
+    fn touched_bodies(&self) -> impl Iterator<Item = (BodyHandle, bool)>;
+
+    /// How many events calls have already queued for the next step, as by freeing a collider that was touching.
+    fn queued_events(&self) -> usize;
 
     /// Frees a body with its colliders and joints, whoever owns them.
     fn free_owned_body(&mut self, body: BodyHandle) -> Result<()>;
@@ -89,6 +109,37 @@ impl Host for PhysicsServer {
         Ok(())
     }
 
+    fn drive_body(&mut self, body: BodyHandle, acting_as: Option<BodyKind>) -> Result<()> {
+        let record = self.objects.bodies.get(body)?;
+        if record.kind() != acting_as.unwrap_or(record.desc.kind) {
+            self.objects.change_body(body, |record| record.driven_as = acting_as);
+        } else if record.driven_as != acting_as {
+            self.objects.bodies[body].driven_as = acting_as;
+        }
+        Ok(())
+    }
+
+    fn set_driven_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()> {
+        self.write_motion(body, motion)
+    }
+
+    fn set_driven_target(&mut self, body: BodyHandle, target: Pose) -> Result<()> {
+        self.set_target(body, target)
+    }
+
+    fn move_owned_collider(&mut self, collider: ColliderHandle, body: Option<BodyHandle>, pose: Pose) -> Result<()> {
+        self.move_collider(collider, body, pose)
+    }
+
+    fn touched_bodies(&self) -> impl Iterator<Item = (BodyHandle, bool)> {
+        let touched = self.objects.loose.pending.bodies.iter().map(|(&body, nudge)| (body, nudge.rebuilt));
+        touched.filter(|&(body, _)| self.objects.bodies.contains(body))
+    }
+
+    fn queued_events(&self) -> usize {
+        self.objects.loose.pending.events.len()
+    }
+
     fn free_owned_body(&mut self, body: BodyHandle) -> Result<()> {
         self.objects.bodies.get(body)?;
         self.objects.free_body(body);
@@ -121,6 +172,16 @@ impl PhysicsSnapshot {
     /// The tick at which it was taken.
     pub fn tick(&self) -> u64 {
         self.loose.tick
+    }
+
+    /// Where a body was and how it moved.
+    pub fn motion(&self, body: BodyHandle) -> Result<&Motion> {
+        Ok(self.motions.get(body)?)
+    }
+
+    /// How many bodies and colliders the solver held. The memory that a snapshot takes follows these.
+    pub fn solver_load(&self) -> (usize, usize) {
+        self.solver.load()
     }
 
     /// Questions about where things were, as for lag compensation. Nothing is restored to answer them.

@@ -70,4 +70,14 @@ pub enum PhysicsError {
     Invalid(#[from] ridge_data::Invalid),
 }
 
+impl PhysicsError {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ridge_data::ErrorKind {
+        match self {
+            Self::Handle(error) => error.into(),
+            Self::Invalid(error) => error.kind(),
+        }
+    }
+}
+
 type Result<T, E = PhysicsError> = std::result::Result<T, E>;

@@ -66,7 +66,8 @@ impl Objects {
 
     pub fn response_of(&self, handle: BodyHandle) -> Response {
         let (desc, pose, mass) = (&self.bodies[handle].desc, self.motions[handle].pose, self.mass_of(handle));
-        let locked = if desc.kind == BodyKind::Dynamic { desc.locked } else { Axes::LINEAR | Axes::ANGULAR };
+        let locked =
+            if self.bodies[handle].kind() == BodyKind::Dynamic { desc.locked } else { Axes::LINEAR | Axes::ANGULAR };
         let free = |first: u8| Vec3::from([0, 1, 2].map(|axis| f32::from(!locked.0 >> (first + axis) & 1)));
         let axes = Mat3::from_diagonal(free(3)) * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
         Response {

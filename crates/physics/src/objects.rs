@@ -77,6 +77,9 @@ impl<G> Shape<G> {
 pub(crate) struct Body {
     pub desc: BodyDesc,
     pub owner: u64,
+    /// While its host alone moves it, the kind that it acts as. See [`Host::drive_body`](crate::Host::drive_body).
+    #[serde(skip)]
+    pub driven_as: Option<BodyKind>,
     #[serde(skip)]
     pub colliders: Few<kind::Collider>,
     #[serde(skip)]
@@ -87,9 +90,30 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    /// The kind that it acts as.
+    #[inline]
+    pub fn kind(&self) -> BodyKind {
+        self.driven_as.unwrap_or(self.desc.kind)
+    }
+
+    /// A static body is always asleep, a body that cannot sleep never is, and a sleeping one is still.
+    pub fn constrain(&self, motion: Motion) -> Motion {
+        if self.kind() == BodyKind::Static || (motion.asleep && self.desc.can_sleep) {
+            Motion { pose: motion.pose, asleep: true, ..Motion::default() }
+        } else {
+            Motion { asleep: false, ..motion }
+        }
+    }
+
+    /// Its term in the checksum.
+    pub fn digest(&self) -> u64 {
+        let own = ridge_data::digest(self);
+        if self.kind() == self.desc.kind { own } else { ridge_data::digest(&(own, self.kind())) }
+    }
+
     /// Whether it belongs in the solver while it is awake.
     pub fn can_move(&self) -> bool {
-        self.desc.enabled && self.desc.kind != BodyKind::Static
+        self.desc.enabled && self.kind() != BodyKind::Static
     }
 }
 
@@ -192,7 +216,7 @@ impl Objects {
 
     /// The kind of a collider's body; static if it has none.
     pub fn kind_of(&self, collider: &Collider) -> BodyKind {
-        collider.body.map_or(BodyKind::Static, |body| self.bodies[body].desc.kind)
+        collider.body.map_or(BodyKind::Static, |body| self.bodies[body].kind())
     }
 
     pub fn is_active(&self, collider: &Collider) -> bool {

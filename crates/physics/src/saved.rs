@@ -1,11 +1,11 @@
 //! The simulation in Ridge's own schema: plain data that names geometry by hash and knows nothing of Rapier.
 
-use ridge_data::stored::Comparer;
+use ridge_data::stored::descriptions::BodyKindRecord;
+use ridge_data::stored::{Comparer, FormatError, Record, SectionWriter, Sections};
 use ridge_data::{BodyKind, ContentHash, Invalid, Motion, Number, kind, require};
 use ridge_handle::Table;
 use serde::{Deserialize, Serialize};
 
-use crate::calls::settled;
 use crate::objects::{Body, Character, Collider, Joint, Loose, Objects, Shape, set_member};
 use crate::solver::Solver;
 use crate::touches::{Pair, Touch};
@@ -32,6 +32,31 @@ impl SavedPhysics {
     /// The tick at which it was saved.
     pub fn tick(&self) -> u64 {
         self.loose.tick
+    }
+
+    /// Adds its sections to a file.
+    pub fn write(&self, file: &mut SectionWriter) {
+        file.record("physics", self);
+        let driven = self.bodies.iter().filter_map(|(handle, body)| Some((handle, body.driven_as?)));
+        let driven: Vec<_> = driven.map(|(handle, kind)| (handle, BodyKindRecord::freeze(&kind))).collect();
+        file.record("physics.driven", &driven);
+    }
+
+    /// Takes its sections from a file.
+    pub fn read(file: &mut Sections) -> Result<Self, FormatError> {
+        let mut saved: Self = file.record("physics")?;
+        let driven: Vec<(ridge_data::BodyHandle, BodyKindRecord)> =
+            file.optional("physics.driven")?.unwrap_or_default();
+        for (handle, kind) in driven {
+            let body = saved.bodies.get_mut(handle).map_err(|cause| FormatError::Damaged(cause.to_string()))?;
+            body.driven_as = Some(kind.thaw());
+        }
+        Ok(saved)
+    }
+
+    /// The length of the `"physics"` section that these bytes begin with, for files from before sections had tags.
+    pub fn untagged_length(bytes: &[u8]) -> Option<usize> {
+        postcard::take_from_bytes::<Self>(bytes).ok().map(|(_, rest)| bytes.len() - rest.len())
     }
 
     /// Shows a comparer each part of two saves.
@@ -132,7 +157,7 @@ impl Objects {
         for (handle, body) in self.bodies.iter() {
             let motion = *self.motions.get(handle)?;
             body.desc.check().and(motion.checked())?;
-            let at_rest = body.desc.kind != BodyKind::Static || settled(&body.desc, motion) == motion;
+            let at_rest = body.kind() != BodyKind::Static || body.constrain(motion) == motion;
             require!(at_rest, "{handle:?} is static, but moves");
         }
         for (handle, character) in self.characters.iter() {

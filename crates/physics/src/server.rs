@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ridge_data::{BodyHandle, ColliderHandle, JointHandle, ShapeHandle, Tally, digest};
+use ridge_data::{BodyHandle, ColliderHandle, JointHandle, ShapeHandle, TableChecksum, digest};
 use ridge_handle::{Cursor, LeakReport, Usage};
 
 use crate::objects::Objects;
@@ -13,7 +13,7 @@ pub struct PhysicsServer {
     /// Shared with snapshots until the next step, which copies it if it has to.
     pub(crate) solver: Arc<Solver>,
     pub(crate) workspace: Workspace,
-    tallies: Mutex<[Tally; 6]>,
+    checksums: Mutex<[TableChecksum; 6]>,
 }
 
 impl PhysicsServer {
@@ -23,7 +23,7 @@ impl PhysicsServer {
     }
 
     pub(crate) fn with(objects: Objects, solver: Solver) -> Self {
-        Self { objects, solver: Arc::new(solver), workspace: Workspace::default(), tallies: Mutex::default() }
+        Self { objects, solver: Arc::new(solver), workspace: Workspace::default(), checksums: Mutex::default() }
     }
 
     ridge_handle::labels! {
@@ -90,10 +90,10 @@ impl PhysicsServer {
     pub fn checksum(&self) -> u64 {
         let objects = &self.objects;
         let [shapes, bodies, motions, characters, colliders, joints] =
-            &mut *self.tallies.lock().unwrap_or_else(PoisonError::into_inner);
+            &mut *self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
         let tables = [
             shapes.sum(&objects.shapes, digest),
-            bodies.sum(&objects.bodies, digest),
+            bodies.sum(&objects.bodies, crate::objects::Body::digest),
             motions.sum(&objects.motions, digest),
             characters.sum(&objects.characters, digest),
             colliders.sum(&objects.colliders, digest),

@@ -29,6 +29,18 @@ pub enum RenderError {
 }
 
 impl RenderError {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ridge_data::ErrorKind {
+        match self {
+            Self::Handle(error) => error.into(),
+            Self::Invalid(error) => error.kind(),
+            Self::NoAdapter(_) | Self::Device(_) => ridge_data::ErrorKind::Unavailable,
+            Self::Write { cause, .. } => cause.into(),
+        }
+    }
+}
+
+impl RenderError {
     pub(crate) fn device(cause: impl ToString) -> Self {
         Self::Device(cause.to_string())
     }

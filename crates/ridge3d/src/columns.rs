@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use ciborium::Value;
-use ridge_data::{Invalid, NodeHandle, Tally, digest, kind, require, try_digest};
+use ridge_data::{Invalid, NodeHandle, TableChecksum, digest, kind, require, try_digest};
 use ridge_handle::{Snapshot, Table};
 use serde::Serialize;
 
@@ -19,7 +19,7 @@ pub(crate) struct Typed<T> {
     pub table: Table<T, kind::Node>,
     /// Of a resource that has not been written.
     pub default: T,
-    tally: Mutex<Tally>,
+    tally: Mutex<TableChecksum>,
 }
 
 type Erased = Box<dyn Any + Send + Sync>;

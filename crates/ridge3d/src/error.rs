@@ -15,7 +15,7 @@ pub enum Error {
     Asset(#[from] ridge_asset::AssetError),
     /// Stored bytes are not what they should be.
     #[error(transparent)]
-    Stored(#[from] ridge_data::stored::Refusal),
+    Stored(#[from] ridge_data::stored::FormatError),
     /// Something could not be drawn.
     #[cfg(feature = "render")]
     #[error(transparent)]
@@ -35,6 +35,21 @@ pub enum Error {
 }
 
 impl Error {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ridge_data::ErrorKind {
+        match self {
+            Self::Handle(error) => error.into(),
+            Self::Invalid(error) => error.kind(),
+            Self::Asset(error) => error.kind,
+            Self::Stored(error) => error.kind(),
+            #[cfg(feature = "render")]
+            Self::Render(error) => error.kind(),
+            #[cfg(feature = "nav")]
+            Self::Nav(error) => error.kind(),
+            Self::File { .. } => ridge_data::ErrorKind::BadFile,
+        }
+    }
+
     pub(crate) fn in_file<E: std::error::Error + Send + Sync + 'static>(
         path: &std::path::Path,
     ) -> impl FnOnce(E) -> Self {

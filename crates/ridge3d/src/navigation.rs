@@ -4,7 +4,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Arc;
 
 use ridge_asset::Template;
-use ridge_data::stored::Refusal;
+use ridge_data::stored::FormatError;
 use ridge_data::{Affine3A, AgentHandle, BodyKind, Bounds, ContentHash, Invalid, MeshDesc, NavMeshDesc, NodeHandle};
 use ridge_data::{Pose, Quat, ShapeDesc, Transform, Vec2, Vec3, require};
 use ridge_nav::{Bake, BakeDesc, Ground, Host, NavMesh, NavServer, RegionDesc, SavedNav};
@@ -175,7 +175,7 @@ impl Section {
         match postcard::take_from_bytes(bytes) {
             _ if bytes.is_empty() => Ok(Self::default()),
             Ok((section, [])) => Ok(section),
-            _ => Err(Refusal::Damaged("its navigation cannot be read".into()).into()),
+            _ => Err(FormatError::Damaged("its navigation cannot be read".into()).into()),
         }
     }
 

@@ -194,7 +194,7 @@ impl World {
     fn take_body(&mut self, node: NodeHandle, body: BodyHandle, rest: Transform) -> Result<()> {
         for collider in self.physics.body_colliders(body)?.to_vec() {
             if self.physics.party(collider)?.owner != 0 {
-                self.physics.attach_collider(collider, None, self.physics.collider_pose(collider)?)?;
+                self.physics.move_owned_collider(collider, None, self.physics.collider_pose(collider)?)?;
             }
         }
         if self.nodes[node].leader().is_some() {

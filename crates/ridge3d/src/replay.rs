@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ridge_data::stored::{self, Format, HEADER, Refusal};
+use ridge_data::stored::{self, Format, FormatError, HEADER};
 use ridge_data::{Invalid, require};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -112,7 +112,7 @@ impl<I> Recording<I> {
         I: DeserializeOwned,
     {
         let recording: Self =
-            ciborium::from_reader(FORMAT.open(file)?.1).map_err(|cause| Refusal::Damaged(cause.to_string()))?;
+            ciborium::from_reader(FORMAT.open(file)?.1).map_err(|cause| FormatError::Damaged(cause.to_string()))?;
         require!(
             recording.first_tick < u64::MAX / 2 && recording.starts.contains_key(&recording.first_tick),
             "the recording has no start"

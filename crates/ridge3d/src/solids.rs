@@ -182,7 +182,7 @@ impl World {
             let unmoved = desc.pose.translation.abs_diff_eq(offset.translation, slack)
                 && desc.pose.rotation.abs_diff_eq(offset.rotation, slack.min(1e-6));
             if party.body != owner || !unmoved {
-                let _ = self.physics.attach_collider(collider, owner, offset);
+                let _ = self.physics.move_owned_collider(collider, owner, offset);
             }
         }
         let Some(shapes) = shapes else { return };

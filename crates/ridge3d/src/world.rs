@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ridge_data::{Filter, Invalid, SpawnHandle, Tally, digest, kind, require};
+use ridge_data::{Filter, Invalid, SpawnHandle, TableChecksum, digest, kind, require};
 use ridge_handle::{LeakReport, Table, Usage};
 use ridge_physics::{Host, PhysicsServer, PhysicsSnapshot, Queries};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
@@ -54,7 +54,7 @@ pub struct World {
     pub(crate) rewinds: u64,
     pub(crate) history: VecDeque<Snapshot>,
     pub(crate) history_length: usize,
-    tallies: Mutex<[Tally; 2]>,
+    checksums: Mutex<[TableChecksum; 2]>,
     pub(crate) names: Mutex<Names>,
 }
 
@@ -161,7 +161,7 @@ impl World {
 
     /// A number that follows from the state alone: not from names, looks, the solver's caches, or how it was reached.
     pub fn checksum(&self) -> u64 {
-        let [nodes, spawns] = &mut *lock(&self.tallies);
+        let [nodes, spawns] = &mut *lock(&self.checksums);
         let tables = [nodes.sum(&self.nodes, digest), spawns.sum(&self.spawns, digest), self.columns.checksum()];
         let sum = digest(&(self.physics.checksum(), tables, &self.loose));
         // Zero while it is unused, so builds with and without it agree.

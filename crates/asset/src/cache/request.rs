@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use ridge_data::{Invalid, Progress};
+use ridge_data::Progress;
 
 use super::Erased;
 use super::load::{Load, Outcome, Wanted};
@@ -54,7 +54,7 @@ impl<T> Request<T> {
     fn deliver(&self, outcome: &Outcome) -> Result<T, AssetError> {
         match outcome.result.clone() {
             Ok(value) => Ok((self.finish)(self.wanted.load.clone(), value)),
-            Err(Invalid(cause)) => Err(AssetError { file: self.file.clone(), cause }),
+            Err(cause) => Err(AssetError::new(self.file.clone(), cause)),
         }
     }
 }

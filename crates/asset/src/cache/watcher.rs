@@ -7,8 +7,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use ridge_data::Invalid;
-
 use super::files::Reads;
 use super::load::{Load, Wanted};
 use super::{Claim, Entry, Erased, Loader, Name, lock};
@@ -131,10 +129,10 @@ impl Watched {
         self.told = outcome.reads.clone();
         Some(match outcome.result.clone() {
             Ok(value) => Ok(Reloaded { file, load: loading.load, value }),
-            Err(Invalid(cause)) => {
+            Err(cause) => {
                 // A load that failed stopped short of some files, and the mend may be in one of those.
                 seen.0.into_iter().for_each(|(path, stamp)| _ = self.told.0.entry(path).or_insert(stamp));
-                Err(AssetError { file, cause })
+                Err(AssetError::new(file, cause))
             }
         })
     }

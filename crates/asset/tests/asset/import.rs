@@ -130,7 +130,7 @@ fn a_hint_on_an_instanced_node_applies_to_each_instance() {
 fn a_bad_mesh_made_in_code_and_a_missing_folder_are_named() {
     let mesh = ridge_data::MeshDesc { indices: Some(vec![0, 1, 2]), ..Default::default() };
     let refusal = ridge_asset::SceneBuilder::new("bad").mesh(mesh, Default::default()).build().unwrap_err();
-    assert!(refusal.0.starts_with("mesh 0: index 2"), "{refusal}");
+    assert!(refusal.to_string().starts_with("mesh 0: index 2"), "{refusal}");
     let refusal = ridge_asset::Assets::from_folder("asetts").load("level.glb").wait().unwrap_err();
     assert!(refusal.to_string().contains("asetts"), "{refusal}");
 }

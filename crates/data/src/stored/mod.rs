@@ -8,12 +8,19 @@
 //! | 20–27 | XXH3-64 of the body, seeded with the version |
 
 mod comparer;
+pub mod descriptions;
 mod file;
+mod record;
+mod sections;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use comparer::Comparer;
 pub use file::write_file;
+pub use record::Record;
+pub use sections::{SectionWriter, Sections};
+
+use crate::{ErrorKind, Invalid};
 
 /// The length of the header.
 pub const HEADER: usize = 28;
@@ -34,7 +41,7 @@ pub struct Format {
 /// Why stored bytes were refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say what the variants are")]
-pub enum Refusal {
+pub enum FormatError {
     #[error("it is not a Ridge {0}")]
     Foreign(&'static str),
     #[error("it is not a Ridge {0}, but another of Ridge's files, which begins with {1:?}")]
@@ -47,6 +54,21 @@ pub enum Refusal {
     Truncated { found: u64, expected: u64 },
     #[error("it is damaged: {0}")]
     Damaged(String),
+    #[error("it has a section {0:?} that this build cannot read: upgrade Ridge, or turn on the feature for it")]
+    UnknownSection(String),
+}
+
+impl FormatError {
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        if matches!(self, Self::Oversized { .. }) { ErrorKind::OverLimit } else { ErrorKind::BadFile }
+    }
+}
+
+impl From<FormatError> for Invalid {
+    fn from(error: FormatError) -> Self {
+        Self::new(error.kind(), error.to_string())
+    }
 }
 
 impl Format {
@@ -56,7 +78,7 @@ impl Format {
     }
 
     /// Fills in the first [`HEADER`] bytes of `file`, which were left for it, from the body that follows them.
-    pub fn seal(&self, file: &mut [u8]) -> Result<(), Refusal> {
+    pub fn seal(&self, file: &mut [u8]) -> Result<(), FormatError> {
         let (header, body) = file.split_at_mut(HEADER);
         self.check_size(body.len() as u64)?;
         let checksum = xxh3_64_with_seed(body, self.version.into());
@@ -67,39 +89,38 @@ impl Format {
     }
 
     /// Checks the header, and returns the version and the body.
-    pub fn open<'a>(&self, file: &'a [u8]) -> Result<(u32, &'a [u8]), Refusal> {
+    pub fn open<'a>(&self, file: &'a [u8]) -> Result<(u32, &'a [u8]), FormatError> {
         if !self.recognises(file) && !self.magic.starts_with(file) {
             return Err(match file.get(..8).filter(|magic| magic.starts_with(b"RIDGE")) {
-                Some(magic) => Refusal::Mistaken(self.name, String::from_utf8_lossy(magic).into()),
-                None => Refusal::Foreign(self.name),
+                Some(magic) => FormatError::Mistaken(self.name, String::from_utf8_lossy(magic).into()),
+                None => FormatError::Foreign(self.name),
             });
         }
-        let truncated = |body: u64| Refusal::Truncated { found: file.len() as u64, expected: HEADER as u64 + body };
+        let truncated = |body: u64| FormatError::Truncated { found: file.len() as u64, expected: HEADER as u64 + body };
         let (header, body) = file.split_at_checked(HEADER).ok_or(truncated(0))?;
         let field = |at: usize, size: usize| header[at..at + size].iter().rfold(0, |n, &byte| n << 8 | u64::from(byte));
         let (version, length, checksum) = (field(8, 4) as u32, field(12, 8), field(20, 8));
         if version > self.version {
-            return Err(Refusal::Newer { found: version, known: self.version });
+            return Err(FormatError::Newer { found: version, known: self.version });
         }
         self.check_size(length)?;
         match body.len() as u64 {
             found if found < length => Err(truncated(length)),
-            found if found > length => Err(Refusal::Damaged(format!("{} bytes follow its end", found - length))),
+            found if found > length => Err(FormatError::Damaged(format!("{} bytes follow its end", found - length))),
             _ if xxh3_64_with_seed(body, version.into()) == checksum => Ok((version, body)),
-            _ => Err(Refusal::Damaged("its checksum does not match".into())),
+            _ => Err(FormatError::Damaged("its checksum does not match".into())),
         }
     }
 
     /// A file of this format, once its size and header have been checked.
-    pub fn read_file(&self, path: &std::path::Path) -> std::io::Result<Vec<u8>> {
-        let size = std::fs::metadata(path)?.len().saturating_sub(HEADER as u64);
-        self.check_size(size).map_err(std::io::Error::other)?;
+    pub fn read_file(&self, path: &std::path::Path) -> Result<Vec<u8>, Invalid> {
+        self.check_size(std::fs::metadata(path)?.len().saturating_sub(HEADER as u64))?;
         let file = std::fs::read(path)?;
-        self.open(&file).map_err(std::io::Error::other)?;
+        self.open(&file)?;
         Ok(file)
     }
 
-    fn check_size(&self, bytes: u64) -> Result<(), Refusal> {
-        if bytes > self.max_bytes { Err(Refusal::Oversized { bytes, limit: self.max_bytes }) } else { Ok(()) }
+    fn check_size(&self, bytes: u64) -> Result<(), FormatError> {
+        if bytes > self.max_bytes { Err(FormatError::Oversized { bytes, limit: self.max_bytes }) } else { Ok(()) }
     }
 }

@@ -10,8 +10,11 @@ impl PhysicsServer {
     #[track_caller]
     pub fn create_body(&mut self, desc: BodyDesc, motion: impl Into<Motion>) -> Result<BodyHandle> {
         desc.check()?;
-        let (tick, objects, motion) = (self.tick(), &mut self.objects, settled(&desc, motion.into().checked()?));
-        let body = Body { desc, owner: 0, colliders: Few::new(), joints: Few::new(), teleported: Some(tick) };
+        let tick = self.tick();
+        let objects = &mut self.objects;
+        let body =
+            Body { desc, owner: 0, driven_as: None, colliders: Few::new(), joints: Few::new(), teleported: Some(tick) };
+        let motion = body.constrain(motion.into().checked()?);
         let handle = objects.bodies.insert_digested(digest(&(tick, desc, motion)), body)?;
         objects.motions.insert_at(handle, motion)?;
         objects.nudge(handle);
@@ -21,6 +24,11 @@ impl PhysicsServer {
     /// A body's parameters.
     pub fn body(&self, body: BodyHandle) -> Result<&BodyDesc> {
         Ok(&self.objects.bodies.get(body)?.desc)
+    }
+
+    /// The kind that a body acts as. That is its own, unless a clip or an agent is moving it, or it only follows a node.
+    pub fn acting_kind(&self, body: BodyHandle) -> Result<BodyKind> {
+        Ok(self.objects.bodies.get(body)?.kind())
     }
 
     /// Every body, in slot order.
@@ -64,14 +72,8 @@ impl PhysicsServer {
         let mut desc = *self.body(body)?;
         edit(&mut desc);
         desc.check()?;
-        let objects = &mut self.objects;
-        if desc != objects.bodies[body].desc {
-            objects.rework(&objects.colliders_of(body), |objects| {
-                objects.bodies[body].desc = desc;
-                objects.motions[body] = settled(&desc, Motion { asleep: false, ..objects.motions[body] });
-                objects.nudge(body).rebuilt = true;
-            });
-            objects.renew_joints_of(body);
+        if desc != self.objects.bodies[body].desc {
+            self.objects.change_body(body, |body| body.desc = desc);
         }
         Ok(())
     }
@@ -104,26 +106,30 @@ impl PhysicsServer {
     ) -> Result<()> {
         let motions = motions.into_iter();
         for (body, motion) in motions.clone() {
-            self.body(body)?;
-            motion.checked()?;
-        }
-        for (body, motion) in motions {
-            let (tick, objects) = (self.tick(), &mut self.objects);
-            let motion = settled(&objects.bodies[body].desc, motion.checked()?);
-            if motion.pose != objects.motions[body].pose {
-                objects.bodies[body].teleported = Some(tick);
-                objects.place(body, motion.pose);
-                if objects.characters.contains(body) {
-                    objects.characters[body].footing = None;
-                }
+            let now = *self.motion(body)?;
+            if (Motion { asleep: now.asleep, ..motion.checked()? }) != now {
+                self.refuse_if_driven(body)?;
             }
-            objects.motions[body] = motion;
-            objects.nudge(body).halt = false;
-            if motion.asleep {
-                objects.colliders_of(body).into_iter().for_each(|collider| objects.refile(collider));
-                for joint in objects.bodies[body].joints.clone() {
-                    self.solver.joint_load(joint).into_iter().for_each(|load| objects.joints[joint].parked_load = load);
-                }
+        }
+        motions.into_iter().try_for_each(|(body, motion)| self.write_motion(body, motion))
+    }
+
+    pub(crate) fn write_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()> {
+        let (tick, objects) = (self.tick(), &mut self.objects);
+        let motion = objects.bodies.get(body)?.constrain(motion.checked()?);
+        if motion.pose != objects.motions[body].pose {
+            objects.bodies[body].teleported = Some(tick);
+            objects.place(body, motion.pose);
+            if objects.characters.contains(body) {
+                objects.characters[body].footing = None;
+            }
+        }
+        objects.motions[body] = motion;
+        objects.nudge(body).halt = false;
+        if motion.asleep {
+            objects.colliders_of(body).into_iter().for_each(|collider| objects.refile(collider));
+            for joint in objects.bodies[body].joints.clone() {
+                self.solver.joint_load(joint).into_iter().for_each(|load| objects.joints[joint].parked_load = load);
             }
         }
         Ok(())
@@ -146,14 +152,16 @@ impl PhysicsServer {
 
     /// Has a kinematic body travel to a pose during the next step, pushing and carrying what it meets, and stop there.
     pub fn move_kinematic(&mut self, body: BodyHandle, target: impl Into<Pose>) -> Result<()> {
-        let (desc, target) = (self.body(body)?, target.into().checked()?);
-        require!(
-            desc.kind == BodyKind::Kinematic,
-            "{body:?} is {:?}, and only a kinematic body takes a target",
-            desc.kind
-        );
-        if !desc.enabled {
-            return self.set_pose(body, target);
+        self.refuse_if_driven(body)?;
+        self.set_target(body, target.into())
+    }
+
+    pub(crate) fn set_target(&mut self, body: BodyHandle, target: Pose) -> Result<()> {
+        let kind = self.acting_kind(body)?;
+        let target = target.checked()?;
+        require!(kind == BodyKind::Kinematic, "{body:?} is {kind:?}, and only a kinematic body takes a target");
+        if !self.body(body)?.enabled {
+            return self.write_motion(body, Motion { pose: target, asleep: false, ..*self.motion(body)? });
         }
         // A platform that is told to stay where it is can go on sleeping.
         let motion = &self.objects.motions[body];
@@ -197,6 +205,14 @@ impl PhysicsServer {
         Ok(())
     }
 
+    pub(crate) fn refuse_if_driven(&self, body: BodyHandle) -> Result<()> {
+        require!(
+            self.objects.bodies.get(body)?.driven_as.is_none(),
+            "{body:?} goes where its node goes: move the node, or stop the clip or the agent that moves that"
+        );
+        Ok(())
+    }
+
     fn moment(&self, body: BodyHandle, push: Vec3, at: Option<Vec3>) -> Result<Vec3> {
         self.body(body)?;
         at.finite("a point")?;
@@ -204,7 +220,7 @@ impl PhysicsServer {
     }
 
     fn push(&mut self, body: BodyHandle, force: Vec3, torque: Vec3) -> Result<()> {
-        let kind = self.body(body)?.kind;
+        let kind = self.acting_kind(body)?;
         let earlier = self.objects.loose.pending.bodies.get(&body).copied().unwrap_or_default();
         let (force, torque) = (earlier.force + force, earlier.torque + torque);
         [force, torque].finite("a force or torque")?;
@@ -229,16 +245,17 @@ impl PhysicsServer {
     }
 }
 
-/// A static body is always asleep, a body that cannot sleep never is, and a sleeping one is still.
-pub(crate) fn settled(desc: &BodyDesc, motion: Motion) -> Motion {
-    if desc.kind == BodyKind::Static || (motion.asleep && desc.can_sleep) {
-        Motion { pose: motion.pose, asleep: true, ..Motion::default() }
-    } else {
-        Motion { asleep: false, ..motion }
-    }
-}
-
 impl Objects {
+    /// Changes what kind of body it is, or its parameters. It and its neighbours wake.
+    pub fn change_body(&mut self, body: BodyHandle, change: impl FnOnce(&mut Body)) {
+        self.rework(&self.colliders_of(body), |objects| {
+            change(&mut objects.bodies[body]);
+            objects.motions[body] = objects.bodies[body].constrain(Motion { asleep: false, ..objects.motions[body] });
+            objects.nudge(body).rebuilt = true;
+        });
+        self.renew_joints_of(body);
+    }
+
     pub fn free_body(&mut self, body: BodyHandle) {
         self.bodies[body].joints.clone().into_iter().rev().for_each(|joint| self.free_joint(joint));
         self.colliders_of(body).into_iter().rev().for_each(|collider| self.free_collider(collider));

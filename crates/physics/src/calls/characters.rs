@@ -120,8 +120,11 @@ impl PhysicsServer {
     }
 
     fn character(&self, body: BodyHandle) -> Result<(Character, ColliderHandle)> {
-        let collider =
-            self.body_colliders(body)?.iter().find(|&&collider| !self.objects.colliders[collider].desc.sensor);
+        self.refuse_if_driven(body)?;
+        // Its capsule has no owner. The colliders of a node that it is attached to do.
+        let colliders = self.body_colliders(body)?.iter().map(|handle| (handle, &self.objects.colliders[*handle]));
+        let solid = colliders.filter(|(_, collider)| !collider.desc.sensor);
+        let collider = solid.min_by_key(|(_, collider)| collider.owner != 0).map(|(handle, _)| handle);
         let found = self.objects.characters.find(body).zip(collider);
         require!(found.is_some(), "{body:?} is not a character");
         Ok(found.map(|(character, collider)| (*character, *collider)).expect("checked above"))
@@ -129,7 +132,7 @@ impl PhysicsServer {
 
     /// Gives a body what it would get from an inelastic, level collision with the character.
     fn shove(&mut self, hit: &Hit, velocity: Vec3, mass: f32) {
-        let Some(body) = hit.on.body.filter(|&body| self.objects.bodies[body].desc.kind == BodyKind::Dynamic) else {
+        let Some(body) = hit.on.body.filter(|&body| self.objects.bodies[body].kind() == BodyKind::Dynamic) else {
             return;
         };
         let Some(push) = (-hit.normal.with_y(0.0)).try_normalize().filter(|_| hit.normal.y < 0.7 && mass > 0.0) else {

@@ -72,9 +72,10 @@ impl PhysicsServer {
         let mut desc = *self.collider(collider)?;
         edit(&mut desc);
         let desc = desc.checked()?;
-        if desc != self.objects.colliders[collider].desc {
-            self.objects.rework(&[collider], |objects| objects.colliders[collider].desc = desc);
+        if desc.pose != self.objects.colliders[collider].desc.pose {
+            self.refuse_to_move_if_owned(collider)?;
         }
+        self.objects.set_collider_desc(collider, desc);
         Ok(())
     }
 
@@ -93,10 +94,26 @@ impl PhysicsServer {
 
     /// Moves a collider to another body, or to none, at a pose in that body's space. Its touches end.
     pub fn attach_collider(&mut self, collider: ColliderHandle, body: Option<BodyHandle>, pose: Pose) -> Result<()> {
+        self.refuse_to_move_if_owned(collider)?;
+        self.move_collider(collider, body, pose)
+    }
+
+    fn refuse_to_move_if_owned(&self, collider: ColliderHandle) -> Result<()> {
+        require!(self.objects.colliders.get(collider)?.owner == 0, "{collider:?} is where its node is: move the node");
+        Ok(())
+    }
+
+    pub(crate) fn move_collider(
+        &mut self,
+        collider: ColliderHandle,
+        body: Option<BodyHandle>,
+        pose: Pose,
+    ) -> Result<()> {
         let (old, pose) = (self.party(collider)?.body, pose.checked()?);
         body.map(|body| self.body(body)).transpose()?;
         if old == body {
-            return self.edit_collider(collider, |desc| desc.pose = pose);
+            self.objects.set_collider_desc(collider, ColliderDesc { pose, ..self.objects.colliders[collider].desc });
+            return Ok(());
         }
         self.objects.depart(collider);
         let record = &mut self.objects.colliders[collider];
@@ -149,6 +166,12 @@ impl PhysicsServer {
 }
 
 impl Objects {
+    fn set_collider_desc(&mut self, collider: ColliderHandle, desc: ColliderDesc) {
+        if desc != self.colliders[collider].desc {
+            self.rework(&[collider], |objects| objects.colliders[collider].desc = desc);
+        }
+    }
+
     /// Makes a change that alters where some colliders are, or what they meet.
     pub fn rework(&mut self, colliders: &[ColliderHandle], change: impl FnOnce(&mut Self)) {
         colliders.iter().for_each(|&collider| self.wake_neighbours(collider));

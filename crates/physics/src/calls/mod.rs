@@ -7,6 +7,5 @@ mod colliders;
 mod joints;
 mod shapes;
 
-pub(crate) use bodies::settled;
 pub use characters::{CharacterDesc, CharacterMove};
 pub use shapes::IntoGeometry;

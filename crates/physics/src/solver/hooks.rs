@@ -22,7 +22,7 @@ pub(super) fn collider(handle: ColliderHandle, objects: &Objects) -> rapier::Col
     let joined_to_static = |joint: &JointHandle| {
         let joint = &objects.joints[*joint];
         !joint.desc.collide
-            && joint.bodies.iter().flatten().any(|&body| objects.bodies[body].desc.kind == BodyKind::Static)
+            && joint.bodies.iter().flatten().any(|&body| objects.bodies[body].kind() == BodyKind::Static)
     };
     let moving = collider.body.map(|body| &objects.bodies[body]).filter(|body| body.can_move());
     let filtered = !collider.ignored.is_empty() || moving.is_some_and(|body| body.joints.iter().any(joined_to_static));

@@ -119,7 +119,7 @@ impl Solver {
     /// Adds a body with its solid colliders.
     pub fn admit(&mut self, handle: BodyHandle, objects: &Objects) {
         let (body, motion) = (&objects.bodies[handle], &objects.motions[handle]);
-        let kinematic = body.desc.kind == BodyKind::Kinematic;
+        let kinematic = body.kind() == BodyKind::Kinematic;
         let kind =
             if kinematic { rapier::RigidBodyType::KinematicVelocityBased } else { rapier::RigidBodyType::Dynamic };
         // Rapier holds a body to an eighth of a turn in a step, lest it swing through a wall. That would brake a wheel.

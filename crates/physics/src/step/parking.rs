@@ -95,7 +95,7 @@ impl Step<'_> {
             let mut bodies = joint.bodies.iter().flatten();
             let acts = bodies
                 .clone()
-                .any(|&body| objects.bodies[body].desc.kind == BodyKind::Dynamic && solver.seat(body).is_some());
+                .any(|&body| objects.bodies[body].kind() == BodyKind::Dynamic && solver.seat(body).is_some());
             if acts && bodies.all(|&body| objects.bodies[body].desc.enabled) {
                 solver.link(handle, objects);
             }

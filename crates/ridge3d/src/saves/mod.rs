@@ -12,7 +12,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::Path;
 
 use ridge_asset::{BareScene, Template};
-use ridge_data::stored::{self, Format, HEADER, Refusal};
+use ridge_data::stored::{self, Format, FormatError, HEADER};
 use ridge_data::{ContentHash, ShapeDesc, kind, require};
 use ridge_handle::Table;
 use ridge_physics::{Geometry, PhysicsServer, SOLVER_TAG, SavedPhysics};
@@ -53,7 +53,7 @@ struct Stored<'a> {
 impl<'a> Stored<'a> {
     fn read(file: &'a [u8]) -> Result<Self> {
         let (version, body) = FORMAT.open(file)?;
-        let damaged = |cause| Refusal::Damaged(format!("its contents cannot be read ({cause})"));
+        let damaged = |cause| FormatError::Damaged(format!("its contents cannot be read ({cause})"));
         let (stored, rest) = postcard::take_from_bytes(body).map_err(damaged)?;
         let (homemade, navigation) =
             if version < 3 { (Homemade::default(), rest) } else { postcard::take_from_bytes(rest).map_err(damaged)? };
