@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::fault::{Cause, Fault};
+use crate::error::{Cause, ValueError};
 use crate::format::Head;
 use crate::item::{StoredItem, spliced};
 use crate::path::{PathStep, is_dropped, print_path};
@@ -20,7 +20,10 @@ const MAX_PROBES: usize = 256;
 const DECOY: &[u8] = b"\x65\x00\xf4\x8f\xbf\xbf";
 
 /// Reads a value, and looks for losses in the parts that the reader could not watch.
-pub(crate) fn read_audited<T: Serialize + DeserializeOwned>(bytes: &[u8], options: ReadOptions) -> Result<T, Fault> {
+pub(crate) fn read_audited<T: Serialize + DeserializeOwned>(
+    bytes: &[u8],
+    options: ReadOptions,
+) -> Result<T, ValueError> {
     let outcome = read::<T>(bytes, options)?;
     if outcome.buffered {
         let kept = write_noting_skips(&outcome.value)?.bytes;
@@ -30,14 +33,14 @@ pub(crate) fn read_audited<T: Serialize + DeserializeOwned>(bytes: &[u8], option
                 Audit { stored: bytes, kept: &kept, options, rewrite: &rewrite, path: vec![], probed: BTreeSet::new() };
             let stored = StoredItem::root(bytes)?;
             let result = audit.compare(&stored, &StoredItem::root(&kept)?);
-            result.map_err(|fault| fault.at(print_path(&audit.path)))?;
+            result.map_err(|error| error.at(print_path(&audit.path)))?;
         }
     }
     Ok(outcome.value)
 }
 
 /// Reads bytes as the type, and encodes the result.
-type Rewrite<'a> = &'a dyn Fn(&[u8]) -> Result<Vec<u8>, Fault>;
+type Rewrite<'a> = &'a dyn Fn(&[u8]) -> Result<Vec<u8>, ValueError>;
 
 struct Audit<'a> {
     stored: &'a [u8],
@@ -58,7 +61,7 @@ struct Counterparts<'a> {
 }
 
 impl<'a> Audit<'a> {
-    fn compare(&mut self, stored: &StoredItem<'a>, kept: &StoredItem<'a>) -> Result<(), Fault> {
+    fn compare(&mut self, stored: &StoredItem<'a>, kept: &StoredItem<'a>) -> Result<(), ValueError> {
         for part in &self.changed_parts(stored.unwrapped(), kept.unwrapped())? {
             self.path.push(part.step);
             self.compare(&part.stored, &part.kept)?;
@@ -69,7 +72,11 @@ impl<'a> Audit<'a> {
 
     /// Checks one level of a value, and returns the children that need checking.
     #[inline(never)]
-    fn changed_parts(&mut self, stored: StoredItem<'a>, kept: StoredItem<'a>) -> Result<Vec<Counterparts<'a>>, Fault> {
+    fn changed_parts(
+        &mut self,
+        stored: StoredItem<'a>,
+        kept: StoredItem<'a>,
+    ) -> Result<Vec<Counterparts<'a>>, ValueError> {
         let mut parts = Vec::new();
         match (stored.head(), kept.head()) {
             (Head::Array(_), Head::Array(length)) => {
@@ -92,7 +99,7 @@ impl<'a> Audit<'a> {
         &mut self,
         stored: StoredItem<'a>,
         kept: StoredItem<'a>,
-    ) -> Result<Vec<Counterparts<'a>>, Fault> {
+    ) -> Result<Vec<Counterparts<'a>>, ValueError> {
         let is_struct = !matches!(kept.head(), Head::Map(Some(_)));
         let mut unmatched: BTreeMap<_, _> = kept.entries().map(|(key, value)| (key.bytes(), value)).collect();
         let kept_keys: Vec<_> = unmatched.keys().copied().collect();
@@ -125,13 +132,13 @@ impl<'a> Audit<'a> {
     }
 
     /// Fails if a field that was not written back makes no difference. One that is read through an alias does.
-    fn require_read(&mut self, field: StoredItem, kept_keys: &[&'a [u8]]) -> Result<(), Fault> {
+    fn require_read(&mut self, field: StoredItem, kept_keys: &[&'a [u8]]) -> Result<(), ValueError> {
         if self.probed.len() == MAX_PROBES || !self.probed.insert((print_path(&self.path), kept_keys.to_vec())) {
             return Ok(());
         }
         match (self.rewrite)(&spliced(self.stored, field.range(), DECOY)) {
-            Ok(bytes) if byte_counts(&bytes) == byte_counts(self.kept) => Err(Fault::new(Cause::Unclaimed)),
-            Err(fault) if matches!(fault.cause(), Cause::Unclaimed) => Err(fault),
+            Ok(bytes) if byte_counts(&bytes) == byte_counts(self.kept) => Err(ValueError::new(Cause::Unclaimed)),
+            Err(error) if matches!(error.cause(), Cause::Unclaimed) => Err(error),
             _ => Ok(()),
         }
     }

@@ -14,7 +14,7 @@ pub(crate) fn is_byte<T>() -> bool {
 pub(crate) struct ByteProbe;
 
 type Refused = Impossible<u8, Error>;
-type Name = &'static str;
+type StaticName = &'static str;
 
 macro_rules! refuse {
     ($($method:ident $(<$value:ident>)? ($($argument:ty),*) -> $output:ty;)*) => {$(
@@ -57,16 +57,16 @@ impl Serializer for ByteProbe {
         serialize_none() -> u8;
         serialize_some<T>(&T) -> u8;
         serialize_unit() -> u8;
-        serialize_unit_struct(Name) -> u8;
-        serialize_unit_variant(Name, u32, Name) -> u8;
-        serialize_newtype_struct<T>(Name, &T) -> u8;
-        serialize_newtype_variant<T>(Name, u32, Name, &T) -> u8;
+        serialize_unit_struct(StaticName) -> u8;
+        serialize_unit_variant(StaticName, u32, StaticName) -> u8;
+        serialize_newtype_struct<T>(StaticName, &T) -> u8;
+        serialize_newtype_variant<T>(StaticName, u32, StaticName, &T) -> u8;
         serialize_seq(Option<usize>) -> Refused;
         serialize_tuple(usize) -> Refused;
-        serialize_tuple_struct(Name, usize) -> Refused;
-        serialize_tuple_variant(Name, u32, Name, usize) -> Refused;
+        serialize_tuple_struct(StaticName, usize) -> Refused;
+        serialize_tuple_variant(StaticName, u32, StaticName, usize) -> Refused;
         serialize_map(Option<usize>) -> Refused;
-        serialize_struct(Name, usize) -> Refused;
-        serialize_struct_variant(Name, u32, Name, usize) -> Refused;
+        serialize_struct(StaticName, usize) -> Refused;
+        serialize_struct_variant(StaticName, u32, StaticName, usize) -> Refused;
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::fault::{Cause, Fault};
+use crate::error::{Cause, ValueError};
 use crate::format::{self, Encoding, Head, write_head, write_string};
 use crate::item::{StoredItem, spliced};
 use crate::reader::{ReadOptions, is_unit_struct, read};
@@ -76,7 +76,7 @@ impl Defaults {
     }
 
     /// Returns the stored value with the fields that it lacks, which are in the native encoding.
-    pub fn fill(&self, bytes: &[u8], encoding: Encoding) -> Result<Vec<u8>, Fault> {
+    pub fn fill(&self, bytes: &[u8], encoding: Encoding) -> Result<Vec<u8>, ValueError> {
         let mut out = Vec::with_capacity(bytes.len() + 64);
         self.fill_struct(&self.root, StoredItem::root(bytes)?, encoding, 0, &mut out);
         Ok(out)
@@ -142,7 +142,7 @@ impl Defaults {
         let mut entry = Vec::new();
         write_string(&mut entry, format::TEXT, key.as_bytes());
         entry.push(format::NONE);
-        let index = match self.prober.ask(known.end..known.end, &entry).as_ref().map_err(Fault::cause) {
+        let index = match self.prober.ask(known.end..known.end, &entry).as_ref().map_err(ValueError::cause) {
             Err(Cause::DuplicateField(name)) => named(name),
             _ => None,
         };
@@ -167,13 +167,13 @@ impl DefaultStruct {
 struct Prober {
     default: Written,
     /// Reads bytes as the type, and encodes the result.
-    rewrite: fn(&[u8], &[String]) -> Result<Written, Fault>,
+    rewrite: fn(&[u8], &[String]) -> Result<Written, ValueError>,
     dropped: Vec<String>,
 }
 
 impl Prober {
     /// What the type makes of its default with one range replaced.
-    fn ask(&self, range: Range<usize>, replacement: &[u8]) -> Result<Written, Fault> {
+    fn ask(&self, range: Range<usize>, replacement: &[u8]) -> Result<Written, ValueError> {
         (self.rewrite)(&spliced(&self.default.bytes, range, replacement), &self.dropped)
     }
 
@@ -205,8 +205,8 @@ impl Prober {
         }
         let without = match self.ask(entry.clone(), &[]) {
             Ok(without) => without,
-            Err(fault) => {
-                let is_required = matches!(fault.cause(), Cause::MissingField(missing) if *missing == name);
+            Err(error) => {
+                let is_required = matches!(error.cause(), Cause::MissingField(missing) if *missing == name);
                 return Some(if is_required { FieldRole::Required } else { FieldRole::LeftToType });
             }
         };
@@ -225,7 +225,7 @@ impl Prober {
     fn is_variant_tag(&self, parent: StoredItem, entry_start: usize, value: StoredItem) -> bool {
         let takes_index = |range, bytes: &[u8]| {
             let answer = self.ask(range, bytes);
-            !matches!(answer.as_ref().map_err(Fault::cause), Err(Cause::WrongType(_) | Cause::Custom(_)))
+            !matches!(answer.as_ref().map_err(ValueError::cause), Err(Cause::WrongType(_) | Cause::Custom(_)))
         };
         let mut array = vec![format::ARRAY | 1];
         write_head(&mut array, format::UNSIGNED, u64::MAX);
@@ -247,8 +247,8 @@ impl Prober {
         }
         loop {
             let array = [&[format::OPEN_ARRAY][..], &elements.concat(), &[format::END]].concat();
-            let Err(fault) = self.ask(parent.range(), &array) else { return false };
-            let &Cause::WrongLength { stored: stopped_at, .. } = fault.cause() else { return false };
+            let Err(error) = self.ask(parent.range(), &array) else { return false };
+            let &Cause::WrongLength { stored: stopped_at, .. } = error.cause() else { return false };
             match elements.get_mut(stopped_at) {
                 // A skipped field that has no default either is an `Option`.
                 Some(element) if **element == [format::HOLE] => *element = &[format::NONE],

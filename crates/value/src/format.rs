@@ -1,6 +1,6 @@
 //! The bytes of the format: how the head of each value is written and read.
 
-use crate::fault::{Cause, Fault};
+use crate::error::{Cause, ValueError};
 
 /// How deep a value may nest. Each struct, tuple, sequence, map, `Some` and variant with data is one level.
 pub const MAX_DEPTH: usize = 1024;
@@ -65,8 +65,8 @@ pub(crate) fn write_string(out: &mut Vec<u8>, major: u8, bytes: &[u8]) {
 
 /// Returns the depth of a value's children, or an error if it is past the limit.
 #[inline]
-pub(crate) fn deeper(depth: usize) -> Result<usize, Fault> {
-    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(Fault::new(Cause::TooDeep { limit: MAX_DEPTH })) }
+pub(crate) fn deeper(depth: usize) -> Result<usize, ValueError> {
+    if depth < MAX_DEPTH { Ok(depth + 1) } else { Err(ValueError::new(Cause::TooDeep { limit: MAX_DEPTH })) }
 }
 
 /// A whole value without children, or the start of one with them.
@@ -97,8 +97,8 @@ pub(crate) fn big_unsigned(digits: &[u8]) -> u128 {
     digits.iter().fold(0, |number, &digit| number << 8 | u128::from(digit))
 }
 
-pub(crate) fn big_negative(digits: &[u8]) -> Result<i128, Fault> {
-    let magnitude = i128::try_from(big_unsigned(digits)).map_err(|_| Fault::damaged("an integer is too large"))?;
+pub(crate) fn big_negative(digits: &[u8]) -> Result<i128, ValueError> {
+    let magnitude = i128::try_from(big_unsigned(digits)).map_err(|_| ValueError::damaged("an integer is too large"))?;
     Ok(!magnitude)
 }
 
@@ -141,38 +141,38 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    pub fn expect_end(&self) -> Result<(), Fault> {
-        if self.offset == self.bytes.len() { Ok(()) } else { Err(Fault::damaged("bytes follow its end")) }
+    pub fn expect_end(&self) -> Result<(), ValueError> {
+        if self.offset == self.bytes.len() { Ok(()) } else { Err(ValueError::damaged("bytes follow its end")) }
     }
 
     #[inline]
-    fn take(&mut self, count: u64) -> Result<&'a [u8], Fault> {
+    fn take(&mut self, count: u64) -> Result<&'a [u8], ValueError> {
         let taken = usize::try_from(count).ok().and_then(|count| self.bytes[self.offset..].get(..count));
-        let taken = taken.ok_or_else(|| Fault::damaged("it ends too soon"))?;
+        let taken = taken.ok_or_else(|| ValueError::damaged("it ends too soon"))?;
         self.offset += taken.len();
         Ok(taken)
     }
 
     #[inline]
-    fn take_array<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+    fn take_array<const N: usize>(&mut self) -> Result<[u8; N], ValueError> {
         Ok(self.take(N as u64)?.try_into().expect("N bytes were taken"))
     }
 
     /// Reads the number that belongs to a first byte.
     #[inline]
-    fn number(&mut self, first: u8) -> Result<u64, Fault> {
+    fn number(&mut self, first: u8) -> Result<u64, ValueError> {
         Ok(match first & 0x1f {
             small @ 0..24 => small.into(),
             24 => u8::from_be_bytes(self.take_array()?).into(),
             25 => u16::from_be_bytes(self.take_array()?).into(),
             26 => u32::from_be_bytes(self.take_array()?).into(),
             27 => u64::from_be_bytes(self.take_array()?),
-            _ => return Err(Fault::damaged("a byte starts no value")),
+            _ => return Err(ValueError::damaged("a byte starts no value")),
         })
     }
 
     #[inline]
-    pub fn head(&mut self) -> Result<Head<'a>, Fault> {
+    pub fn head(&mut self) -> Result<Head<'a>, ValueError> {
         let [first] = self.take_array()?;
         Ok(match first {
             OPEN_ARRAY => Head::Array(None),
@@ -192,18 +192,18 @@ impl<'a> Scanner<'a> {
                     BYTES => Head::Bytes(self.take(number)?),
                     TEXT => {
                         let text = str::from_utf8(self.take(number)?);
-                        Head::Text(text.map_err(|_| Fault::damaged("a string is not UTF-8"))?)
+                        Head::Text(text.map_err(|_| ValueError::damaged("a string is not UTF-8"))?)
                     }
                     ARRAY => Head::Array(Some(number)),
                     MAP => Head::Map(Some(number)),
                     TAG => self.tagged(number)?,
-                    _ => return Err(Fault::damaged("a byte starts no value")),
+                    _ => return Err(ValueError::damaged("a byte starts no value")),
                 }
             }
         })
     }
 
-    fn tagged(&mut self, tag: u64) -> Result<Head<'a>, Fault> {
+    fn tagged(&mut self, tag: u64) -> Result<Head<'a>, ValueError> {
         if tag == TAG_SOME {
             return Ok(Head::Some);
         }
@@ -215,14 +215,14 @@ impl<'a> Scanner<'a> {
             (TAG_BYTE_LIST, BYTES) => Ok(Head::ByteList(self.take(number)?)),
             (TAG_CHAR, UNSIGNED) => {
                 let character = u32::try_from(number).ok().and_then(char::from_u32);
-                character.map(Head::Char).ok_or_else(|| Fault::damaged("a character is not in Unicode"))
+                character.map(Head::Char).ok_or_else(|| ValueError::damaged("a character is not in Unicode"))
             }
-            _ => Err(Fault::damaged("it has an unknown tag")),
+            _ => Err(ValueError::damaged("it has an unknown tag")),
         }
     }
 
     /// Steps over a whole value that is `depth` levels down.
-    pub fn skip(&mut self, depth: usize) -> Result<(), Fault> {
+    pub fn skip(&mut self, depth: usize) -> Result<(), ValueError> {
         let (mut remaining, values_per_entry) = match self.head()? {
             Head::Some => (Some(1), 1),
             Head::Array(length) => (length, 1),

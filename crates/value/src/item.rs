@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::fault::Fault;
+use crate::error::ValueError;
 use crate::format::{Head, Scanner};
 
 const CHECKED: &str = "the whole value was checked when its root was made";
@@ -15,7 +15,7 @@ pub(crate) struct StoredItem<'a> {
 
 impl<'a> StoredItem<'a> {
     /// Checks that the bytes are exactly one value.
-    pub fn root(bytes: &'a [u8]) -> Result<Self, Fault> {
+    pub fn root(bytes: &'a [u8]) -> Result<Self, ValueError> {
         let start = Scanner::new(bytes);
         let mut scanner = start;
         scanner.skip(0)?;

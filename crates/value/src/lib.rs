@@ -69,7 +69,7 @@
 mod audit;
 mod byte_probe;
 mod defaults;
-mod fault;
+mod error;
 mod format;
 mod item;
 mod path;

@@ -7,7 +7,7 @@ use serde::de::{
 };
 use smallvec::SmallVec;
 
-use crate::fault::{Cause, Fault};
+use crate::error::{Cause, ValueError};
 use crate::format::{self, Encoding, Head, Scanner, big_negative, big_unsigned, deeper};
 use crate::path::{PathStep, is_dropped, print_path};
 
@@ -25,7 +25,7 @@ const MAX_STACK_BYTES: usize = if cfg!(target_family = "wasm") { 768 << 10 } els
 /// Down to this depth the stack is not measured, so that a large flat value is never refused.
 const UNMEASURED_DEPTH: usize = 32;
 
-type Name = &'static str;
+type StaticName = &'static str;
 
 #[derive(Clone, Copy)]
 pub(crate) struct ReadOptions<'a> {
@@ -48,7 +48,7 @@ pub(crate) struct ReadValue<T> {
     pub buffered: bool,
 }
 
-pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8], options: ReadOptions) -> Result<ReadValue<T>, Fault> {
+pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8], options: ReadOptions) -> Result<ReadValue<T>, ValueError> {
     let mut reader = ValueReader {
         scanner: Scanner::new(bytes),
         options,
@@ -60,7 +60,7 @@ pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8], options: ReadOptions) -> R
         wrapped_offset: 0,
         wrappers: 0,
     };
-    let value = T::deserialize(&mut reader).map_err(|fault| fault.at(print_path(&reader.path)))?;
+    let value = T::deserialize(&mut reader).map_err(|error| error.at(print_path(&reader.path)))?;
     reader.scanner.expect_end()?;
     Ok(ReadValue { value, buffered: reader.buffered })
 }
@@ -87,26 +87,26 @@ struct ValueReader<'de> {
 }
 
 impl<'de> ValueReader<'de> {
-    fn open_wrapper(&mut self) -> Result<(), Fault> {
+    fn open_wrapper(&mut self) -> Result<(), ValueError> {
         if self.wrapped_offset != self.scanner.offset {
             self.wrapped_offset = self.scanner.offset;
             self.wrappers = 0;
         }
         self.wrappers += 1;
-        if self.wrappers > MAX_WRAPPERS { Err(Fault::new(Cause::TooDeep { limit: MAX_WRAPPERS })) } else { Ok(()) }
+        if self.wrappers > MAX_WRAPPERS { Err(ValueError::new(Cause::TooDeep { limit: MAX_WRAPPERS })) } else { Ok(()) }
     }
 
     /// Steps over the value at the current path, which no field takes, if the game has dropped it.
-    fn discard(&mut self) -> Result<(), Fault> {
+    fn discard(&mut self) -> Result<(), ValueError> {
         if !is_dropped(self.options.dropped, &self.path) {
-            return Err(Fault::new(Cause::Unclaimed));
+            return Err(ValueError::new(Cause::Unclaimed));
         }
         self.scanner.skip(self.depth)
     }
 
     /// Discards what a visitor left of a sequence or a tuple.
     #[cold]
-    fn discard_surplus(&mut self, mut index: usize, mut remaining: Option<u64>) -> Result<(), Fault> {
+    fn discard_surplus(&mut self, mut index: usize, mut remaining: Option<u64>) -> Result<(), ValueError> {
         loop {
             self.path.push(PathStep::Position(index));
             self.discard()?;
@@ -119,16 +119,16 @@ impl<'de> ValueReader<'de> {
     }
 
     #[inline]
-    fn enter(&mut self) -> Result<(), Fault> {
+    fn enter(&mut self) -> Result<(), ValueError> {
         self.depth = deeper(self.depth)?;
         if self.depth > UNMEASURED_DEPTH && stack_address().abs_diff(self.stack_start) > MAX_STACK_BYTES {
-            return Err(Fault::new(Cause::OutOfStack { limit: MAX_STACK_BYTES }));
+            return Err(ValueError::new(Cause::OutOfStack { limit: MAX_STACK_BYTES }));
         }
         Ok(())
     }
 
     #[inline]
-    fn visit_next<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn visit_next<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
             Head::Some => self.visit_some(visitor),
             Head::Array(length) => self.visit_array(length, false, visitor),
@@ -137,7 +137,7 @@ impl<'de> ValueReader<'de> {
         }
     }
 
-    fn visit_some<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, Fault> {
+    fn visit_some<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value, ValueError> {
         self.enter()?;
         let value = visitor.visit_some(&mut *self);
         self.depth -= 1;
@@ -149,7 +149,7 @@ impl<'de> ValueReader<'de> {
         remaining: Option<u64>,
         is_tuple: bool,
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValueError> {
         self.enter()?;
         let mut elements = Elements { reader: self, remaining, index: 0, is_tuple };
         let value = visitor.visit_seq(&mut elements);
@@ -164,7 +164,7 @@ impl<'de> ValueReader<'de> {
         remaining: Option<u64>,
         layout: Option<StructLayout>,
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValueError> {
         self.enter()?;
         let mut entries = Entries { reader: self, remaining, layout, step: PathStep::Each };
         let value = visitor.visit_map(&mut entries);
@@ -177,7 +177,7 @@ impl<'de> ValueReader<'de> {
 
 /// Visits a value that has no children.
 #[inline]
-fn visit_leaf<'de, V: Visitor<'de>>(head: Head<'de>, visitor: V) -> Result<V::Value, Fault> {
+fn visit_leaf<'de, V: Visitor<'de>>(head: Head<'de>, visitor: V) -> Result<V::Value, ValueError> {
     match head {
         Head::Unit => visitor.visit_unit(),
         Head::None => visitor.visit_none(),
@@ -200,7 +200,7 @@ fn visit_leaf<'de, V: Visitor<'de>>(head: Head<'de>, visitor: V) -> Result<V::Va
 }
 
 #[cold]
-fn mismatch(head: Head, expected: &dyn serde::de::Expected) -> Fault {
+fn mismatch(head: Head, expected: &dyn serde::de::Expected) -> ValueError {
     let stored = match head {
         Head::Unit => "a unit",
         Head::None | Head::Some => "an `Option`",
@@ -211,17 +211,17 @@ fn mismatch(head: Head, expected: &dyn serde::de::Expected) -> Fault {
         Head::Bytes(_) | Head::ByteList(_) | Head::Array(_) => "a sequence",
         Head::Map(_) => "a struct or a map",
     };
-    Fault::invalid_type(Unexpected::Other(stored), expected)
+    ValueError::invalid_type(Unexpected::Other(stored), expected)
 }
 
 /// Refuses a number that a float with `digits` bits of mantissa would round.
 #[inline]
-pub(crate) fn check_exact(head: Head, digits: u32) -> Result<(), Fault> {
+pub(crate) fn check_exact(head: Head, digits: u32) -> Result<(), ValueError> {
     let target = if digits == f32::MANTISSA_DIGITS { "f32" } else { "f64" };
     let number = match head {
         Head::F64(number) if digits == f32::MANTISSA_DIGITS => {
             let is_exact = f64::from(number as f32) == number || number.is_nan();
-            return if is_exact { Ok(()) } else { Err(Fault::rounded(number, target)) };
+            return if is_exact { Ok(()) } else { Err(ValueError::rounded(number, target)) };
         }
         Head::Unsigned(number) => i128::from(number),
         Head::Negative(magnitude) => !i128::from(magnitude),
@@ -229,15 +229,15 @@ pub(crate) fn check_exact(head: Head, digits: u32) -> Result<(), Fault> {
     };
     let magnitude = number.unsigned_abs();
     let is_exact = magnitude.leading_zeros() + magnitude.trailing_zeros() + digits >= u128::BITS;
-    if is_exact { Ok(()) } else { Err(Fault::rounded(number, target)) }
+    if is_exact { Ok(()) } else { Err(ValueError::rounded(number, target)) }
 }
 
 #[inline]
-fn visit_byte_list<'de, V: Visitor<'de>>(bytes: &[u8], visitor: V) -> Result<V::Value, Fault> {
+fn visit_byte_list<'de, V: Visitor<'de>>(bytes: &[u8], visitor: V) -> Result<V::Value, ValueError> {
     let mut elements = ByteElements(bytes.iter());
     let value = visitor.visit_seq(&mut elements)?;
     if elements.0.len() > 0 {
-        return Err(Fault::new(Cause::WrongType(format!("{} bytes are stored, which is too many", bytes.len()))));
+        return Err(ValueError::new(Cause::WrongType(format!("{} bytes are stored, which is too many", bytes.len()))));
     }
     Ok(value)
 }
@@ -245,7 +245,7 @@ fn visit_byte_list<'de, V: Visitor<'de>>(bytes: &[u8], visitor: V) -> Result<V::
 macro_rules! read_leaf {
     ($($method:ident)*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
             visit_leaf(self.scanner.head()?, visitor)
         }
     )*};
@@ -254,7 +254,7 @@ macro_rules! read_leaf {
 macro_rules! read_float {
     ($($method:ident: $type:ident),*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
             let head = self.scanner.head()?;
             check_exact(head, $type::MANTISSA_DIGITS)?;
             visit_leaf(head, visitor)
@@ -263,7 +263,7 @@ macro_rules! read_float {
 }
 
 impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
-    type Error = Fault;
+    type Error = ValueError;
 
     read_leaf!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
     read_leaf!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
@@ -275,12 +275,12 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         false
     }
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         self.buffered = true;
         self.visit_next(visitor)
     }
 
-    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
             Head::ByteList(bytes) => visitor.visit_borrowed_bytes(bytes),
             Head::Array(length) => self.visit_array(length, false, visitor),
@@ -288,11 +288,11 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         }
     }
 
-    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         self.deserialize_bytes(visitor)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         if self.scanner.eat(format::NONE) || self.scanner.eat(format::UNIT) {
             return visitor.visit_none();
         }
@@ -303,7 +303,7 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: Name, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: StaticName, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
             // A struct that has lost all of its fields.
             Head::Map(remaining) => {
@@ -316,12 +316,12 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: Name, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: StaticName, visitor: V) -> Result<V::Value, ValueError> {
         self.open_wrapper()?;
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
             Head::Array(length) => self.visit_array(length, false, visitor),
             Head::Bytes(bytes) | Head::ByteList(bytes) => visit_byte_list(bytes, visitor),
@@ -329,7 +329,7 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
             Head::Array(length) => self.visit_array(length, true, visitor),
             Head::Bytes(bytes) | Head::ByteList(bytes) => visit_byte_list(bytes, visitor),
@@ -337,11 +337,16 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         }
     }
 
-    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: Name, length: usize, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: StaticName,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, ValueError> {
         self.deserialize_tuple(length, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
             Head::Map(length) => self.visit_map(length, None, visitor),
             head => Err(mismatch(head, &visitor)),
@@ -350,10 +355,10 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        name: Name,
-        fields: &'static [Name],
+        name: StaticName,
+        fields: &'static [StaticName],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValueError> {
         let length = match self.scanner.head()? {
             Head::Map(length) => length,
             Head::Unit if is_unit_struct(self.options.encoding, self.depth) => Some(0),
@@ -363,7 +368,12 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         self.visit_map(length, Some(StructLayout { name: Some(name).filter(|name| !name.is_empty()), fields }), visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: Name, _: &'static [Name], visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: StaticName,
+        _: &'static [StaticName],
+        visitor: V,
+    ) -> Result<V::Value, ValueError> {
         let mut variant = self.open_variant(&visitor)?;
         let value = visitor.visit_enum(&mut variant);
         if value.is_ok() {
@@ -372,7 +382,7 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         value
     }
 
-    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         let head = self.scanner.head()?;
         if let Head::Text(name) = head {
             self.identifier = Some(name);
@@ -380,7 +390,7 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
         visit_leaf(head, visitor)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         self.discard()?;
         visitor.visit_unit()
     }
@@ -395,10 +405,10 @@ pub(crate) fn is_unit_struct(encoding: Encoding, depth: usize) -> bool {
 struct ByteElements<'a>(std::slice::Iter<'a, u8>);
 
 impl<'de> SeqAccess<'de> for ByteElements<'_> {
-    type Error = Fault;
+    type Error = ValueError;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
         match self.0.next() {
             Some(&byte) => seed.deserialize(U8Deserializer::new(byte)).map(Some),
             None => Ok(None),
@@ -432,7 +442,7 @@ impl Elements<'_, '_> {
     }
 
     #[inline]
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), ValueError> {
         if self.reader.scanner.has_next(&mut self.remaining) {
             self.reader.discard_surplus(self.index, self.remaining)?;
         }
@@ -442,10 +452,10 @@ impl Elements<'_, '_> {
 }
 
 impl<'de> SeqAccess<'de> for Elements<'_, 'de> {
-    type Error = Fault;
+    type Error = ValueError;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
         if !self.advance() {
             return Ok(None);
         }
@@ -464,9 +474,9 @@ impl<'de> SeqAccess<'de> for Elements<'_, 'de> {
 #[derive(Clone, Copy)]
 struct StructLayout {
     /// A variant has none.
-    name: Option<Name>,
+    name: Option<StaticName>,
     /// The aliases are among them.
-    fields: &'static [Name],
+    fields: &'static [StaticName],
 }
 
 struct Entries<'r, 'de> {
@@ -481,7 +491,7 @@ struct Entries<'r, 'de> {
 impl<'de> Entries<'_, 'de> {
     /// Reads the name of the next field that the struct should see.
     #[inline]
-    fn next_field(&mut self, layout: StructLayout) -> Result<Option<&'de str>, Fault> {
+    fn next_field(&mut self, layout: StructLayout) -> Result<Option<&'de str>, ValueError> {
         while self.reader.scanner.has_next(&mut self.remaining) {
             let name = match self.reader.scanner.head()? {
                 Head::Text(name) => name,
@@ -498,7 +508,7 @@ impl<'de> Entries<'_, 'de> {
 
     /// Steps over a field that the struct does not list, if nothing is lost by it, and says whether it did.
     #[cold]
-    fn skip_unknown_field(&mut self, layout: StructLayout, is_first: bool) -> Result<bool, Fault> {
+    fn skip_unknown_field(&mut self, layout: StructLayout, is_first: bool) -> Result<bool, ValueError> {
         let reader = &mut *self.reader;
         let mut ahead = reader.scanner;
         // A struct with `#[serde(tag = "…")]` starts with its own name, and does not read it. Only an audit can tell
@@ -515,14 +525,14 @@ impl<'de> Entries<'_, 'de> {
     }
 
     #[inline]
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), ValueError> {
         let has_surplus = match self.layout {
             Some(layout) => self.next_field(layout)?.is_some(),
             None => self.reader.scanner.has_next(&mut self.remaining),
         };
         if has_surplus {
             self.reader.path.push(self.step);
-            return Err(Fault::new(Cause::Unclaimed));
+            return Err(ValueError::new(Cause::Unclaimed));
         }
         self.reader.depth -= 1;
         Ok(())
@@ -530,18 +540,18 @@ impl<'de> Entries<'_, 'de> {
 }
 
 impl<'de> MapAccess<'de> for Entries<'_, 'de> {
-    type Error = Fault;
+    type Error = ValueError;
 
     #[inline]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Fault> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
         if let Some(layout) = self.layout {
             let Some(name) = self.next_field(layout)? else { return Ok(None) };
-            return match seed.deserialize(BorrowedStrDeserializer::<Fault>::new(name)) {
+            return match seed.deserialize(BorrowedStrDeserializer::<ValueError>::new(name)) {
                 Ok(key) => Ok(Some(key)),
                 // The struct has `deny_unknown_fields`.
                 Err(_) => {
                     self.reader.path.push(self.step);
-                    Err(Fault::new(Cause::Unclaimed))
+                    Err(ValueError::new(Cause::Unclaimed))
                 }
             };
         }
@@ -555,7 +565,7 @@ impl<'de> MapAccess<'de> for Entries<'_, 'de> {
     }
 
     #[inline]
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, ValueError> {
         self.reader.path.push(self.step);
         let value = seed.deserialize(&mut *self.reader);
         if value.is_ok() {
@@ -575,7 +585,7 @@ struct StoredVariant<'r, 'de> {
 }
 
 impl<'de> ValueReader<'de> {
-    fn open_variant(&mut self, expected: &dyn serde::de::Expected) -> Result<StoredVariant<'_, 'de>, Fault> {
+    fn open_variant(&mut self, expected: &dyn serde::de::Expected) -> Result<StoredVariant<'_, 'de>, ValueError> {
         let head = self.scanner.head()?;
         if let Head::Text(name) = head {
             return Ok(StoredVariant { reader: self, name, has_data: false, remaining: Some(0) });
@@ -592,7 +602,7 @@ impl<'de> ValueReader<'de> {
 }
 
 impl StoredVariant<'_, '_> {
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), ValueError> {
         self.reader.path.pop();
         if self.reader.scanner.has_next(&mut self.remaining) {
             return Err(mismatch(Head::Map(None), &"an enum"));
@@ -603,35 +613,39 @@ impl StoredVariant<'_, '_> {
 }
 
 impl<'de> EnumAccess<'de> for &mut StoredVariant<'_, 'de> {
-    type Error = Fault;
+    type Error = ValueError;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
-        let variant = seed.deserialize(BorrowedStrDeserializer::<Fault>::new(self.name))?;
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), ValueError> {
+        let variant = seed.deserialize(BorrowedStrDeserializer::<ValueError>::new(self.name))?;
         self.reader.path.push(PathStep::Field(self.name));
         Ok((variant, self))
     }
 }
 
 impl<'de> VariantAccess<'de> for &mut StoredVariant<'_, 'de> {
-    type Error = Fault;
+    type Error = ValueError;
 
-    fn unit_variant(self) -> Result<(), Fault> {
+    fn unit_variant(self) -> Result<(), ValueError> {
         if self.has_data { self.reader.discard() } else { Ok(()) }
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, ValueError> {
         if !self.has_data {
-            return Err(Fault::invalid_type(Unexpected::UnitVariant, &"a variant with data"));
+            return Err(ValueError::invalid_type(Unexpected::UnitVariant, &"a variant with data"));
         }
         seed.deserialize(&mut *self.reader)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, Fault> {
+    fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, ValueError> {
         if self.has_data { self.reader.deserialize_tuple(length, visitor) } else { visit_byte_list(&[], visitor) }
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, fields: &'static [Name], visitor: V) -> Result<V::Value, Fault> {
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [StaticName],
+        visitor: V,
+    ) -> Result<V::Value, ValueError> {
         if !self.has_data {
             return visitor.visit_map(MapDeserializer::new(std::iter::empty::<((), ())>()));
         }

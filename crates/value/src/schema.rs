@@ -9,12 +9,12 @@ use serde::de::DeserializeOwned;
 
 use crate::audit::read_audited;
 use crate::defaults::Defaults;
-use crate::fault::{Cause, Fault};
+use crate::error::{Cause, ValueError};
 use crate::format::Encoding;
 use crate::reader::{ReadOptions, read};
 use crate::writer::encode_into;
 
-type Conversion<T> = Arc<dyn Fn(&[u8], ReadOptions) -> Result<T, Fault> + Send + Sync>;
+type Conversion<T> = Arc<dyn Fn(&[u8], ReadOptions) -> Result<T, ValueError> + Send + Sync>;
 
 /// How stored values of `T` are read: its version, its migrations and the fields that it has dropped.
 pub struct Schema<T> {
@@ -104,9 +104,9 @@ impl<T: Serialize + DeserializeOwned + Default + 'static> Schema<T> {
     pub fn encode_into(&self, value: &T, buffer: &mut Vec<u8>) -> Result<(), Invalid> {
         let start = buffer.len();
         encode_into(value, buffer)?;
-        if let Err(fault) = read::<T>(&buffer[start..], ReadOptions::new(Encoding::Native, &self.dropped)) {
+        if let Err(error) = read::<T>(&buffer[start..], ReadOptions::new(Encoding::Native, &self.dropped)) {
             buffer.truncate(start);
-            return Err(Invalid::over_limit(format!("the value could not be read back: {fault}")));
+            return Err(Invalid::over_limit(format!("the value could not be read back: {error}")));
         }
         Ok(())
     }
@@ -125,16 +125,16 @@ impl<T: Serialize + DeserializeOwned + Default + 'static> Schema<T> {
                  add `.migrate({version}, |old: Old| …)` to its schema"
             )));
         };
-        convert(bytes, options).map_err(|fault| Invalid::from(fault).within(format_args!("as version {version}")))
+        convert(bytes, options).map_err(|error| Invalid::from(error).within(format_args!("as version {version}")))
     }
 
-    fn read_current(&self, bytes: &[u8], options: ReadOptions) -> Result<T, Fault> {
+    fn read_current(&self, bytes: &[u8], options: ReadOptions) -> Result<T, ValueError> {
         let Some(defaults) = self.defaults.get_or_init(|| Defaults::of::<T>(&self.dropped)) else {
             return read_audited(bytes, options);
         };
         if !defaults.has_optional_fields {
             match read_audited(bytes, options) {
-                Err(fault) if matches!(fault.cause(), Cause::MissingField(_) | Cause::WrongType(_)) => {}
+                Err(error) if matches!(error.cause(), Cause::MissingField(_) | Cause::WrongType(_)) => {}
                 outcome => return outcome,
             }
         }

@@ -3,7 +3,7 @@
 use ciborium::Value;
 use ridge_data::Invalid;
 
-use crate::fault::Fault;
+use crate::error::ValueError;
 use crate::format::{Encoding, Head, Scanner, TAG_SOME, big_negative, big_unsigned, deeper};
 
 /// The stored value as a tree, with structs as maps that have text keys.
@@ -19,7 +19,7 @@ pub fn to_tree(bytes: &[u8], encoding: Encoding) -> Result<Value, Invalid> {
     Ok(tree)
 }
 
-fn read_tree(scanner: &mut Scanner, depth: usize) -> Result<Value, Fault> {
+fn read_tree(scanner: &mut Scanner, depth: usize) -> Result<Value, ValueError> {
     match scanner.head()? {
         Head::Some => read_tree(scanner, deeper(depth)?).map(mark_some),
         Head::Array(length) => read_array(scanner, length, deeper(depth)?),
@@ -32,7 +32,7 @@ fn mark_some(inner: Value) -> Value {
     if matches!(inner, Value::Null | Value::Tag(TAG_SOME, _)) { Value::Tag(TAG_SOME, Box::new(inner)) } else { inner }
 }
 
-fn read_array(scanner: &mut Scanner, mut remaining: Option<u64>, depth: usize) -> Result<Value, Fault> {
+fn read_array(scanner: &mut Scanner, mut remaining: Option<u64>, depth: usize) -> Result<Value, ValueError> {
     let mut elements = Vec::new();
     while scanner.has_next(&mut remaining) {
         elements.push(read_tree(scanner, depth)?);
@@ -40,7 +40,7 @@ fn read_array(scanner: &mut Scanner, mut remaining: Option<u64>, depth: usize) -
     Ok(Value::Array(elements))
 }
 
-fn read_map(scanner: &mut Scanner, mut remaining: Option<u64>, depth: usize) -> Result<Value, Fault> {
+fn read_map(scanner: &mut Scanner, mut remaining: Option<u64>, depth: usize) -> Result<Value, ValueError> {
     let mut entries = Vec::new();
     while scanner.has_next(&mut remaining) {
         entries.push((read_tree(scanner, depth)?, read_tree(scanner, depth)?));
@@ -48,7 +48,7 @@ fn read_map(scanner: &mut Scanner, mut remaining: Option<u64>, depth: usize) -> 
     Ok(Value::Map(entries))
 }
 
-fn leaf(head: Head) -> Result<Value, Fault> {
+fn leaf(head: Head) -> Result<Value, ValueError> {
     Ok(match head {
         Head::Unit | Head::None => Value::Null,
         Head::Bool(flag) => flag.into(),

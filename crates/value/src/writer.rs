@@ -4,7 +4,7 @@ use ridge_data::{ErrorKind, Invalid};
 use serde::ser::{self, Error, Serialize, Serializer};
 
 use crate::byte_probe::{ByteProbe, is_byte};
-use crate::fault::Fault;
+use crate::error::ValueError;
 use crate::format::{self, deeper, write_head, write_string};
 
 /// Encodes a value. One that nests deeper than [`MAX_DEPTH`](crate::MAX_DEPTH) is refused.
@@ -17,9 +17,9 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Invalid> {
 /// Appends a value to `buffer`, which is left as it was if there is an error.
 pub fn encode_into<T: Serialize + ?Sized>(value: &T, buffer: &mut Vec<u8>) -> Result<(), Invalid> {
     let start = buffer.len();
-    value.serialize(&mut ValueWriter { out: buffer, depth: 0, skipped: None }).map_err(|fault| {
+    value.serialize(&mut ValueWriter { out: buffer, depth: 0, skipped: None }).map_err(|error| {
         buffer.truncate(start);
-        fault.into_invalid(ErrorKind::BadArgument)
+        error.into_invalid(ErrorKind::BadArgument)
     })
 }
 
@@ -30,20 +30,20 @@ pub(crate) struct Written {
 }
 
 pub(crate) struct SkippedField {
-    pub name: Name,
+    pub name: StaticName,
     /// Where its key would have been.
     pub offset: usize,
 }
 
-pub(crate) fn write_noting_skips<T: Serialize>(value: &T) -> Result<Written, Fault> {
+pub(crate) fn write_noting_skips<T: Serialize>(value: &T) -> Result<Written, ValueError> {
     let mut bytes = Vec::new();
     let mut skipped = Vec::new();
     value.serialize(&mut ValueWriter { out: &mut bytes, depth: 0, skipped: Some(&mut skipped) })?;
     Ok(Written { bytes, skipped })
 }
 
-type Name = &'static str;
-type Done = Result<(), Fault>;
+type StaticName = &'static str;
+type Done = Result<(), ValueError>;
 
 struct ValueWriter<'a> {
     out: &'a mut Vec<u8>,
@@ -66,7 +66,7 @@ impl<'a> ValueWriter<'a> {
 
     /// Starts an array or a map.
     #[inline]
-    fn open(&mut self, major: u8, length: Option<usize>) -> Result<Container<'_, 'a>, Fault> {
+    fn open(&mut self, major: u8, length: Option<usize>) -> Result<Container<'_, 'a>, ValueError> {
         self.depth = deeper(self.depth)?;
         match length {
             Some(length) => write_head(self.out, major, length as u64),
@@ -76,13 +76,13 @@ impl<'a> ValueWriter<'a> {
     }
 
     #[inline]
-    fn open_variant(&mut self, variant: Name) -> Done {
+    fn open_variant(&mut self, variant: StaticName) -> Done {
         self.open(format::MAP, None)?;
         self.serialize_str(variant)
     }
 
     #[inline]
-    fn open_in_variant(&mut self, variant: Name, major: u8) -> Result<Container<'_, 'a>, Fault> {
+    fn open_in_variant(&mut self, variant: StaticName, major: u8) -> Result<Container<'_, 'a>, ValueError> {
         self.open_variant(variant)?;
         Ok(Container { in_variant: true, ..self.open(major, None)? })
     }
@@ -109,7 +109,7 @@ fn check_length(promised: usize, count: usize) -> Done {
     if promised == count {
         return Ok(());
     }
-    Err(Fault::custom(format_args!("a collection gave {count} elements after it promised {promised}")))
+    Err(ValueError::custom(format_args!("a collection gave {count} elements after it promised {promised}")))
 }
 
 macro_rules! widen {
@@ -123,7 +123,7 @@ macro_rules! widen {
 
 impl<'w, 'a> Serializer for &'w mut ValueWriter<'a> {
     type Ok = ();
-    type Error = Fault;
+    type Error = ValueError;
     type SerializeSeq = Container<'w, 'a>;
     type SerializeTuple = Container<'w, 'a>;
     type SerializeTupleStruct = Container<'w, 'a>;
@@ -225,20 +225,26 @@ impl<'w, 'a> Serializer for &'w mut ValueWriter<'a> {
     }
 
     #[inline]
-    fn serialize_unit_struct(self, _: Name) -> Done {
+    fn serialize_unit_struct(self, _: StaticName) -> Done {
         self.serialize_unit()
     }
 
     #[inline]
-    fn serialize_unit_variant(self, _: Name, _: u32, variant: Name) -> Done {
+    fn serialize_unit_variant(self, _: StaticName, _: u32, variant: StaticName) -> Done {
         self.serialize_str(variant)
     }
 
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Done {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: StaticName, value: &T) -> Done {
         value.serialize(self)
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: Name, _: u32, variant: Name, value: &T) -> Done {
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: StaticName,
+        _: u32,
+        variant: StaticName,
+        value: &T,
+    ) -> Done {
         self.open_variant(variant)?;
         value.serialize(&mut *self)?;
         self.close();
@@ -246,7 +252,7 @@ impl<'w, 'a> Serializer for &'w mut ValueWriter<'a> {
     }
 
     #[inline]
-    fn serialize_seq(self, length: Option<usize>) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_seq(self, length: Option<usize>) -> Result<Container<'w, 'a>, ValueError> {
         self.open(format::ARRAY, length)
     }
 
@@ -265,32 +271,44 @@ impl<'w, 'a> Serializer for &'w mut ValueWriter<'a> {
     }
 
     #[inline]
-    fn serialize_tuple(self, _: usize) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_tuple(self, _: usize) -> Result<Container<'w, 'a>, ValueError> {
         self.open(format::ARRAY, None)
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: Name, length: usize) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_tuple_struct(self, _: StaticName, length: usize) -> Result<Container<'w, 'a>, ValueError> {
         self.serialize_tuple(length)
     }
 
     #[inline]
-    fn serialize_tuple_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_tuple_variant(
+        self,
+        _: StaticName,
+        _: u32,
+        variant: StaticName,
+        _: usize,
+    ) -> Result<Container<'w, 'a>, ValueError> {
         self.open_in_variant(variant, format::ARRAY)
     }
 
     #[inline]
-    fn serialize_map(self, length: Option<usize>) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_map(self, length: Option<usize>) -> Result<Container<'w, 'a>, ValueError> {
         self.open(format::MAP, length)
     }
 
     #[inline]
-    fn serialize_struct(self, _: Name, _: usize) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_struct(self, _: StaticName, _: usize) -> Result<Container<'w, 'a>, ValueError> {
         self.open(format::MAP, None)
     }
 
     #[inline]
-    fn serialize_struct_variant(self, _: Name, _: u32, variant: Name, _: usize) -> Result<Container<'w, 'a>, Fault> {
+    fn serialize_struct_variant(
+        self,
+        _: StaticName,
+        _: u32,
+        variant: StaticName,
+        _: usize,
+    ) -> Result<Container<'w, 'a>, ValueError> {
         self.open_in_variant(variant, format::MAP)
     }
 }
@@ -333,7 +351,7 @@ macro_rules! container {
     (@one $trait:ident { $($methods:tt)* }) => {
         impl ser::$trait for Container<'_, '_> {
             type Ok = ();
-            type Error = Fault;
+            type Error = ValueError;
 
             $($methods)*
 
@@ -371,12 +389,12 @@ container!(SerializeMap => {
 
 container!(SerializeStruct, SerializeStructVariant => {
     #[inline]
-    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Done {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: StaticName, value: &T) -> Done {
         self.writer.serialize_str(name)?;
         value.serialize(&mut *self.writer)
     }
 
-    fn skip_field(&mut self, name: Name) -> Done {
+    fn skip_field(&mut self, name: StaticName) -> Done {
         if let Some(skipped) = &mut self.writer.skipped {
             skipped.push(SkippedField { name, offset: self.writer.out.len() });
         }

@@ -7,7 +7,7 @@ use serde::de::{Expected, Unexpected};
 
 /// Boxed, because every frame of a deep recursion holds several results.
 #[derive(Debug)]
-pub(crate) struct Fault(Box<Located>);
+pub(crate) struct ValueError(Box<Located>);
 
 #[derive(Debug)]
 struct Located {
@@ -27,7 +27,7 @@ pub(crate) enum Cause {
     },
     MissingField(&'static str),
     DuplicateField(&'static str),
-    /// No field takes what is stored at the fault's path.
+    /// No field takes what is stored at the error's path.
     Unclaimed,
     UnknownVariant(String),
     WrongLength {
@@ -40,7 +40,7 @@ pub(crate) enum Cause {
     Custom(String),
 }
 
-impl Fault {
+impl ValueError {
     #[cold]
     pub fn new(cause: Cause) -> Self {
         Self(Box::new(Located { cause, path: String::new() }))
@@ -72,13 +72,13 @@ impl Fault {
     }
 }
 
-impl From<Fault> for Invalid {
-    fn from(fault: Fault) -> Self {
-        fault.into_invalid(ErrorKind::BadFile)
+impl From<ValueError> for Invalid {
+    fn from(error: ValueError) -> Self {
+        error.into_invalid(ErrorKind::BadFile)
     }
 }
 
-impl Display for Fault {
+impl Display for ValueError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MIGRATE: &str = "raise the version and add a migration";
         let Located { cause, path } = &*self.0;
@@ -118,15 +118,15 @@ impl Display for Fault {
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for ValueError {}
 
-impl serde::ser::Error for Fault {
+impl serde::ser::Error for ValueError {
     fn custom<T: Display>(message: T) -> Self {
         Self::new(Cause::Custom(message.to_string()))
     }
 }
 
-impl serde::de::Error for Fault {
+impl serde::de::Error for ValueError {
     fn custom<T: Display>(message: T) -> Self {
         serde::ser::Error::custom(message)
     }
