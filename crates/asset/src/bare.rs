@@ -1,92 +1,82 @@
-//! The part of a scene that a simulation needs, as plain data that names geometry by hash. It is what a template's
-//! hash is taken of, and what a stored snapshot embeds.
+//! The part of a scene that a simulation needs, as a frozen record that names geometry by hash. A template's hash is
+//! the hash of this record, and every stored scene holds one.
 
-use std::sync::Arc;
-
-use ridge_data::{Clip, ColliderDesc, ContentHash, Invalid, Transform, Vec3};
+use ridge_data::stored::Record;
+use ridge_data::stored::descriptions::{ClipRecord, ColliderDescRecord};
+use ridge_data::{ContentHash, Invalid, Vec3};
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scene, SceneBody, SceneCollider, SceneJoint, SceneNode, Template};
+use crate::error::Result;
+use crate::records::{SceneJointRecord, SceneNodeRecord};
+use crate::scene::{Scene, SceneCollider, SceneNode};
 
-/// A scene with nothing to draw.
+/// A scene with nothing to draw. Its layout never changes.
 #[derive(Serialize, Deserialize)]
 pub struct BareScene {
     nodes: Vec<BareNode>,
-    clips: Vec<Clip>,
-    joints: Vec<SceneJoint>,
+    clips: Vec<ClipRecord>,
+    joints: Vec<SceneJointRecord>,
     systems: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct BareNode {
-    name: Option<Arc<str>>,
-    parent: Option<u32>,
-    transform: Transform,
-    body: Option<SceneBody>,
-    colliders: Vec<(ContentHash, Vec3, ColliderDesc)>,
+    node: SceneNodeRecord,
+    colliders: Vec<BareCollider>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BareCollider {
+    geometry: ContentHash,
+    scale: Vec3,
+    desc: ColliderDescRecord,
 }
 
 impl Scene {
-    /// All of the scene that can affect a simulation.
+    /// The scene's hierarchy, physics and animations, which are what [its hash](crate::Template::hash) covers.
     pub fn bare(&self) -> BareScene {
-        let node = |node: &SceneNode| {
-            let colliders = node
-                .colliders
-                .iter()
-                .map(|collider| (collider.geometry.hash(), collider.scale, collider.desc))
-                .collect();
-            BareNode {
-                name: node.name.clone(),
-                parent: node.parent,
-                transform: node.transform,
-                body: node.body,
-                colliders,
-            }
+        let bare_collider = |SceneCollider { geometry, scale, desc }: &SceneCollider| BareCollider {
+            geometry: geometry.hash(),
+            scale: *scale,
+            desc: Record::freeze(desc),
+        };
+        let bare_node = |node: &SceneNode| BareNode {
+            node: Record::freeze(node),
+            colliders: node.colliders.iter().map(bare_collider).collect(),
         };
         BareScene {
-            nodes: self.nodes.iter().map(node).collect(),
-            clips: self.clips.clone(),
-            joints: self.joints.clone(),
+            nodes: self.nodes.iter().map(bare_node).collect(),
+            clips: Record::freeze(&self.clips),
+            joints: Record::freeze(&self.joints),
             systems: self.systems.clone(),
         }
     }
 }
 
 impl BareScene {
-    /// A template that simulates as the scene did, and has the same hash.
-    pub fn into_template(
+    /// Sets the nodes, clips, joints and collision systems of a scene. They have not been checked.
+    pub(crate) fn thaw_into(
         self,
-        name: &str,
-        geometry: impl Fn(ContentHash) -> Option<Geometry>,
-    ) -> Result<Template, Invalid> {
-        Template::new(self.into_scene(Scene { name: name.into(), ..Scene::default() }, geometry)?)
-    }
-
-    /// Puts its parts into a scene.
-    pub(crate) fn into_scene(
-        self,
-        rest: Scene,
-        geometry: impl Fn(ContentHash) -> Option<Geometry>,
-    ) -> Result<Scene, Invalid> {
-        let name = &rest.name;
-        let collider = |(hash, scale, desc)| {
-            let geometry = geometry(hash)
-                .ok_or_else(|| Invalid(format!("the geometry {hash} of the scene {name:?} is missing")))?;
-            Ok(SceneCollider { geometry, scale, desc })
-        };
-        let node = |BareNode { name, parent, transform, body, colliders }| {
-            Ok(SceneNode {
-                name,
-                parent,
-                transform,
-                body,
-                colliders: colliders.into_iter().map(collider).collect::<Result<_, Invalid>>()?,
-                ..Default::default()
-            })
-        };
-        let Self { nodes, clips, joints, systems } = self;
-        let nodes = nodes.into_iter().map(node).collect::<Result<_, Invalid>>()?;
-        Ok(Scene { nodes, clips, joints, systems, ..rest })
+        scene: &mut Scene,
+        find_geometry: impl Fn(ContentHash) -> Option<Geometry>,
+    ) -> Result<()> {
+        scene.nodes = Vec::with_capacity(self.nodes.len());
+        for BareNode { node, colliders } in self.nodes {
+            let mut node: SceneNode = node.thaw();
+            for BareCollider { geometry: hash, scale, desc } in colliders {
+                let Some(geometry) = find_geometry(hash) else {
+                    let name = &scene.name;
+                    return Err(Invalid::bad_file(format!("the geometry {hash} of the scene {name:?} is missing")));
+                };
+                node.colliders.push(SceneCollider { geometry, scale, desc: desc.thaw() });
+            }
+            scene.nodes.push(node);
+        }
+        // Each clip's record is freed as it is thawed, so that the keyframes are never all in memory twice.
+        scene.clips = self.clips.into_iter().map(|clip| clip.thaw()).collect();
+        scene.joints = self.joints.thaw();
+        scene.systems = self.systems;
+        Ok(())
     }
 }

@@ -22,6 +22,7 @@ mod gltf;
 mod images;
 mod memory;
 mod node_data;
+mod records;
 mod scene;
 mod source;
 mod template;

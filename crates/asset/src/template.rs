@@ -4,10 +4,11 @@ use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
 use ridge_data::{ContentHash, Invalid, MeshDesc, Panorama, TextureDesc};
+use ridge_physics::Geometry;
 use serde::Serialize;
 
 use crate::allowance::Allowance;
-use crate::{Claim, Fit, Revision, Scene};
+use crate::{BareScene, Claim, Fit, Revision, Scene};
 
 /// A [`Scene`] that has been checked and can no longer change. Clones share it, and worlds and snapshots hold it.
 ///
@@ -212,5 +213,18 @@ impl fmt::Debug for Template {
 impl Serialize for Template {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.hash().serialize(serializer)
+    }
+}
+
+impl BareScene {
+    /// A template that simulates as the scene did, and has the same hash.
+    pub fn into_template(
+        self,
+        name: &str,
+        geometry: impl Fn(ContentHash) -> Option<Geometry>,
+    ) -> Result<Template, Invalid> {
+        let mut scene = Scene { name: name.into(), ..Scene::default() };
+        self.thaw_into(&mut scene, geometry)?;
+        Template::new(scene).map_err(Invalid::blame_file)
     }
 }

@@ -7,8 +7,8 @@ use super::accessor::{Component, group};
 use super::draco::{self, Decoded};
 use super::{Document, item, json};
 use crate::cache::{Name, Recipe};
-use crate::compiled::RawMesh;
 use crate::error::{Context, Result};
+use crate::records::MeshRecord;
 use crate::{Claim, Primitive, Scene, Variant};
 
 /// Returns the claims by which other scenes, and later versions of this one, share equal meshes.
@@ -51,7 +51,7 @@ pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Vec<Claim
                 Entry::Vacant(entry) => {
                     let decoded = decoding.remove(&(mesh, number)).map(|started| files.finish(started)).transpose()?;
                     let desc = Arc::new(Attributes { document, primitive, decoded: decoded.as_deref() }.read()?);
-                    let hash = ContentHash::of(&RawMesh::new(&desc, ContentHash::of_bytes));
+                    let hash = ContentHash::of(&MeshRecord::new(&desc, ContentHash::of_bytes));
                     entry.insert(files.share(Recipe::new(Name::Content(hash), (), move |_| Ok(desc.clone())))?)
                 }
             };

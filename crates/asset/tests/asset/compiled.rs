@@ -1,9 +1,18 @@
-use ridge_asset::{Scene, SceneBuilder, Template};
-use ridge_data::stored::{Format, HEADER};
-use ridge_data::{ColliderDesc, MeshDesc, ShapeDesc, Vec2, Vec3};
-use ridge_physics::{PhysicsServer, QueryFilter, SOLVER_TAG};
+//! Compiled and packed scenes, of every version.
+
+use ridge_asset::{BareScene, Scene, SceneBuilder, Template};
+use ridge_data::stored::{Format, HEADER, SectionWriter};
+use ridge_data::{ColliderDesc, ContentHash, ErrorKind, MeshDesc, ShapeDesc, Vec2, Vec3};
+use ridge_physics::{Geometry, PhysicsServer, QueryFilter, SOLVER_TAG};
 
 use crate::documents::*;
+
+const VERSION_1: &[u8] = include_bytes!("files/scene-v1.ridge");
+const VERSION_2: &[u8] = include_bytes!("files/scene-v2.ridge");
+
+fn source_geometry(hash: ContentHash) -> Option<Geometry> {
+    source().geometries().find(|geometry| geometry.hash() == hash).cloned()
+}
 
 fn source() -> Template {
     load(furnished().to_string()).unwrap()
@@ -15,7 +24,7 @@ fn contents(template: &Template) -> String {
 }
 
 fn resealed(mut file: Vec<u8>) -> Vec<u8> {
-    Format { name: "", magic: *b"RIDGESCN", version: 1, max_bytes: u64::MAX }.seal(&mut file).unwrap();
+    Format { name: "", magic: *b"RIDGESCN", version: 2, max_bytes: u64::MAX }.seal(&mut file).unwrap();
     file
 }
 
@@ -31,8 +40,60 @@ fn a_compiled_scene_is_its_source_and_compiles_to_the_same_bytes() {
 }
 
 #[test]
-fn version_1_still_opens() {
-    assert_eq!(contents(&load(*include_bytes!("files/scene-v1.ridge")).unwrap()), contents(&source()));
+fn every_stored_version_opens() {
+    for file in [VERSION_1, VERSION_2] {
+        assert_eq!(contents(&load(file).unwrap()), contents(&source()));
+    }
+}
+
+#[test]
+fn the_hash_is_that_of_the_bare_scene_as_version_1_stored_it() {
+    let (body, offset) = VERSION_1[HEADER..].split_last_chunk().unwrap();
+    let manifest = &body[u64::from_le_bytes(*offset) as usize..];
+    let (bare, rest): (BareScene, _) = postcard::take_from_bytes(manifest).unwrap();
+    let stored_hash = ContentHash::of_bytes(&manifest[..manifest.len() - rest.len()]);
+    assert_eq!(source().hash(), stored_hash);
+    assert_eq!(bare.into_template("cart", source_geometry).unwrap().hash(), stored_hash);
+}
+
+#[test]
+fn a_packed_scene_is_its_source() {
+    let unpacked = Template::unpack("a/cart.gltf", source().pack().into(), source_geometry).unwrap();
+    let expected = Template::new(Scene { from_file: false, ..Scene::clone(&source()) }).unwrap();
+    assert_eq!(contents(&unpacked), contents(&expected));
+    assert_eq!(unpacked.pack(), source().pack());
+    assert_eq!(Template::unpack("cart", source().pack().into(), |_| None).unwrap_err().kind(), ErrorKind::BadFile);
+}
+
+#[test]
+fn a_scene_packed_without_looks_keeps_its_hash_and_its_node_data() {
+    let source = source();
+    let unpacked = Template::unpack("cart", source.pack_without_looks().into(), source_geometry).unwrap();
+    assert_eq!(unpacked.hash(), source.hash());
+    assert!(source.nodes.iter().any(|node| node.data.is_some()));
+    for (node, original) in unpacked.nodes.iter().zip(&source.nodes) {
+        assert_eq!(node.data, original.data);
+        assert!(node.mesh.is_none() && node.skin.is_none() && node.light.is_none() && node.camera.is_none());
+    }
+    assert!(unpacked.meshes.is_empty() && unpacked.materials.is_empty() && unpacked.textures.is_empty());
+    assert_eq!(unpacked.pack_without_looks(), source.pack_without_looks());
+}
+
+#[test]
+fn a_section_from_a_later_release_is_refused_by_name() {
+    let mut writer = SectionWriter(source().compile().unwrap());
+    writer.bytes("weather", b"rain");
+    assert_refused(load(resealed(writer.0)), "section \"weather\"");
+}
+
+#[test]
+fn large_textures_share_the_bytes_of_the_file() {
+    let mut scene = SceneBuilder::new("poster");
+    let texture = ridge_data::TextureDesc::new(64, 64, ridge_data::ColorSpace::Srgb, vec![7; 64 * 64 * 4]).unwrap();
+    scene.scene().textures.push(texture);
+    let file = ridge_asset::Bytes::from(scene.build().unwrap().compile().unwrap());
+    let loaded = ridge_asset::Assets::from_memory([("poster", file.clone())]).load("poster").wait().unwrap();
+    assert!(file.as_ptr_range().contains(&loaded.textures[0].levels[0].as_ptr()));
 }
 
 #[test]

@@ -72,6 +72,7 @@ pub(super) fn resolve(
         |(name, packed): &(String, Bytes)| match by_content.get(&(name.as_str(), ContentHash::of_bytes(packed))) {
             Some(&known) => Ok(known.clone()),
             None => Template::unpack(name, packed.clone(), &geometry)
+                .or_else(|_| Template::unpack_v1(name, packed.clone(), &geometry))
                 .map_err(|cause| Invalid(format!("its scene {name:?}: {cause}"))),
         };
     let (unpacked, mut places) =
