@@ -1,33 +1,18 @@
+//! The calls that load files.
+
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use ridge_data::{Invalid, Panorama};
+use ridge_data::Invalid;
 
-use crate::cache::{Loader, Name, Recipe};
-use crate::gltf::{self, Options};
-use crate::source::{self, Folder, Source};
-use crate::{Claim, Memory, Request, Template, Watcher, compiled, images};
-
-/// Something that is made from one file, such as a sound or a table of your own. See [`Assets::load_as`].
-pub trait Asset: Send + Sync + Sized + 'static {
-    /// Makes it from the whole of the file. This runs in the background, and a panic in it becomes an error.
-    fn decode(file: Bytes) -> Result<Self, Invalid>;
-}
-
-/// A Radiance HDR image.
-impl Asset for Panorama {
-    fn decode(file: Bytes) -> Result<Self, Invalid> {
-        images::decode_panorama(&file)
-    }
-}
-
-/// WAV, Ogg Vorbis, FLAC or MP3.
-#[cfg(feature = "audio")]
-impl Asset for ridge_audio::Sound {
-    fn decode(file: Bytes) -> Result<Self, Invalid> {
-        source::refuse_placeholder(&file).and_then(|()| Self::decode(file))
-    }
-}
+use crate::asset::{Asset, file_recipe};
+use crate::cache::{AssetName, Claim, Loader, Recipe, Request};
+use crate::memory::Memory;
+use crate::options::ImportOptions;
+use crate::source::{self, FolderSource, Source};
+use crate::template::Template;
+use crate::watcher::Watcher;
+use crate::{compiled, gltf};
 
 /// Loads files from one source, in the background, and shares them for as long as they are held. Clones are the same
 /// cache. A file's references cannot reach outside the source.
@@ -40,13 +25,15 @@ pub struct Assets {
 impl Assets {
     /// Reads from a folder, the asset root.
     pub fn from_folder(root: impl Into<PathBuf>) -> Self {
-        Self::from_source(Folder(root.into()))
+        Self::from_source(FolderSource(root.into()))
     }
 
     /// Reads from (path, contents) pairs, such as those of `include_bytes!`. To add more later, use [`Memory`].
     pub fn from_memory(files: impl IntoIterator<Item = (impl AsRef<Path>, impl Into<Bytes>)>) -> Self {
         let memory = Memory::default();
-        files.into_iter().for_each(|(path, bytes)| memory.insert(path, bytes));
+        for (path, bytes) in files {
+            memory.insert(path, bytes);
+        }
         Self::from_source(memory)
     }
 
@@ -62,26 +49,25 @@ impl Assets {
 
     /// Starts no thread: a load is done by whoever first waits for it or polls it. Where threads cannot be started, as
     /// on the web, that happens without this call.
-    pub fn without_threads(mut self) -> Self {
-        self.loader.threads = false;
-        self
+    pub fn without_threads(self) -> Self {
+        Self { loader: self.loader.without_threads(), ..self }
     }
 
     /// Starts loading a glTF, GLB or compiled file: its default scene, else its first.
     ///
     /// A scene that is held, and whose files have not changed, is not read again.
     pub fn load(&self, path: impl AsRef<Path>) -> Request<Template> {
-        self.scene(path.as_ref(), None)
+        self.request_scene(path.as_ref(), None)
     }
 
     /// [`Assets::load`] for another of a file's [scenes](crate::Scene::scenes), by its name or its index in digits.
     pub fn load_scene(&self, path: impl AsRef<Path>, scene: &str) -> Request<Template> {
-        self.scene(path.as_ref(), Some(scene.into()))
+        self.request_scene(path.as_ref(), Some(scene.into()))
     }
 
     /// Starts loading any other kind of asset.
     pub fn load_as<T: Asset>(&self, path: impl AsRef<Path>) -> Request<Claim<T>> {
-        self.loader.request(path.as_ref().into(), whole_file(path.as_ref()), |claim| claim)
+        file_recipe(path.as_ref()).request(&self.loader, path.as_ref(), |claim| claim)
     }
 
     /// Follows all that is held, now or later, for hot reload.
@@ -95,20 +81,14 @@ impl Assets {
         self.loader.held()
     }
 
-    fn scene(&self, asked: &Path, scene: Option<String>) -> Request<Template> {
-        let (path, options) = (source::tidy(asked), Options { textures: self.textures, scene });
-        let recipe = Recipe::new(Name::File(path.clone()), options.clone(), move |files| {
-            let bytes = files.read(&path).map_err(|cause| Invalid(cause.to_string()))?;
+    fn request_scene(&self, requested: &Path, scene: Option<String>) -> Request<Template> {
+        let path = source::cache_path(requested);
+        let options = ImportOptions { textures: self.textures, scene };
+        let recipe = Recipe::new(AssetName::File(path.clone()), options.clone(), move |context| {
+            let bytes = context.read(&path)?;
             let import = if compiled::FORMAT.recognises(&bytes) { compiled::import } else { gltf::import };
-            import(files, &path, bytes, &options)
+            import(context, &path, bytes, &options).map_err(Invalid::blame_file)
         });
-        self.loader.request(asked.into(), recipe, Template)
+        recipe.request(&self.loader, requested, Template)
     }
-}
-
-pub(crate) fn whole_file<T: Asset>(path: &Path) -> Recipe<T> {
-    let path = source::tidy(path);
-    Recipe::new(Name::File(path.clone()), (), move |files| {
-        T::decode(files.read(&path).map_err(|cause| Invalid(cause.to_string()))?)
-    })
 }

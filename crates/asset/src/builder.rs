@@ -1,13 +1,16 @@
+//! Making a template in code.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ridge_data::{BodyDesc, ColliderDesc, ContentHash, Invalid, MaterialDesc, MeshDesc, ShapeDesc, Transform};
 use ridge_physics::Geometry;
 
-use crate::allowance::Allowance;
+use crate::budget::MemoryBudget;
 use crate::error::Result;
-use crate::fitting::Built;
-use crate::{Primitive, Scene, SceneBody, SceneCollider, SceneNode, Template};
+use crate::fitting::GeometryCache;
+use crate::scene::{Primitive, Scene, SceneBody, SceneCollider, SceneNode};
+use crate::template::Template;
 
 /// Makes a [`Template`] in code, with no file. Each call adds to the node that was begun last.
 ///
@@ -27,12 +30,21 @@ pub struct SceneBuilder {
     scene: Scene,
     /// Nodes that are given equal meshes and materials share them, and so are drawn together.
     meshes: BTreeMap<ContentHash, Arc<MeshDesc>>,
-    models: BTreeMap<(ContentHash, usize), usize>,
-    materials: BTreeMap<ContentHash, usize>,
-    /// The latest node of each name, among so many.
-    names: (BTreeMap<Arc<str>, usize>, usize),
-    shapes: Vec<(usize, ShapeDesc, ColliderDesc)>,
-    error: Option<Invalid>,
+    /// An index into the scene's meshes, by the hash of a mesh and the index of a material.
+    mesh_indices: BTreeMap<(ContentHash, usize), usize>,
+    material_indices: BTreeMap<ContentHash, usize>,
+    /// The latest node of each name, among the first `indexed_nodes`.
+    nodes_by_name: BTreeMap<Arc<str>, usize>,
+    indexed_nodes: usize,
+    colliders: Vec<PendingCollider>,
+    first_error: Option<Invalid>,
+}
+
+/// A collider whose geometry cannot be built until its node's scale is final.
+struct PendingCollider {
+    node: usize,
+    shape: ShapeDesc,
+    desc: ColliderDesc,
 }
 
 impl SceneBuilder {
@@ -53,39 +65,41 @@ impl SceneBuilder {
 
     /// Puts the node under the latest earlier one of this name.
     pub fn under(&mut self, parent: &str) -> &mut Self {
-        let ((names, known), earlier) = (&mut self.names, self.scene.nodes.len().saturating_sub(1));
-        let new = std::mem::replace(known, earlier)..earlier;
-        names.extend(new.filter_map(|at| Some((self.scene.nodes[at].name.clone()?, at))));
-        match names.get(parent).copied() {
-            Some(parent) => self.current().parent = Some(parent as u32),
-            None => self.error = self.error.take().or(Some(Invalid(format!("no earlier node is named {parent:?}")))),
+        let earlier_nodes = self.scene.nodes.len().saturating_sub(1);
+        for index in self.indexed_nodes..earlier_nodes {
+            if let Some(name) = &self.scene.nodes[index].name {
+                self.nodes_by_name.insert(name.clone(), index);
+            }
         }
+        self.indexed_nodes = earlier_nodes;
+        let Some(&index) = self.nodes_by_name.get(parent) else {
+            return self.fail(Invalid::not_found(format!("no earlier node is named {parent:?}")));
+        };
+        self.current().parent = Some(index as u32);
         self
     }
 
     /// Draws a mesh at the node.
     pub fn mesh(&mut self, mesh: MeshDesc, material: MaterialDesc<usize>) -> &mut Self {
-        let (materials, hash) = (&mut self.scene.materials, ContentHash::of(&mesh));
-        let material = *self
-            .materials
-            .entry(ContentHash::of(&(&material, material.shader, material.parameters)))
-            .or_insert_with(|| {
-                materials.push(material);
-                materials.len() - 1
-            });
-        let model = *self.models.entry((hash, material)).or_insert_with(|| {
-            let mesh = self.meshes.entry(hash).or_insert_with(|| mesh.into()).clone();
+        let material_hash = ContentHash::of(&(&material, material.shader, material.parameters));
+        let material = *self.material_indices.entry(material_hash).or_insert_with(|| {
+            self.scene.materials.push(material);
+            self.scene.materials.len() - 1
+        });
+        let mesh_hash = ContentHash::of(&mesh);
+        let index = *self.mesh_indices.entry((mesh_hash, material)).or_insert_with(|| {
+            let mesh = self.meshes.entry(mesh_hash).or_insert_with(|| mesh.into()).clone();
             self.scene.meshes.push(vec![Primitive { mesh, material }]);
             self.scene.meshes.len() - 1
         });
-        self.current().mesh = Some(model);
+        self.current().mesh = Some(index);
         self
     }
 
     /// Gives the node a collider, which is static unless the node or one above it has a body.
     pub fn collider(&mut self, shape: ShapeDesc, desc: ColliderDesc) -> &mut Self {
         self.current();
-        self.shapes.push((self.scene.nodes.len() - 1, shape, desc));
+        self.colliders.push(PendingCollider { node: self.scene.nodes.len() - 1, shape, desc });
         self
     }
 
@@ -98,10 +112,7 @@ impl SceneBuilder {
         }
         match Geometry::new(shape.clone()) {
             Ok(geometry) => self.mesh(geometry.mesh(), material).collider(shape, ColliderDesc::default()),
-            Err(cause) => {
-                self.error.get_or_insert(cause);
-                self
-            }
+            Err(cause) => self.fail(cause),
         }
     }
 
@@ -126,16 +137,26 @@ impl SceneBuilder {
 
     /// Makes the template, or reports the first mistake, and leaves the builder empty.
     pub fn build(&mut self) -> Result<Template, Invalid> {
-        let Self { mut scene, shapes, error, .. } = std::mem::take(self);
-        error.map_or(Ok(()), Err).and(scene.check())?;
-        let (placements, mut built) = (scene.placements(), Built::default());
-        for (node, shape, desc) in shapes {
+        let Self { mut scene, colliders, first_error, .. } = std::mem::take(self);
+        if let Some(error) = first_error {
+            return Err(error);
+        }
+        scene.check()?;
+        let placements = scene.placements();
+        let budget = MemoryBudget::unlimited();
+        let mut geometries = GeometryCache::new(&budget);
+        for PendingCollider { node, shape, desc } in colliders {
             shape.check()?;
-            let allowance = Allowance::for_bytes(usize::MAX);
-            let geometry = |scale| built.get(&shape, scale, &allowance, || Ok(shape.clone()));
-            let collider = SceneCollider::new(placements[node].scale, desc, geometry)?;
+            let build = |scale| geometries.get_or_build(&shape, scale, || Ok(shape.clone()));
+            let collider = SceneCollider::new(placements[node].scale, desc, build)?;
             scene.nodes[node].colliders.push(collider);
         }
         Template::new(scene)
+    }
+
+    /// Keeps the first mistake for [`SceneBuilder::build`] to report.
+    fn fail(&mut self, error: Invalid) -> &mut Self {
+        self.first_error.get_or_insert(error);
+        self
     }
 }

@@ -1,7 +1,9 @@
+//! The error of a load, and adding to an error the object that it is about.
+
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use ridge_data::Invalid;
+use ridge_data::{ErrorKind, Invalid};
 
 /// Why a file did not load.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -11,13 +13,13 @@ pub struct AssetError {
     pub file: PathBuf,
     /// The object in it, from the outside in, and what is wrong with that.
     pub cause: String,
-    /// What sort of error it is.
-    pub kind: ridge_data::ErrorKind,
+    /// `NotFound` for a missing file or scene, `OverLimit` for a limit, `BadFile` for malformed contents, `BadArgument`
+    /// for a request outside the asset root, and `Unavailable` for any other failure to read.
+    pub kind: ErrorKind,
 }
 
 impl AssetError {
     pub(crate) fn new(file: PathBuf, cause: Invalid) -> Self {
-        let cause = cause.blame_file();
         Self { file, cause: cause.to_string(), kind: cause.kind() }
     }
 }
@@ -25,12 +27,12 @@ impl AssetError {
 pub(crate) type Result<T, E = Invalid> = std::result::Result<T, E>;
 
 pub(crate) trait Context<T> {
-    /// Says in which object an error is.
+    /// Puts the name of an object in front of an error's message, and keeps the error's kind.
     fn within<D: Display>(self, object: impl FnOnce() -> D) -> Result<T>;
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T> Context<T> for Result<T> {
     fn within<D: Display>(self, object: impl FnOnce() -> D) -> Result<T> {
-        self.map_err(|cause| Invalid(format!("{}: {cause}", object())))
+        self.map_err(|cause| cause.within(object()))
     }
 }

@@ -6,9 +6,9 @@ use ridge_data::{Affine3A, ColliderDesc, ContentHash, ShapeDesc, Vec3};
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
-use crate::allowance::Allowance;
+use crate::budget::MemoryBudget;
 use crate::error::{Context, Result};
-use crate::{Primitive, Scene, SceneCollider};
+use crate::scene::{Primitive, Scene, SceneCollider};
 
 /// How a collider follows a mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -21,52 +21,63 @@ pub enum Fit {
 }
 
 /// The geometries of one scene, so that equal colliders share one.
-#[derive(Default)]
-pub(crate) struct Built(BTreeMap<ContentHash, Geometry>);
+pub(crate) struct GeometryCache<'a> {
+    geometries: BTreeMap<ContentHash, Geometry>,
+    budget: &'a MemoryBudget,
+}
 
-impl Built {
-    /// `makings` is all that the shape follows from. It is asked for only if it is new at this scale.
-    pub fn get(
+impl<'a> GeometryCache<'a> {
+    pub fn new(budget: &'a MemoryBudget) -> Self {
+        Self { geometries: BTreeMap::new(), budget }
+    }
+
+    /// `key` must determine the shape. `make_shape` is called only for a key that is new at this scale.
+    pub fn get_or_build(
         &mut self,
-        makings: &impl Serialize,
+        key: &impl Serialize,
         scale: Vec3,
-        allowance: &Allowance,
-        shape: impl FnOnce() -> Result<ShapeDesc>,
+        make_shape: impl FnOnce() -> Result<ShapeDesc>,
     ) -> Result<Geometry> {
-        let key = ContentHash::of(&(makings, scale));
-        if let Some(geometry) = self.0.get(&key) {
+        let key = ContentHash::of(&(key, scale));
+        if let Some(geometry) = self.geometries.get(&key) {
             return Ok(geometry.clone());
         }
-        let shape = shape()?.scaled(scale);
-        // What Parry builds on them is many times their own size.
-        allowance.spend(match &shape {
+        let shape = make_shape()?.scaled(scale);
+        // The acceleration structures of a mesh or a hull are many times the size of its description.
+        self.budget.reserve_words(match &shape {
             ShapeDesc::Mesh { triangles, .. } => 40 * triangles.len(),
             ShapeDesc::Hull { points } => 8 * points.len(),
             _ => 0,
         })?;
-        Ok(self.0.entry(key).or_insert(Geometry::new(shape)?).clone())
+        let geometry = Geometry::new(shape)?;
+        self.geometries.insert(key, geometry.clone());
+        Ok(geometry)
     }
 }
 
-/// One shape from primitives in their places.
-pub(crate) fn merge<'a>(
-    parts: impl IntoIterator<Item = (&'a Primitive, Affine3A)>,
+/// One shape from several primitives, each with its transform.
+pub(crate) fn merge_primitives<'a>(
+    primitives: impl IntoIterator<Item = (&'a Primitive, Affine3A)>,
     fit: Fit,
-    allowance: &Allowance,
+    budget: &MemoryBudget,
 ) -> Result<ShapeDesc> {
-    let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
-    for (Primitive { mesh, .. }, matrix) in parts {
-        allowance.spend(mesh.index_count() + 3 * mesh.positions.len())?;
+    let mut vertices = Vec::new();
+    let mut triangles = Vec::new();
+    for (Primitive { mesh, .. }, matrix) in primitives {
+        budget.reserve_words(mesh.index_count() + 3 * mesh.positions.len())?;
         // Primitives may share one long list of vertices; only those in use belong to the shape.
-        let mut places = vec![None; mesh.positions.len()];
-        let mut place = |corner: u32| {
-            *places[corner as usize].get_or_insert_with(|| {
-                vertices.push(matrix.transform_point3(mesh.positions[corner as usize]));
+        let mut remap = vec![None; mesh.positions.len()];
+        let mut add_vertex = |vertex: u32| {
+            *remap[vertex as usize].get_or_insert_with(|| {
+                vertices.push(matrix.transform_point3(mesh.positions[vertex as usize]));
                 vertices.len() as u32 - 1
             })
         };
-        triangles.extend(mesh.triangles().map(|triangle| triangle.map(&mut place)));
-        (3 * mesh.triangles().len()..mesh.index_count()).for_each(|loose| _ = place(mesh.index(loose)));
+        triangles.extend(mesh.triangles().map(|triangle| triangle.map(&mut add_vertex)));
+        // Vertices in no triangle, such as those of points and lines, still count towards a hull.
+        for index in 3 * mesh.triangles().len()..mesh.index_count() {
+            add_vertex(mesh.index(index));
+        }
     }
     Ok(match fit {
         Fit::Mesh => ShapeDesc::Mesh { vertices, triangles },
@@ -75,19 +86,25 @@ pub(crate) fn merge<'a>(
 }
 
 impl Scene {
-    /// Gives each of these nodes a collider from its own triangles, if it has any. Equal ones share a geometry.
-    pub(crate) fn fit_colliders(&mut self, nodes: &[(usize, Fit)], allowance: &Allowance) -> Result<()> {
-        let (placements, mut built) = (if nodes.is_empty() { Vec::new() } else { self.placements() }, Built::default());
-        for &(place, fit) in nodes {
-            let solid = |mesh: usize| self.meshes[mesh].iter().filter(|part| part.mesh.triangles().len() > 0);
-            let Some(mesh) = self.nodes[place].mesh.filter(|&mesh| solid(mesh).next().is_some()) else { continue };
-            let collider = SceneCollider::new(placements[place].scale, ColliderDesc::default(), |scale| {
-                built.get(&(mesh, fit), scale, allowance, || {
-                    merge(solid(mesh).map(|part| (part, Affine3A::IDENTITY)), fit, allowance)
-                })
-            });
-            let collider = collider.within(|| self.describe(place))?;
-            self.nodes[place].colliders.push(collider);
+    /// Gives each of these nodes a collider from its own triangles, if it has any. Equal colliders share a geometry.
+    pub(crate) fn fit_colliders(&mut self, nodes: &[(usize, Fit)], budget: &MemoryBudget) -> Result<()> {
+        if nodes.is_empty() {
+            return Ok(());
+        }
+        let placements = self.placements();
+        let mut geometries = GeometryCache::new(budget);
+        for &(node, fit) in nodes {
+            let Some(mesh) = self.nodes[node].mesh else { continue };
+            let has_triangles = |primitive: &&Primitive| primitive.mesh.triangles().len() > 0;
+            let mut primitives = self.meshes[mesh].iter().filter(has_triangles).peekable();
+            if primitives.peek().is_none() {
+                continue;
+            }
+            let merge = || merge_primitives(primitives.map(|primitive| (primitive, Affine3A::IDENTITY)), fit, budget);
+            let build = |scale| geometries.get_or_build(&(mesh, fit), scale, merge);
+            let collider = SceneCollider::new(placements[node].scale, ColliderDesc::default(), build)
+                .within(|| self.describe(node))?;
+            self.nodes[node].colliders.push(collider);
         }
         Ok(())
     }

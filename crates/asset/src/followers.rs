@@ -2,38 +2,55 @@
 
 use ridge_data::{BodyDesc, BodyKind, Clip, Property};
 
-use crate::{Scene, SceneBody};
+use crate::scene::{Scene, SceneBody};
 
 impl Scene {
-    /// For each node, the nearest at or above it that is `wanted`.
-    fn nearest(&self, wanted: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
-        let mut at = 0..;
-        self.accumulate(|above, _| at.next().filter(|&at| wanted(at)).or(above.flatten()))
+    /// For each node, the nearest node at or above it that `matches`.
+    fn nearest(&self, matches: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
+        let mut nearest: Vec<Option<usize>> = Vec::with_capacity(self.nodes.len());
+        for (index, node) in self.nodes.iter().enumerate() {
+            let above = node.parent.and_then(|parent| nearest[parent as usize]);
+            nearest.push(if matches(index) { Some(index) } else { above });
+        }
+        nearest
     }
 
-    /// For each node, the nearest at or above it that one of the clips moves.
+    /// For each node, the nearest node at or above it that one of the clips moves.
     fn moved_by(&self, clips: &[Clip]) -> Vec<Option<usize>> {
-        let mut moved = vec![false; self.nodes.len()];
-        let channels =
-            clips.iter().flat_map(|clip| &clip.channels).filter(|channel| channel.property != Property::Weights);
-        channels.for_each(|channel| moved[channel.node as usize] = true);
-        self.nearest(|at| moved[at])
+        let mut is_moved = vec![false; self.nodes.len()];
+        for channel in clips.iter().flat_map(|clip| &clip.channels) {
+            if channel.property != Property::Weights {
+                is_moved[channel.node as usize] = true;
+            }
+        }
+        self.nearest(|node| is_moved[node])
     }
 
-    /// An animated collider needs a kinematic body to push things with, and a joined static one needs a static body,
-    /// so that it does not collide with what it is joined to.
+    /// Adds the bodies that [follow](SceneBody::follows) their nodes. An animated collider needs a kinematic body to
+    /// push things with. A static collider with a joint needs a static body, so that it does not collide with what it
+    /// is joined to.
     pub(crate) fn add_followers(&mut self) {
         let follower = |desc| SceneBody { desc, follows: true, ..SceneBody::default() };
-        let (bodies, moved) = (self.nearest(|at| self.nodes[at].body.is_some()), self.moved_by(&self.clips));
-        let joined: Vec<usize> = self.joints.iter().flat_map(|joint| joint.nodes).map(|node| node as usize).collect();
-        let solid: Vec<usize> = (0..self.nodes.len()).filter(|&at| !self.nodes[at].colliders.is_empty()).collect();
-        for mover in solid.iter().chain(&joined).filter(|&&at| bodies[at].is_none()).filter_map(|&at| moved[at]) {
-            self.nodes[mover].body = Some(follower(BodyDesc::KINEMATIC));
+        let jointed: Vec<usize> = self.joints.iter().flat_map(|joint| joint.nodes).map(|node| node as usize).collect();
+        let colliding: Vec<usize> =
+            (0..self.nodes.len()).filter(|&node| !self.nodes[node].colliders.is_empty()).collect();
+
+        let nearest_body = self.nearest(|node| self.nodes[node].body.is_some());
+        let nearest_animated = self.moved_by(&self.clips);
+        for &node in colliding.iter().chain(&jointed) {
+            if nearest_body[node].is_none()
+                && let Some(animated) = nearest_animated[node]
+            {
+                self.nodes[animated].body = Some(follower(BodyDesc::KINEMATIC));
+            }
         }
-        let (bodies, solid) =
-            (self.nearest(|at| self.nodes[at].body.is_some()), self.nearest(|at| !self.nodes[at].colliders.is_empty()));
-        for at in joined.into_iter().filter(|&at| bodies[at].is_none()) {
-            self.nodes[solid[at].unwrap_or(at)].body = Some(follower(BodyDesc::STATIC));
+
+        let nearest_body = self.nearest(|node| self.nodes[node].body.is_some());
+        let nearest_collider = self.nearest(|node| !self.nodes[node].colliders.is_empty());
+        for node in jointed {
+            if nearest_body[node].is_none() {
+                self.nodes[nearest_collider[node].unwrap_or(node)].body = Some(follower(BodyDesc::STATIC));
+            }
         }
     }
 

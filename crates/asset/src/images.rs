@@ -1,105 +1,139 @@
+//! Decoding image files into textures and panoramas, within limits on their size.
+
 use std::io::Cursor;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use image::{DynamicImage, ImageDecoder, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
 use ridge_data::{ColorSpace, Invalid, Panorama, TextureDesc, Vec3, require};
 
 use crate::error::Result;
+use crate::source::refuse_placeholder;
 
 /// The most pixels along a side of an image, which is also the most that GPUs take.
 const MAX_SIDE: u32 = 16_384;
+/// 128 images of 4,096 a side, which take 11 GiB with their mipmaps.
+const MAX_SCENE_PIXELS: u64 = 1 << 31;
 
-/// The pixels that the images of one scene have been found to have.
+/// Counts the pixels of one scene's images, which are decoded on several threads.
 #[derive(Default)]
-pub(crate) struct Pixels(AtomicU64);
+pub(crate) struct PixelBudget {
+    used: AtomicU64,
+}
 
-impl Pixels {
-    /// 128 images of 4,096 a side, which take 11 GiB with their mipmaps.
-    const MOST: u64 = 1 << 31;
-
-    /// Counts an image, before it is decoded.
-    fn add(&self, (width, height): (u32, u32)) -> Result<()> {
-        require!(width.max(height) <= MAX_SIDE, "it is over the limit of {MAX_SIDE} pixels a side");
-        let own = u64::from(width) * u64::from(height);
+impl PixelBudget {
+    /// Counts an image that is about to be decoded.
+    fn reserve(&self, width: u32, height: u32) -> Result<()> {
         require!(
-            self.0.fetch_add(own, Relaxed) + own <= Self::MOST,
-            "it passes the limit of {} pixels in a scene",
-            Self::MOST
+            width.max(height) <= MAX_SIDE,
+            OverLimit,
+            "it is {width} × {height} pixels; the limit for an image is {MAX_SIDE} a side"
+        );
+        let pixels = u64::from(width) * u64::from(height);
+        let total = self.used.fetch_add(pixels, Relaxed) + pixels;
+        require!(
+            total <= MAX_SCENE_PIXELS,
+            OverLimit,
+            "the scene's images have at least {total} pixels; the limit for a scene is {MAX_SCENE_PIXELS}"
         );
         Ok(())
     }
 }
 
 /// Decodes PNG, JPEG, WebP or KTX2, by its content and whatever it is called, with mipmaps.
-pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace, total: &Pixels) -> Result<TextureDesc> {
+pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace, budget: &PixelBudget) -> Result<TextureDesc> {
     if bytes.starts_with(b"\xABKTX 20") {
-        return transcode(bytes, color_space, total);
+        return transcode_ktx2(bytes, color_space, budget);
     }
-    let pixels = decode(bytes, total)?.into_rgba8();
+    let pixels = decode_image(bytes, budget)?.into_rgba8();
     TextureDesc::new(pixels.width(), pixels.height(), color_space, pixels.into_raw())
 }
 
-/// Basis Universal. The file's own mipmaps are kept, if it has any.
-#[cfg(feature = "ktx2")]
-fn transcode(bytes: &[u8], color_space: ColorSpace, total: &Pixels) -> Result<TextureDesc> {
-    let refuse = |cause| Invalid(format!("it is a KTX2 file that is damaged or is not Basis Universal ({cause:?})"));
-    let file = basisu::Transcoder::new(bytes).map_err(refuse)?;
-    let (width, height) = file.base_dimensions();
-    total.add((width, height))?;
-    // The decoder allocates whatever the index says that a level inflates to. A block of 4 × 4 takes at most 16 bytes.
-    let most = 16 * u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
-    let index =
-        bytes.get(80..).unwrap_or_default().as_chunks::<8>().0.chunks_exact(3).take(file.level_count() as usize);
-    let plausible = index.into_iter().all(|entry| u64::from_le_bytes(entry[2]) <= most);
-    require!(plausible, "it is a KTX2 file whose levels are larger than one image of {width} × {height}");
-    let level = |level| file.transcode(level, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE).map_err(refuse);
-    if file.level_count() <= 1 {
-        return TextureDesc::new(width, height, color_space, level(0)?);
+pub(crate) fn decode_panorama(bytes: &[u8]) -> Result<Panorama> {
+    let DynamicImage::ImageRgb32F(image) = decode_image(bytes, &PixelBudget::default())? else {
+        return Err(Invalid::bad_file("it is not a Radiance HDR image"));
+    };
+    let panorama = Panorama { width: image.width(), pixels: image.pixels().map(|pixel| Vec3::from(pixel.0)).collect() };
+    panorama.check().map_err(Invalid::blame_file)?;
+    Ok(panorama)
+}
+
+fn decode_image(bytes: &[u8], budget: &PixelBudget) -> Result<DynamicImage> {
+    refuse_placeholder(bytes)?;
+    require!(!is_truncated_jpeg(bytes), BadFile, "it is a truncated JPEG file");
+    let mut reader = ImageReader::new(Cursor::new(bytes))
+        .with_guessed_format()
+        .map_err(|cause| Invalid::bad_file(cause.to_string()))?;
+    let mut limits = Limits::default();
+    limits.max_image_width = Some(MAX_SIDE);
+    limits.max_image_height = Some(MAX_SIDE);
+    limits.max_alloc = Some(1 << 32);
+    reader.limits(limits);
+    let decoder = reader.into_decoder().map_err(decoder_error)?;
+    let (width, height) = decoder.dimensions();
+    budget.reserve(width, height)?;
+    DynamicImage::from_decoder(decoder).map_err(decoder_error)
+}
+
+fn decoder_error(cause: ImageError) -> Invalid {
+    match cause {
+        ImageError::Limits(_) => {
+            Invalid::over_limit(format!("it is too large; the limit for an image is {MAX_SIDE} pixels a side"))
+        }
+        _ => Invalid::bad_file(cause.to_string()),
     }
-    let levels = (0..file.level_count()).map(|at| level(at).map(Into::into)).collect::<Result<_>>()?;
-    let texture = TextureDesc { width, height, color_space, levels };
-    texture.check().map(|()| texture)
 }
 
-#[cfg(not(feature = "ktx2"))]
-fn transcode(_: &[u8], _: ColorSpace, _: &Pixels) -> Result<TextureDesc> {
-    Err(Invalid("it is KTX2: turn on ridge-asset's ktx2 feature, or load without_textures".into()))
-}
-
-/// Whether this is a JPEG file with no end to its picture. The decoder would fill the rest with grey.
-fn is_cut_jpeg(bytes: &[u8]) -> bool {
+/// Whether this is a JPEG file with no end-of-image marker. The decoder would fill the rest of it with grey.
+fn is_truncated_jpeg(bytes: &[u8]) -> bool {
     let Some(mut rest) = bytes.strip_prefix(b"\xFF\xD8") else { return false };
-    // The application segments may hold a whole thumbnail, with an end of its own.
+    // The application segments may hold a whole thumbnail, with an end marker of its own.
     while let [0xFF, 0xE0..=0xEF, high, low, ..] = *rest {
         rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
     }
     !rest.windows(2).rev().any(|marker| marker == b"\xFF\xD9")
 }
 
-fn decode(bytes: &[u8], total: &Pixels) -> Result<DynamicImage> {
-    crate::source::refuse_placeholder(bytes)?;
-    require!(!is_cut_jpeg(bytes), "it is a truncated JPEG file");
-    let mut reader =
-        ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|cause| Invalid(cause.to_string()))?;
-    let mut limits = Limits::default();
-    (limits.max_image_width, limits.max_image_height, limits.max_alloc) =
-        (Some(MAX_SIDE), Some(MAX_SIDE), Some(1 << 32));
-    reader.limits(limits);
-    let refuse = |cause| match cause {
-        image::ImageError::Limits(_) => Invalid(format!("it is over the limit of {MAX_SIDE} pixels a side")),
-        _ => Invalid(cause.to_string()),
-    };
-    let decoder = reader.into_decoder().map_err(refuse)?;
-    total.add(decoder.dimensions())?;
-    DynamicImage::from_decoder(decoder).map_err(refuse)
+/// Transcodes Basis Universal to RGBA. The file's own mipmaps are kept, if it has any.
+#[cfg(feature = "ktx2")]
+fn transcode_ktx2(bytes: &[u8], color_space: ColorSpace, budget: &PixelBudget) -> Result<TextureDesc> {
+    let damaged =
+        |cause| Invalid::bad_file(format!("it is a KTX2 file that is damaged or is not Basis Universal ({cause:?})"));
+    let file = basisu::Transcoder::new(bytes).map_err(damaged)?;
+    let (width, height) = file.base_dimensions();
+    budget.reserve(width, height)?;
+    check_level_index(bytes, file.level_count() as usize, width, height)?;
+    let transcode = |level| file.transcode(level, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE);
+    if file.level_count() <= 1 {
+        return TextureDesc::new(width, height, color_space, transcode(0).map_err(damaged)?);
+    }
+    let mut texture = TextureDesc { width, height, color_space, levels: Vec::new() };
+    for level in 0..file.level_count() {
+        texture.levels.push(transcode(level).map_err(damaged)?.into());
+    }
+    texture.check()?;
+    Ok(texture)
 }
 
-pub(crate) fn decode_panorama(bytes: &[u8]) -> Result<Panorama> {
-    let image = decode(bytes, &Pixels::default())?;
-    require!(matches!(image, DynamicImage::ImageRgb32F(_)), "it is not a Radiance HDR image");
-    let panorama = Panorama {
-        width: image.width(),
-        pixels: image.into_rgb32f().pixels().map(|pixel| Vec3::from(pixel.0)).collect(),
-    };
-    panorama.check().map(|()| panorama)
+/// The transcoder allocates whatever the level index says that a level inflates to, so that is checked first.
+#[cfg(feature = "ktx2")]
+fn check_level_index(bytes: &[u8], level_count: usize, width: u32, height: u32) -> Result<()> {
+    const LEVEL_INDEX_OFFSET: usize = 80;
+    // A block of 4 × 4 pixels takes at most 16 bytes.
+    let max_level_bytes = 16 * u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
+    let (fields, _) = bytes.get(LEVEL_INDEX_OFFSET..).unwrap_or_default().as_chunks::<8>();
+    let (entries, _) = fields.as_chunks::<3>();
+    for &[_offset, _length, uncompressed_length] in entries.iter().take(level_count) {
+        require!(
+            u64::from_le_bytes(uncompressed_length) <= max_level_bytes,
+            BadFile,
+            "it is a KTX2 file whose levels are larger than one image of {width} × {height}"
+        );
+    }
+    Ok(())
+}
+
+#[cfg(not(feature = "ktx2"))]
+fn transcode_ktx2(_: &[u8], _: ColorSpace, _: &PixelBudget) -> Result<TextureDesc> {
+    let message = "it is KTX2: turn on ridge-asset's ktx2 feature, or load without_textures";
+    Err(Invalid::new(ridge_data::ErrorKind::Unavailable, message))
 }

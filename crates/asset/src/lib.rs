@@ -9,9 +9,10 @@
 //! # Ok::<(), ridge_asset::AssetError>(())
 //! ```
 
-mod allowance;
+mod asset;
 mod assets;
 mod bare;
+mod budget;
 mod builder;
 mod cache;
 mod compiled;
@@ -20,19 +21,23 @@ mod fitting;
 mod followers;
 mod gltf;
 mod images;
+mod lock;
 mod memory;
 mod node_data;
+mod options;
 mod records;
 mod scene;
 mod source;
 mod template;
 mod validation;
+mod watcher;
 
-pub use assets::{Asset, Assets};
+pub use asset::Asset;
+pub use assets::Assets;
 pub use bare::BareScene;
 pub use builder::SceneBuilder;
 pub use bytes::Bytes;
-pub use cache::{Claim, Reloaded, Request, Revision, Watcher};
+pub use cache::{Claim, Request, Revision};
 pub use error::AssetError;
 pub use fitting::Fit;
 pub use memory::Memory;
@@ -40,3 +45,4 @@ pub use node_data::NodeData;
 pub use scene::{Primitive, Scene, SceneBody, SceneCollider, SceneJoint, SceneNode, SceneStage, Skin, Sky, Variant};
 pub use source::Source;
 pub use template::{Template, WeakTemplate};
+pub use watcher::{Reloaded, Watcher};

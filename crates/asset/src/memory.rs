@@ -1,3 +1,5 @@
+//! A source whose files are in memory.
+
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -5,43 +7,48 @@ use std::sync::Mutex;
 
 use bytes::Bytes;
 
-use crate::Source;
-use crate::cache::lock;
-use crate::source::tidy;
+use crate::lock::lock;
+use crate::source::{Source, cache_path};
 
 /// Files that you hand over, such as downloads. Share it with [`Assets::from_source`](crate::Assets::from_source)
 /// through an `Arc`, and a [`Watcher`](crate::Watcher) sees each new version.
 #[derive(Default)]
-pub struct Memory(Mutex<Files>);
+pub struct Memory(Mutex<MemoryFiles>);
 
 #[derive(Default)]
-struct Files {
-    /// Each with a stamp that no other version has had.
-    by_path: BTreeMap<PathBuf, (Bytes, u64)>,
+struct MemoryFiles {
+    by_path: BTreeMap<PathBuf, MemoryFile>,
     last_stamp: u64,
+}
+
+struct MemoryFile {
+    contents: Bytes,
+    /// No other version of any file has had this stamp.
+    stamp: u64,
 }
 
 impl Memory {
     /// Adds a file, or a new version of one.
     pub fn insert(&self, path: impl AsRef<Path>, contents: impl Into<Bytes>) {
-        let Files { by_path, last_stamp } = &mut *lock(&self.0);
-        *last_stamp += 1;
-        by_path.insert(tidy(path.as_ref()), (contents.into(), *last_stamp));
+        let mut files = lock(&self.0);
+        files.last_stamp += 1;
+        let file = MemoryFile { contents: contents.into(), stamp: files.last_stamp };
+        files.by_path.insert(cache_path(path.as_ref()), file);
     }
 
     /// Forgets a file, and says whether there was one. What was loaded from it stays.
     pub fn remove(&self, path: impl AsRef<Path>) -> bool {
-        lock(&self.0).by_path.remove(&tidy(path.as_ref())).is_some()
+        lock(&self.0).by_path.remove(&cache_path(path.as_ref())).is_some()
     }
 }
 
 impl Source for Memory {
     fn read(&self, path: &Path) -> io::Result<Bytes> {
         let missing = || io::Error::new(io::ErrorKind::NotFound, "no file of this name has been added");
-        lock(&self.0).by_path.get(path).map(|file| file.0.clone()).ok_or_else(missing)
+        lock(&self.0).by_path.get(path).map(|file| file.contents.clone()).ok_or_else(missing)
     }
 
     fn stamp(&self, path: &Path) -> u64 {
-        lock(&self.0).by_path.get(path).map_or(0, |file| file.1)
+        lock(&self.0).by_path.get(path).map_or(0, |file| file.stamp)
     }
 }

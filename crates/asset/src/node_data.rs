@@ -1,3 +1,5 @@
+//! A node's `extras` and unknown extensions.
+
 use std::collections::BTreeMap;
 
 use ridge_data::Invalid;
@@ -25,13 +27,19 @@ impl NodeData {
     }
 }
 
-fn parse<T: DeserializeOwned>(fields: &BTreeMap<String, String>, what: &str, name: &str) -> Result<Option<T>, Invalid> {
+/// Reads the field `name` of `fields`, which messages call `group`.
+fn parse<T: DeserializeOwned>(
+    fields: &BTreeMap<String, String>,
+    group: &str,
+    name: &str,
+) -> Result<Option<T>, Invalid> {
     let Some(text) = fields.get(name) else { return Ok(None) };
-    // Through a value, so that a message gives the field and not a line and column of this fragment.
-    let value: serde_json::Value =
-        serde_json::from_str(text).map_err(|cause| Invalid(format!("in its {what}, {name} is not JSON: {cause}")))?;
+    // The text is parsed to a value first, so that an error gives the field and not a line and column of the fragment.
+    let value: serde_json::Value = serde_json::from_str(text)
+        .map_err(|cause| Invalid::bad_file(format!("in its {group}, {name} is not JSON: {cause}")))?;
     serde_path_to_error::deserialize(value).map(Some).map_err(|cause| {
-        let inner = cause.path().iter().next().map_or(String::new(), |_| format!(".{}", cause.path()));
-        Invalid(format!("in its {what}, {name}{inner}: {}", cause.inner()))
+        let is_nested = cause.path().iter().next().is_some();
+        let field = if is_nested { format!("{name}.{}", cause.path()) } else { name.into() };
+        Invalid::bad_file(format!("in its {group}, {field}: {}", cause.inner()))
     })
 }

@@ -1,3 +1,5 @@
+//! The plain data of a scene: its nodes and what they refer to.
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -6,8 +8,8 @@ use ridge_data::{MeshDesc, NavMeshDesc, Panorama, ShapeDesc, TextureDesc, Transf
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
-use crate::NodeData;
 use crate::error::Result;
+use crate::node_data::NodeData;
 
 /// A mesh with its material.
 #[derive(Clone, Debug)]
@@ -132,7 +134,7 @@ pub struct SceneStage {
     pub camera: Option<u32>,
 }
 
-/// All that a file describes. Nodes are named by their place in `nodes`, where a parent comes before its children.
+/// All that a file describes. Nodes are named by their index in `nodes`, where a parent comes before its children.
 #[derive(Clone, Debug, Default)]
 #[allow(missing_docs, reason = "the types say it")]
 pub struct Scene {
@@ -163,49 +165,58 @@ pub struct Scene {
 impl Scene {
     /// Each node's transform in the scene's space, at rest.
     pub fn placements(&self) -> Vec<Transform> {
-        self.accumulate(|parent, node| {
-            parent.map_or(node.transform, |parent: Transform| parent.compose(node.transform))
+        self.accumulate(|parent: Option<Transform>, node| match parent {
+            Some(parent) => parent.compose(node.transform),
+            None => node.transform,
         })
     }
 
     /// The number of triangles drawn. A mesh counts once for each node that has it.
     pub fn triangles(&self) -> u64 {
-        let counts: Vec<u64> =
-            self.meshes.iter().map(|mesh| mesh.iter().map(|part| part.mesh.triangles().len() as u64).sum()).collect();
+        let triangles = |primitive: &Primitive| primitive.mesh.triangles().len() as u64;
+        let counts: Vec<u64> = self.meshes.iter().map(|mesh| mesh.iter().map(triangles).sum()).collect();
         self.nodes.iter().filter_map(|node| node.mesh).map(|mesh| counts[mesh]).sum()
     }
 
     /// The box round every vertex in use, at rest and undeformed.
     pub fn bounds(&self) -> Option<Bounds> {
         let matrices = self.accumulate(|parent, node| parent.unwrap_or(Affine3A::IDENTITY) * node.transform.matrix());
-        let (mut meshes, mut whole) = (BTreeMap::new(), None::<Bounds>);
-        for (parts, matrix) in
-            self.nodes.iter().zip(matrices).filter_map(|(node, matrix)| Some((&self.meshes[node.mesh?], matrix)))
-        {
-            for Primitive { mesh, .. } in parts {
-                let (own, points) = meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
+        let mut meshes = BTreeMap::new();
+        let mut total: Option<Bounds> = None;
+        for (node, matrix) in self.nodes.iter().zip(matrices) {
+            let Some(mesh) = node.mesh else { continue };
+            for Primitive { mesh, .. } in &self.meshes[mesh] {
+                let (local_bounds, points) = meshes.entry(Arc::as_ptr(mesh)).or_insert_with(|| {
                     let points = mesh.positions_in_use();
                     (Bounds::of(points.iter().copied()), points)
                 });
-                // Most copies of a mesh lie well within what is known, and their vertices need not be looked at.
-                if own.is_some_and(|own| whole.is_none_or(|whole| whole.union(own.transformed(&matrix)) != whole)) {
-                    let placed = Bounds::of(points.iter().map(|&point| matrix.transform_point3(point)));
-                    whole = whole.into_iter().chain(placed).reduce(Bounds::union);
+                let Some(local_bounds) = local_bounds else { continue };
+                // Most copies of a mesh lie well within the box so far, and their vertices need not be transformed.
+                if total.is_some_and(|total| total.union(local_bounds.transformed(&matrix)) == total) {
+                    continue;
+                }
+                if let Some(exact) = Bounds::of(points.iter().map(|&point| matrix.transform_point3(point))) {
+                    total = Some(total.map_or(exact, |total| total.union(exact)));
                 }
             }
         }
-        whole
+        total
     }
 
     /// Whether it has anything beyond what is [simulated](Scene::bare).
     pub fn has_looks(&self) -> bool {
-        let shows = |node: &SceneNode| node.mesh.is_some() || node.light.is_some() || node.camera.is_some();
-        self.nodes.iter().any(|node| shows(node) || node.data.is_some())
+        let is_visual = |node: &SceneNode| node.mesh.is_some() || node.light.is_some() || node.camera.is_some();
+        self.nodes.iter().any(|node| is_visual(node) || node.data.is_some())
     }
 
     /// A node's index in the file and its name, for messages.
-    pub fn describe(&self, at: usize) -> String {
-        describe(&self.nodes[at], at)
+    pub fn describe(&self, index: usize) -> String {
+        let node = &self.nodes[index];
+        let file_index = node.index.map_or(index, |file_index| file_index as usize);
+        match &node.name {
+            Some(name) => format!("node {file_index} {name:?}"),
+            None => format!("node {file_index}"),
+        }
     }
 
     /// The geometry of each collider.
@@ -216,12 +227,15 @@ impl Scene {
     /// A value for each node, from that of its parent.
     pub fn accumulate<T: Copy>(&self, mut step: impl FnMut(Option<T>, &SceneNode) -> T) -> Vec<T> {
         let mut values = Vec::with_capacity(self.nodes.len());
-        self.nodes.iter().for_each(|node| values.push(step(node.parent.map(|parent| values[parent as usize]), node)));
+        for node in &self.nodes {
+            let parent_value = node.parent.map(|parent| values[parent as usize]);
+            values.push(step(parent_value, node));
+        }
         values
     }
-}
 
-pub(crate) fn describe(node: &SceneNode, at: usize) -> String {
-    let index = node.index.map_or(at, |index| index as usize);
-    node.name.as_ref().map_or(format!("node {index}"), |name| format!("node {index} {name:?}"))
+    /// A node and then each of its ancestors, up to its root.
+    pub(crate) fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent.map(|parent| parent as usize))
+    }
 }

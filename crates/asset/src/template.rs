@@ -1,3 +1,5 @@
+//! Templates: checked, immutable scenes, and the templates that are derived from them.
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
@@ -7,50 +9,58 @@ use ridge_data::{ContentHash, Invalid, MeshDesc, Panorama, TextureDesc};
 use ridge_physics::Geometry;
 use serde::Serialize;
 
-use crate::allowance::Allowance;
-use crate::{BareScene, Claim, Fit, Revision, Scene};
+use crate::bare::BareScene;
+use crate::budget::MemoryBudget;
+use crate::cache::{Claim, Revision};
+use crate::fitting::Fit;
+use crate::scene::Scene;
 
 /// A [`Scene`] that has been checked and can no longer change. Clones share it, and worlds and snapshots hold it.
 ///
 /// It is a claim on the files that it came from, which the cache keeps until the last clone is dropped.
 #[derive(Clone)]
-pub struct Template(pub(crate) Claim<Sealed>);
+pub struct Template(pub(crate) Claim<TemplateData>);
 
-pub(crate) struct Sealed {
+/// A checked scene, with what is worked out from it once.
+pub(crate) struct TemplateData {
     scene: Scene,
     hash: ContentHash,
     /// For each clip.
     driven: Vec<Vec<u32>>,
-    /// The skins that each joint is in, and the nodes that have each skin.
-    skins_of: BTreeMap<u32, Vec<usize>>,
-    wearers: Vec<Vec<u32>>,
-    physical: bool,
-    origin: Origin,
+    /// For each node that is a joint, the skins that it is in.
+    skins_by_joint: BTreeMap<u32, Vec<usize>>,
+    /// For each skin, the nodes that use it.
+    nodes_by_skin: Vec<Vec<u32>>,
+    has_physics: bool,
+    origin: TemplateOrigin,
 }
 
 /// What a template was made from, and keeps in the cache.
-pub(crate) enum Origin {
-    Parts(Parts),
+enum TemplateOrigin {
+    /// A file, or code.
+    Original(SharedAssets),
     Derived(Template, Derivation),
 }
 
 /// The assets that a scene may share with others.
 #[derive(Default)]
-pub(crate) struct Parts {
+pub(crate) struct SharedAssets {
     /// One for each texture, or none.
     pub images: Vec<Claim<TextureDesc>>,
     #[allow(dead_code, reason = "they are only held")]
     pub meshes: Vec<Claim<Arc<MeshDesc>>>,
+    #[allow(dead_code, reason = "it is only held")]
     pub panorama: Option<Claim<Panorama>>,
 }
 
-pub(crate) enum Derivation {
+/// How one template was made from another, so that a reload can do the same again.
+enum Derivation {
     Colliders(Fit),
     Variant(String),
 }
 
 /// Tells whether a [`Template`] is still held, without holding it. While this lives, no other takes its identity.
-pub struct WeakTemplate(Weak<Sealed>);
+pub struct WeakTemplate(Weak<TemplateData>);
 
 impl WeakTemplate {
     /// Whether any clone of the template is left, in a world, a snapshot or anywhere else.
@@ -59,91 +69,114 @@ impl WeakTemplate {
     }
 }
 
-impl Sealed {
-    pub fn new(mut scene: Scene, origin: Origin) -> Result<Self, Invalid> {
+impl TemplateData {
+    /// Checks all of a scene but its arrays, which the caller has checked.
+    pub fn new(scene: Scene, assets: SharedAssets) -> Result<Self, Invalid> {
+        Self::with_origin(scene, TemplateOrigin::Original(assets))
+    }
+
+    fn with_origin(mut scene: Scene, origin: TemplateOrigin) -> Result<Self, Invalid> {
         scene.check()?;
         scene.add_followers();
-        let physical = scene.nodes.iter().any(|node| node.body.is_some());
+        let has_bodies = scene.nodes.iter().any(|node| node.body.is_some());
         let driven =
-            scene.clips.iter().map(|clip| if physical { scene.nodes_driven_by(clip) } else { Vec::new() }).collect();
-        let (mut skins_of, mut wearers) = (BTreeMap::<_, Vec<_>>::new(), vec![Vec::new(); scene.skins.len()]);
-        for (at, skin) in scene.skins.iter().enumerate() {
-            skin.joints.iter().for_each(|joint| skins_of.entry(joint.0).or_default().push(at));
+            scene.clips.iter().map(|clip| if has_bodies { scene.nodes_driven_by(clip) } else { Vec::new() }).collect();
+        let mut skins_by_joint: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
+        for (index, skin) in scene.skins.iter().enumerate() {
+            for &(joint, _) in &skin.joints {
+                skins_by_joint.entry(joint).or_default().push(index);
+            }
         }
-        scene
-            .nodes
-            .iter()
-            .zip(0..)
-            .filter_map(|(node, at)| Some((node.skin?, at)))
-            .for_each(|(skin, at)| wearers[skin].push(at));
-        let physical = physical || scene.nodes.iter().any(|node| !node.colliders.is_empty());
-        Ok(Self { hash: ContentHash::of(&scene.bare()), scene, physical, driven, skins_of, wearers, origin })
+        let mut nodes_by_skin = vec![Vec::new(); scene.skins.len()];
+        for (index, node) in scene.nodes.iter().enumerate() {
+            if let Some(skin) = node.skin {
+                nodes_by_skin[skin].push(index as u32);
+            }
+        }
+        let has_physics = has_bodies || scene.nodes.iter().any(|node| !node.colliders.is_empty());
+        let hash = ContentHash::of(&scene.bare());
+        Ok(Self { scene, hash, driven, skins_by_joint, nodes_by_skin, has_physics, origin })
     }
 }
 
 impl Template {
-    /// Checks a scene and seals it.
+    /// Checks a scene and makes it immutable.
     pub fn new(scene: Scene) -> Result<Self, Invalid> {
         scene.check_arrays()?;
-        Ok(Self(Sealed::new(scene, Origin::Parts(Parts::default()))?.into()))
+        Ok(Self(TemplateData::new(scene, SharedAssets::default())?.into()))
     }
 
     /// This scene with a collider for each mesh that has none at or above its node. Spawn the result many times, as
     /// building them is slow.
     pub fn with_colliders(&self, fit: Fit) -> Result<Self, Invalid> {
         let mut scene = Scene::clone(self);
-        // Which nodes need a following body depends on the colliders, so sealing works that out again.
-        scene.nodes.iter_mut().for_each(|node| node.body = node.body.filter(|body| !body.follows));
-        let solid = scene.accumulate(|above, node| {
-            above == Some(true) || node.colliders.iter().any(|collider| !collider.desc.sensor)
+        // Which nodes need a following body depends on the colliders, so the new template works that out again.
+        for node in &mut scene.nodes {
+            node.body = node.body.filter(|body| !body.follows);
+        }
+        let is_solid = scene.accumulate(|parent_is_solid, node| {
+            parent_is_solid == Some(true) || node.colliders.iter().any(|collider| !collider.desc.sensor)
         });
-        let bare: Vec<_> = (0..solid.len()).filter(|&place| !solid[place]).map(|place| (place, fit)).collect();
-        let meshes: BTreeMap<_, _> =
-            self.meshes.iter().flatten().map(|part| (Arc::as_ptr(&part.mesh), &part.mesh)).collect();
-        let bytes = meshes.values().map(|mesh| size_of_val(&*mesh.positions) + 4 * mesh.index_count()).sum();
-        scene.fit_colliders(&bare, &Allowance::for_bytes(bytes))?;
+        let to_fit: Vec<_> = (0..scene.nodes.len()).filter(|&node| !is_solid[node]).map(|node| (node, fit)).collect();
+        let distinct_meshes: BTreeMap<_, _> =
+            self.meshes.iter().flatten().map(|primitive| (Arc::as_ptr(&primitive.mesh), &primitive.mesh)).collect();
+        let bytes = distinct_meshes.values().map(|mesh| size_of_val(&*mesh.positions) + 4 * mesh.index_count()).sum();
+        scene.fit_colliders(&to_fit, &MemoryBudget::for_bytes(bytes))?;
         self.derive(scene, Derivation::Colliders(fit))
     }
 
     /// This scene in the materials of one of its [variants](Scene::variants). It shares the meshes and textures, and
     /// has the same hash.
     pub fn with_variant(&self, name: &str) -> Result<Self, Invalid> {
-        if let Origin::Derived(base, Derivation::Variant(_)) = &self.0.origin {
+        if let TemplateOrigin::Derived(base, Derivation::Variant(_)) = &self.0.origin {
             return base.with_variant(name);
         }
         let variant = self.variants.iter().find(|variant| variant.name == name).ok_or_else(|| {
             let names: Vec<_> = self.variants.iter().map(|variant| &variant.name).collect();
-            Invalid(format!("it has no material variant {name:?}; it has {}: {names:?}", names.len()))
+            Invalid::not_found(format!("it has no material variant {name:?}; it has {}: {names:?}", names.len()))
         })?;
-        // It takes the place of any variant that this already has.
-        let plain = self.base().0;
-        let (label, meshes) = (format!("{}#{name}", plain.name).into(), plain.meshes.clone());
-        let mut scene = Scene { name: label, meshes, ..Scene::clone(self) };
-        variant.materials.iter().for_each(|(&(mesh, part), &material)| scene.meshes[mesh][part].material = material);
+        // The primitives start from the original's materials, so this variant replaces any earlier one.
+        let (original, _) = self.original();
+        let mut scene = Scene::clone(self);
+        scene.name = format!("{}#{name}", original.name).into();
+        scene.meshes = original.meshes.clone();
+        for (&(mesh, primitive), &material) in &variant.materials {
+            scene.meshes[mesh][primitive].material = material;
+        }
         self.derive(scene, Derivation::Variant(name.into()))
     }
 
     /// What this template becomes, if `newer` is another version of the scene that it was made from. Fitted colliders
     /// and a variant are applied again. Scenes that are not from a cache are matched by name.
     pub fn reloaded(&self, newer: &Self) -> Option<Result<Self, Invalid>> {
-        let (Origin::Derived(base, derivation), Origin::Parts(_)) = (&self.0.origin, &newer.0.origin) else {
-            return self.is_version_of(newer).then(|| Ok(newer.clone()));
+        let newer_is_original = matches!(newer.0.origin, TemplateOrigin::Original(_));
+        let (base, derivation) = match &self.0.origin {
+            TemplateOrigin::Derived(base, derivation) if newer_is_original => (base, derivation),
+            _ => return self.is_version_of(newer).then(|| Ok(newer.clone())),
         };
-        Some(base.reloaded(newer)?.and_then(|reloaded| match derivation {
-            _ if reloaded.identity() == base.identity() => Ok(self.clone()),
-            Derivation::Colliders(fit) => reloaded.with_colliders(*fit),
-            Derivation::Variant(name) => reloaded.with_variant(name),
-        }))
+        let new_base = match base.reloaded(newer)? {
+            Ok(new_base) => new_base,
+            Err(cause) => return Some(Err(cause)),
+        };
+        if new_base.identity() == base.identity() {
+            return Some(Ok(self.clone()));
+        }
+        Some(match derivation {
+            Derivation::Colliders(fit) => new_base.with_colliders(*fit),
+            Derivation::Variant(name) => new_base.with_variant(name),
+        })
     }
 
     /// Which version of which file it comes from, unless it was made in code.
     pub fn revision(&self) -> Option<Revision> {
-        self.base().0.0.revision()
+        let (Self(claim), _) = self.original();
+        claim.revision()
     }
 
     /// The same for one of its textures, which other scenes may share.
     pub fn texture_revision(&self, texture: usize) -> Option<Revision> {
-        self.base().1.images.get(texture)?.revision()
+        let (_, assets) = self.original();
+        assets.images.get(texture)?.revision()
     }
 
     /// The hash of all that can affect a simulation. Meshes, materials, lights and the file's name are not in it.
@@ -158,12 +191,13 @@ impl Template {
 
     /// The nodes whose skins a node is a joint of.
     pub fn deformed_by(&self, joint: u32) -> impl Iterator<Item = u32> {
-        self.0.skins_of.get(&joint).into_iter().flatten().flat_map(|&skin| &self.0.wearers[skin]).copied()
+        let skins = self.0.skins_by_joint.get(&joint).map_or(&[][..], Vec::as_slice);
+        skins.iter().flat_map(|&skin| &self.0.nodes_by_skin[skin]).copied()
     }
 
     /// Whether it has any body or collider.
     pub fn is_physical(&self) -> bool {
-        self.0.physical
+        self.0.has_physics
     }
 
     /// A way to learn when the last clone has gone.
@@ -178,19 +212,23 @@ impl Template {
     }
 
     fn derive(&self, scene: Scene, derivation: Derivation) -> Result<Self, Invalid> {
-        Ok(Self(Sealed::new(scene, Origin::Derived(self.clone(), derivation))?.into()))
+        Ok(Self(TemplateData::with_origin(scene, TemplateOrigin::Derived(self.clone(), derivation))?.into()))
     }
 
-    fn base(&self) -> (&Self, &Parts) {
+    /// The template at the start of this one's chain of derivations, and the assets that it holds.
+    fn original(&self) -> (&Self, &SharedAssets) {
         match &self.0.origin {
-            Origin::Parts(parts) => (self, parts),
-            Origin::Derived(base, _) => base.base(),
+            TemplateOrigin::Original(assets) => (self, assets),
+            TemplateOrigin::Derived(base, _) => base.original(),
         }
     }
 
     fn is_version_of(&self, other: &Self) -> bool {
-        let assets = self.revision().zip(other.revision());
-        self.name == other.name && assets.is_none_or(|(own, other)| own.asset == other.asset)
+        let same_asset = match (self.revision(), other.revision()) {
+            (Some(own), Some(other)) => own.asset == other.asset,
+            _ => true,
+        };
+        same_asset && self.name == other.name
     }
 }
 
@@ -209,7 +247,7 @@ impl fmt::Debug for Template {
     }
 }
 
-/// As its hash.
+/// A template serialises as its hash.
 impl Serialize for Template {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.hash().serialize(serializer)

@@ -1,107 +1,174 @@
 //! What a scene must satisfy to become a template.
 
-use ridge_data::{Affine3A, CameraDesc, Filter, Invalid, LightDesc, Number, Vec3, require};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use ridge_data::{Clip, Filter, MaterialDesc, Number, require};
 
 use crate::error::{Context, Result};
-use crate::scene::describe;
-use crate::{Scene, SceneStage, Sky};
+use crate::scene::{Scene, SceneStage, Sky};
 
 pub(crate) const MAX_NODES: usize = 4_000_000;
-/// Each skinned node is posed by its own copy of its joints.
+/// The limit on the joints of all skinned nodes together. Each such node is posed by its own copy of its joints.
 const MAX_POSED_JOINTS: usize = 1 << 24;
 
 pub(crate) fn check_node_count(count: usize) -> Result<()> {
-    require!(count <= MAX_NODES, "it has {count} nodes, and the limit is {MAX_NODES}");
+    require!(count <= MAX_NODES, OverLimit, "it has {count} nodes; the limit for a scene is {MAX_NODES}");
+    Ok(())
+}
+
+fn check_index(what: &str, index: usize, count: usize) -> Result<()> {
+    require!(index < count, "{what} {index} does not exist");
     Ok(())
 }
 
 impl Scene {
-    /// For a scene made in code. Those of a file are checked as they are read.
+    /// Checks the vertices and pixels of a scene that was made in code. Those of a file are checked as they are read.
     pub(crate) fn check_arrays(&self) -> Result<()> {
-        let mut seen = std::collections::BTreeSet::new();
-        for (at, parts) in self.meshes.iter().enumerate() {
-            let mut new = parts.iter().filter(|part| seen.insert(std::sync::Arc::as_ptr(&part.mesh)));
-            new.try_for_each(|part| part.mesh.check()).within(|| format!("mesh {at}"))?;
+        let mut checked = BTreeSet::new();
+        for (index, primitives) in self.meshes.iter().enumerate() {
+            for primitive in primitives {
+                if checked.insert(Arc::as_ptr(&primitive.mesh)) {
+                    primitive.mesh.check().within(|| format!("mesh {index}"))?;
+                }
+            }
         }
-        self.textures
-            .iter()
-            .zip(0..)
-            .try_for_each(|(texture, at)| texture.check().within(|| format!("texture {at}")))?;
-        self.stage.environment.as_ref().map_or(Ok(()), |sky| sky.check().within(|| "its environment"))
+        for (index, texture) in self.textures.iter().enumerate() {
+            texture.check().within(|| format!("texture {index}"))?;
+        }
+        if let Some(environment) = &self.stage.environment {
+            environment.check().within(|| "its environment")?;
+        }
+        Ok(())
     }
 
+    /// Checks every index and number outside the arrays, and normalises the nodes' rotations.
     pub(crate) fn check(&mut self) -> Result<()> {
-        let count = self.nodes.len();
-        check_node_count(count)?;
-        let (systems, most) = (self.systems.len(), Filter::NAMED_LAYERS);
-        require!(systems <= most, "it names {systems} collision systems, and the limit is {most}");
-        let exists = |what: &str, index: Option<usize>, count: usize| {
-            require!(index.is_none_or(|index| index < count), "{what} {} does not exist", index.unwrap_or_default());
-            Ok::<_, Invalid>(())
-        };
-        for (at, node) in self.nodes.iter_mut().enumerate() {
-            let mut check = || {
-                exists("earlier node", node.parent.map(|parent| parent as usize), at)?;
-                exists("mesh", node.mesh, self.meshes.len()).and(exists("skin", node.skin, self.skins.len()))?;
-                node.transform = node.transform.checked()?;
-                node.weights.finite("a morph weight")?;
-                node.light.map(LightDesc::checked).transpose()?;
-                node.camera.map(CameraDesc::checked).transpose()?;
-                node.body.map_or(Ok(()), |body| {
-                    body.desc.check().and([body.linear_velocity, body.angular_velocity].finite("a velocity"))
-                })?;
-                node.colliders.iter().try_for_each(|collider| {
-                    collider.desc.checked().and(collider.scale.abs().within(1e-20..=1e20, "a collider's scale"))
-                })
-            };
-            check().within(|| describe(node, at))?;
-        }
-        self.meshes
-            .iter()
-            .flatten()
-            .try_for_each(|part| exists("material", Some(part.material), self.materials.len()))?;
-        for (&(mesh, part), &material) in self.variants.iter().flat_map(|variant| &variant.materials) {
-            exists("primitive", Some(part), self.meshes.get(mesh).map_or(0, Vec::len))
-                .and(exists("material", Some(material), self.materials.len()))
-                .within(|| format!("a variant of mesh {mesh}"))?;
-        }
-        self.navigation.iter().try_for_each(|mesh| mesh.check())?;
-        let SceneStage { environment_intensity, sky, exposure, camera, .. } = self.stage;
-        let color = if let Some(Sky::Color(color)) = sky { color } else { Vec3::ZERO };
-        color
-            .not_negative("the sky's colour")
-            .and([environment_intensity, exposure].not_negative("the stage's intensity or exposure"))?;
-        exists("the stage's camera node", camera.map(|node| node as usize), count)?;
-        for (at, material) in self.materials.iter().enumerate() {
-            let maps =
-                material.maps.values().try_for_each(|map| exists("texture", Some(map.texture), self.textures.len()));
-            material.check().and(maps).within(|| format!("material {at}"))?;
-        }
-        let posed = self.nodes.iter().filter_map(|node| node.skin).map(|skin| self.skins[skin].joints.len());
-        let posed = posed.fold(0, usize::saturating_add);
+        check_node_count(self.nodes.len())?;
         require!(
-            posed <= MAX_POSED_JOINTS,
-            "its skinned nodes have {posed} joints between them, and the limit is {MAX_POSED_JOINTS}"
+            self.systems.len() <= Filter::NAMED_LAYERS,
+            OverLimit,
+            "it names {} collision systems; the limit for a scene is {}",
+            self.systems.len(),
+            Filter::NAMED_LAYERS
         );
-        let binds = self.skins.iter().flat_map(|skin| &skin.joints).map(|joint| &joint.1);
-        require!(binds.into_iter().all(Affine3A::is_finite), "an inverse bind matrix is not finite");
-        let joints = self.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.0);
-        let animated = self.clips.iter().flat_map(|clip| &clip.channels).map(|channel| channel.node);
-        let joined = self.joints.iter().flat_map(|joint| joint.nodes);
-        joints.chain(animated).chain(joined).try_for_each(|node| exists("node", Some(node as usize), count))?;
-        for (at, clip) in self.clips.iter().enumerate() {
-            require!(
-                clip.channels.is_sorted_by_key(|channel| channel.node),
-                "the channels of animation {at} are not in order of node"
-            );
-            clip.duration
-                .not_negative("a duration")
-                .and(clip.channels.iter().try_for_each(|channel| channel.check()))
-                .within(|| format!("animation {at}"))?;
+        for index in 0..self.nodes.len() {
+            self.check_node(index).within(|| self.describe(index))?;
+        }
+        self.check_primitives()?;
+        for mesh in &self.navigation {
+            mesh.check()?;
+        }
+        self.check_stage()?;
+        for (index, material) in self.materials.iter().enumerate() {
+            self.check_material(material).within(|| format!("material {index}"))?;
+        }
+        self.check_skins()?;
+        for (index, clip) in self.clips.iter().enumerate() {
+            self.check_clip(clip).within(|| format!("animation {index}"))?;
         }
         for joint in &self.joints {
-            let node = joint.nodes[0] as usize;
-            joint.desc.clone().checked().within(|| format!("the joint of {}", self.describe(node)))?;
+            for node in joint.nodes {
+                self.check_node_index(node)?;
+            }
+            joint
+                .desc
+                .clone()
+                .checked()
+                .within(|| format!("the joint of {}", self.describe(joint.nodes[0] as usize)))?;
+        }
+        Ok(())
+    }
+
+    fn check_node_index(&self, node: u32) -> Result<()> {
+        check_index("node", node as usize, self.nodes.len())
+    }
+
+    fn check_node(&mut self, index: usize) -> Result<()> {
+        let node = &mut self.nodes[index];
+        if let Some(parent) = node.parent {
+            require!((parent as usize) < index, "its parent, node {parent}, does not come before it");
+        }
+        if let Some(mesh) = node.mesh {
+            check_index("mesh", mesh, self.meshes.len())?;
+        }
+        if let Some(skin) = node.skin {
+            check_index("skin", skin, self.skins.len())?;
+        }
+        node.transform = node.transform.checked()?;
+        node.weights.finite("a morph weight")?;
+        if let Some(light) = node.light {
+            light.checked()?;
+        }
+        if let Some(camera) = node.camera {
+            camera.checked()?;
+        }
+        if let Some(body) = &node.body {
+            body.desc.check()?;
+            [body.linear_velocity, body.angular_velocity].finite("a velocity")?;
+        }
+        for collider in &node.colliders {
+            collider.desc.checked()?;
+            collider.scale.abs().within(1e-20..=1e20, "a collider's scale")?;
+        }
+        Ok(())
+    }
+
+    /// Checks the material of each primitive, in the scene itself and in each variant.
+    fn check_primitives(&self) -> Result<()> {
+        for primitive in self.meshes.iter().flatten() {
+            check_index("material", primitive.material, self.materials.len())?;
+        }
+        for (&(mesh, primitive), &material) in self.variants.iter().flat_map(|variant| &variant.materials) {
+            let describe = || format!("a variant of mesh {mesh}");
+            check_index("primitive", primitive, self.meshes.get(mesh).map_or(0, Vec::len)).within(describe)?;
+            check_index("material", material, self.materials.len()).within(describe)?;
+        }
+        Ok(())
+    }
+
+    fn check_stage(&self) -> Result<()> {
+        let SceneStage { environment_intensity, sky, exposure, camera, .. } = self.stage;
+        if let Some(Sky::Color(color)) = sky {
+            color.not_negative("the sky's colour")?;
+        }
+        environment_intensity.not_negative("the stage's environment intensity")?;
+        exposure.not_negative("the stage's exposure")?;
+        if let Some(camera) = camera {
+            self.check_node_index(camera).within(|| "the stage's camera")?;
+        }
+        Ok(())
+    }
+
+    fn check_material(&self, material: &MaterialDesc<usize>) -> Result<()> {
+        material.check()?;
+        for map in material.maps.values() {
+            check_index("texture", map.texture, self.textures.len())?;
+        }
+        Ok(())
+    }
+
+    fn check_skins(&self) -> Result<()> {
+        let joint_counts = self.nodes.iter().filter_map(|node| node.skin).map(|skin| self.skins[skin].joints.len());
+        let posed_joints = joint_counts.fold(0, usize::saturating_add);
+        require!(
+            posed_joints <= MAX_POSED_JOINTS,
+            OverLimit,
+            "its skinned nodes have {posed_joints} joints between them; the limit for a scene is {MAX_POSED_JOINTS}"
+        );
+        for (joint, inverse_bind_matrix) in self.skins.iter().flat_map(|skin| &skin.joints) {
+            require!(inverse_bind_matrix.is_finite(), "an inverse bind matrix is not finite");
+            self.check_node_index(*joint)?;
+        }
+        Ok(())
+    }
+
+    fn check_clip(&self, clip: &Clip) -> Result<()> {
+        require!(clip.channels.is_sorted_by_key(|channel| channel.node), "its channels are not in order of node");
+        clip.duration.not_negative("a duration")?;
+        for channel in &clip.channels {
+            self.check_node_index(channel.node)?;
+            channel.check()?;
         }
         Ok(())
     }

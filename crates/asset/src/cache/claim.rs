@@ -1,9 +1,10 @@
+//! Shared ownership of a loaded asset.
+
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::Erased;
-use super::load::Load;
+use super::task::{AnyAsset, LoadTask};
 
 /// Which version of which asset something is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,19 +18,20 @@ pub struct Revision {
 /// A share in an asset, which never changes. The cache keeps the asset until the last share is dropped.
 pub struct Claim<T> {
     value: Arc<T>,
-    load: Option<Arc<Load>>,
+    /// `None` for an asset that was made in code.
+    task: Option<Arc<LoadTask>>,
 }
 
 impl<T: Send + Sync + 'static> Claim<T> {
-    pub(super) fn new(load: Arc<Load>, value: Erased) -> Self {
-        Self { value: value.downcast().expect("its type is part of its key"), load: Some(load) }
+    pub(crate) fn new(task: Arc<LoadTask>, value: AnyAsset) -> Self {
+        Self { value: value.downcast().expect("an asset's type is part of its key"), task: Some(task) }
     }
 }
 
 impl<T> Claim<T> {
     /// Where it comes from, unless it was made in code.
     pub fn revision(&self) -> Option<Revision> {
-        self.load.as_ref().map(|load| Revision { asset: load.entry.id, version: load.version })
+        self.task.as_ref().map(|task| Revision { asset: task.asset_id, version: task.version })
     }
 
     /// The asset, without the cache's bookkeeping.
@@ -41,13 +43,13 @@ impl<T> Claim<T> {
 /// An asset that is in no cache.
 impl<T> From<T> for Claim<T> {
     fn from(value: T) -> Self {
-        Self { value: Arc::new(value), load: None }
+        Self { value: Arc::new(value), task: None }
     }
 }
 
 impl<T> Clone for Claim<T> {
     fn clone(&self) -> Self {
-        Self { value: self.value.clone(), load: self.load.clone() }
+        Self { value: self.value.clone(), task: self.task.clone() }
     }
 }
 

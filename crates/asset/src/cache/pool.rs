@@ -1,56 +1,59 @@
 //! Threads that live only while there is something to load.
 //!
-//! A load that waits for another does that one's work itself if no thread has begun it, so the pool cannot be starved.
+//! A task that waits for another runs that one itself if no thread has started it, so the pool cannot be starved.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::load::Load;
-use super::lock;
+use super::task::LoadTask;
+use crate::lock::lock;
 
-/// Reading blocks, so even a small machine gets this many.
-const FEWEST_THREADS: usize = 4;
+/// Reading blocks, so even a machine with fewer cores may start this many threads.
+const MIN_THREAD_LIMIT: usize = 4;
 
-pub(super) struct Pool {
-    most_threads: usize,
-    state: Mutex<State>,
+pub(super) struct ThreadPool {
+    max_threads: usize,
+    queue: Mutex<TaskQueue>,
 }
 
 #[derive(Default)]
-struct State {
-    queue: VecDeque<Weak<Load>>,
-    threads: usize,
+struct TaskQueue {
+    tasks: VecDeque<Weak<LoadTask>>,
+    running_threads: usize,
 }
 
-impl Default for Pool {
-    fn default() -> Self {
+impl ThreadPool {
+    pub fn new() -> Arc<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { most_threads: cores.max(FEWEST_THREADS), state: Mutex::default() }
+        Arc::new(Self { max_threads: cores.max(MIN_THREAD_LIMIT), queue: Mutex::default() })
     }
-}
 
-impl Pool {
-    /// Returns false if there is no thread and none can be started, as on the web.
-    pub fn submit(self: &Arc<Self>, load: &Arc<Load>) -> bool {
-        let (mut state, pool) = (lock(&self.state), self.clone());
-        if state.threads < self.most_threads {
-            let started = std::thread::Builder::new().name("ridge load".into()).spawn(move || {
-                while let Some(load) = pool.next() {
-                    Load::run(&load);
-                }
-            });
-            state.threads += usize::from(started.is_ok());
+    /// Queues a task. Returns false if there is no thread and none can be started, as on the web.
+    pub fn submit(self: &Arc<Self>, task: &Arc<LoadTask>) -> bool {
+        let mut queue = lock(&self.queue);
+        if queue.running_threads < self.max_threads {
+            let pool = self.clone();
+            if std::thread::Builder::new().name("ridge load".into()).spawn(move || pool.work()).is_ok() {
+                queue.running_threads += 1;
+            }
         }
-        let attended = state.threads > 0;
-        state.queue.extend(attended.then(|| Arc::downgrade(load)));
-        attended
+        if queue.running_threads == 0 {
+            return false;
+        }
+        queue.tasks.push_back(Arc::downgrade(task));
+        true
     }
 
-    /// With `None`, the calling thread no longer counts.
-    fn next(&self) -> Option<Weak<Load>> {
-        let mut state = lock(&self.state);
-        let next = state.queue.pop_front();
-        state.threads -= usize::from(next.is_none());
-        next
+    /// Runs tasks until the queue is empty.
+    fn work(&self) {
+        loop {
+            let mut queue = lock(&self.queue);
+            let Some(task) = queue.tasks.pop_front() else {
+                queue.running_threads -= 1;
+                return;
+            };
+            drop(queue);
+            LoadTask::run(&task);
+        }
     }
 }

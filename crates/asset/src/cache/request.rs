@@ -1,3 +1,5 @@
+//! The user's handle on a load that may not have finished.
+
 use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -7,9 +9,8 @@ use std::time::Duration;
 
 use ridge_data::Progress;
 
-use super::Erased;
-use super::load::{Load, Outcome, Wanted};
-use crate::AssetError;
+use super::task::{AnyAsset, LoadOutcome, LoadTask, LoadTicket};
+use crate::error::AssetError;
 
 /// A load in progress. Wait for it, poll it from a game loop, or await it on any executor.
 ///
@@ -17,43 +18,43 @@ use crate::AssetError;
 #[must_use = "dropping a request cancels it"]
 pub struct Request<T> {
     file: PathBuf,
-    wanted: Wanted,
-    finish: Box<dyn Fn(Arc<Load>, Erased) -> T + Send + Sync>,
+    ticket: LoadTicket,
+    wrap: Box<dyn Fn(Arc<LoadTask>, AnyAsset) -> T + Send + Sync>,
 }
 
 impl<T> Request<T> {
     pub(super) fn new(
         file: PathBuf,
-        wanted: Wanted,
-        finish: impl Fn(Arc<Load>, Erased) -> T + Send + Sync + 'static,
+        ticket: LoadTicket,
+        wrap: impl Fn(Arc<LoadTask>, AnyAsset) -> T + Send + Sync + 'static,
     ) -> Self {
-        Self { file, wanted, finish: Box::new(finish) }
+        Self { file, ticket, wrap: Box::new(wrap) }
     }
 
     /// How far it has got, in files, meshes and images. The total grows as it finds out what it needs.
     pub fn progress(&self) -> Progress {
-        let Load { steps_done, steps, .. } = &*self.wanted.load;
-        Progress { done: steps_done.load(Relaxed), total: steps.load(Relaxed) }
+        let LoadTask { steps_done, steps_total, .. } = &*self.ticket.task;
+        Progress { done: steps_done.load(Relaxed), total: steps_total.load(Relaxed) }
     }
 
     /// Whether [`Request::wait`] would return at once. With no threads, asking does the work.
     pub fn is_finished(&self) -> bool {
-        self.wanted.poll(None).is_some()
+        self.ticket.poll(None).is_some()
     }
 
     /// Blocks until it is finished or the time is up, and says which.
     pub fn finishes_within(&self, time: Duration) -> bool {
-        self.wanted.finishes_within(time)
+        self.ticket.finishes_within(time)
     }
 
     /// Blocks until it is finished.
     pub fn wait(self) -> Result<T, AssetError> {
-        self.deliver(self.wanted.wait())
+        self.result(self.ticket.wait())
     }
 
-    fn deliver(&self, outcome: &Outcome) -> Result<T, AssetError> {
+    fn result(&self, outcome: &LoadOutcome) -> Result<T, AssetError> {
         match outcome.result.clone() {
-            Ok(value) => Ok((self.finish)(self.wanted.load.clone(), value)),
+            Ok(value) => Ok((self.wrap)(self.ticket.task.clone(), value)),
             Err(cause) => Err(AssetError::new(self.file.clone(), cause)),
         }
     }
@@ -63,6 +64,9 @@ impl<T> Future for Request<T> {
     type Output = Result<T, AssetError>;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.wanted.poll(Some(context.waker())).map_or(Poll::Pending, |outcome| Poll::Ready(self.deliver(outcome)))
+        match self.ticket.poll(Some(context.waker())) {
+            Some(outcome) => Poll::Ready(self.result(outcome)),
+            None => Poll::Pending,
+        }
     }
 }

@@ -17,12 +17,12 @@ use ridge_data::stored::{Format, HEADER, SectionWriter};
 use ridge_data::{ContentHash, Invalid, NavMeshDesc, require};
 use ridge_physics::Geometry;
 
-use crate::cache::Files;
+use crate::cache::ImportContext;
 use crate::error::Result;
-use crate::gltf::Options;
+use crate::options::ImportOptions;
 use crate::scene::Scene;
 use crate::source::MAX_FILE_BYTES;
-use crate::template::{Origin, Parts, Sealed, Template};
+use crate::template::{SharedAssets, Template, TemplateData};
 use read::SceneReader;
 use sections::SceneSections;
 use write::GeometryStorage;
@@ -94,23 +94,28 @@ fn unpack_sections(
     require!(sections.geometry.geometries.is_empty(), BadFile, "it is damaged: a packed scene holds no geometry");
     let reader = SceneReader { body_bytes, with_textures: true, external_geometry, finish_step: &|| Ok(()) };
     let scene = reader.read(sections, Scene { name: name.into(), ..Scene::default() })?;
-    Ok(Template(Sealed::new(scene, Origin::Parts(Parts::default()))?.into()))
+    Ok(Template(TemplateData::new(scene, SharedAssets::default())?.into()))
 }
 
 /// Loads a compiled file of any version.
-pub(crate) fn import(context: &Files, path: &Path, file: Bytes, options: &Options) -> Result<Sealed> {
+pub(crate) fn import(
+    context: &ImportContext,
+    path: &Path,
+    file: Bytes,
+    options: &ImportOptions,
+) -> Result<TemplateData> {
     if let Some(scene) = &options.scene {
         return Err(Invalid::not_found(format!("it has no scene {scene:?}: a compiled file has only one")));
     }
     let (version, body) = FORMAT.open(&file)?;
     let body = file.slice_ref(body);
     let sections = if version == 1 { version1::read(&body)? } else { SceneSections::read(&body)? };
-    context.expect(sections.meshes.distinct.len() + sections.geometry.geometries.len());
+    context.add_steps(sections.meshes.distinct.len() + sections.geometry.geometries.len());
     let reader = SceneReader {
         body_bytes: body.len(),
         with_textures: options.textures,
         external_geometry: &|_| None,
-        finish_step: &|| context.advance(),
+        finish_step: &|| context.finish_step(),
     };
-    Sealed::new(reader.read(sections, options.blank_scene(path))?, Origin::Parts(Parts::default()))
+    TemplateData::new(reader.read(sections, options.blank_scene(path))?, SharedAssets::default())
 }

@@ -1,21 +1,34 @@
 //! Typed numbers out of buffers: strided, normalised, sparse, or with no buffer view at all.
 
-use bytes::Bytes;
 use ridge_data::{Invalid, require};
 
-use super::{Document, item, json, meshopt};
+use super::document::{GltfDocument, lookup};
+use super::json::{GltfAccessor, GltfSparse};
 use crate::error::{Context, Result};
 
-/// What a component can be read as.
-pub(super) trait Component: Copy + Default {
+// The component types.
+const BYTE: u32 = 5120;
+const UNSIGNED_BYTE: u32 = 5121;
+const SHORT: u32 = 5122;
+const UNSIGNED_SHORT: u32 = 5123;
+const INT: u32 = 5124;
+const UNSIGNED_INT: u32 = 5125;
+const FLOAT: u32 = 5126;
+
+/// A type that an accessor's components can be read as.
+pub(super) trait AccessorComponent: Copy + Default {
+    /// `full_scale` is the integer that stands for 1, if the accessor is normalised.
     fn from_integer(value: i64, full_scale: Option<f32>) -> Self;
     fn from_float(value: f32) -> Self;
 }
 
-impl Component for f32 {
+impl AccessorComponent for f32 {
     #[inline]
     fn from_integer(value: i64, full_scale: Option<f32>) -> Self {
-        full_scale.map_or(value as f32, |full_scale| (value as f32 / full_scale).max(-1.0))
+        match full_scale {
+            Some(full_scale) => (value as f32 / full_scale).max(-1.0),
+            None => value as f32,
+        }
     }
 
     #[inline]
@@ -24,7 +37,7 @@ impl Component for f32 {
     }
 }
 
-impl Component for u32 {
+impl AccessorComponent for u32 {
     #[inline]
     fn from_integer(value: i64, _: Option<f32>) -> Self {
         value as u32
@@ -36,129 +49,174 @@ impl Component for u32 {
     }
 }
 
-/// Where some elements lie and how they are encoded.
-struct Run {
+/// Where some elements lie in a buffer view, and how they are encoded.
+struct ElementLayout {
     view: usize,
     offset: usize,
     component_type: u32,
     normalized: bool,
     count: usize,
+    /// The components in one element.
     width: usize,
 }
 
-impl json::Accessor {
-    /// How many numbers make an element.
+impl GltfAccessor {
+    /// How many components make an element.
     pub fn width(&self) -> Result<usize> {
-        let shapes = [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
-        let width = shapes.iter().find(|shape| shape.0 == self.shape).map(|shape| shape.1);
-        width.ok_or_else(|| Invalid(format!("the type {:?} cannot be used here", self.shape)))
+        match self.element_type.as_str() {
+            "SCALAR" => Ok(1),
+            "VEC2" => Ok(2),
+            "VEC3" => Ok(3),
+            "VEC4" => Ok(4),
+            "MAT4" => Ok(16),
+            other => Err(Invalid::bad_file(format!("the type {other:?} cannot be used here"))),
+        }
     }
 }
 
-/// Groups the numbers of an accessor into elements of `N`, each converted.
-pub(super) fn group<T: Copy, const N: usize, E>(
-    index: usize,
-    (numbers, width): (Vec<T>, usize),
-    convert: impl Fn([T; N]) -> E,
-) -> Result<Vec<E>> {
-    require!(width == N, "accessor {index} has {width} numbers in each element, where {N} are needed");
-    Ok(numbers.as_chunks().0.iter().copied().map(convert).collect())
+/// An accessor's components, one element after another.
+pub(super) struct AccessorData<T> {
+    pub components: Vec<T>,
+    /// The components in one element.
+    pub width: usize,
 }
 
-impl Document<'_> {
-    pub fn view(&self, index: usize) -> Result<Bytes> {
-        let view = item(&self.json.buffer_views, index, "buffer view")?;
-        let slice = |at: usize, offset: usize, length: usize| {
-            let (buffer, end) = (item(&self.buffers, at, "buffer")?, offset.saturating_add(length));
-            let size = buffer.len();
-            require!(end <= size, "buffer view {index} ends at byte {end}, but buffer {at} is truncated at {size}");
-            Ok::<_, Invalid>(buffer.slice(offset..end))
-        };
-        let Some(packed) = &view.extensions.meshopt else {
-            return slice(view.buffer, view.byte_offset, view.byte_length);
-        };
-        let expand = || {
-            let source = slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
-            self.allowance
-                .spend(packed.count.saturating_mul(packed.byte_stride) / 4)
-                .and_then(|_| meshopt::decode(packed, &source))
-                .within(|| format!("buffer view {index}"))
-        };
-        self.expanded[index].get_or_init(expand).clone()
+impl<T: Copy> AccessorData<T> {
+    /// Converts each element, which must have `N` components. `accessor` is the index for an error to name.
+    pub fn into_elements<const N: usize, E>(self, accessor: usize, convert: impl Fn([T; N]) -> E) -> Result<Vec<E>> {
+        let Self { components, width } = self;
+        require!(width == N, BadFile, "accessor {accessor} has {width} numbers in each element, where {N} are needed");
+        let (elements, _) = components.as_chunks();
+        Ok(elements.iter().copied().map(convert).collect())
+    }
+}
+
+impl GltfDocument<'_> {
+    pub fn read_accessor<T: AccessorComponent>(&self, index: usize) -> Result<AccessorData<T>> {
+        let accessor = lookup(&self.json.accessors, index, "accessor")?;
+        self.accessor_data(accessor).within(|| format!("accessor {index}"))
     }
 
-    /// An accessor's numbers, and how many make an element.
-    pub fn numbers<T: Component>(&self, index: usize) -> Result<(Vec<T>, usize)> {
-        let accessor = item(&self.json.accessors, index, "accessor")?;
-        let read = || {
-            let width = accessor.width()?;
-            let (component_type, normalized, count) = (accessor.component_type, accessor.normalized, accessor.count);
-            let run = |view, offset, count| Run { view, offset, component_type, normalized, count, width };
-            let mut numbers = match accessor.buffer_view {
-                Some(view) => self.unpack(run(view, accessor.byte_offset, count))?,
-                None => vec![T::default(); self.allowance.spend(count.saturating_mul(width))?],
-            };
-            if let Some(sparse) = &accessor.sparse {
-                let (places, values) = (&sparse.indices, &sparse.values);
-                let whole = run(places.buffer_view, places.byte_offset, sparse.count);
-                let places: Vec<u32> = self.unpack(Run { component_type: places.component_type, width: 1, ..whole })?;
-                let values: Vec<T> = self.unpack(run(values.buffer_view, values.byte_offset, sparse.count))?;
-                for (&place, value) in places.iter().zip(values.chunks(width)) {
-                    require!((place as usize) < count, "sparse index {place} is outside its {count} elements");
-                    numbers[place as usize * width..][..width].copy_from_slice(value);
-                }
-            }
-            Ok::<_, Invalid>((numbers, width))
-        };
-        read().within(|| format!("accessor {index}"))
-    }
-
-    /// An accessor's elements of `N` numbers, each converted; empty if there is no accessor.
-    pub fn elements<T: Component, const N: usize, E>(
+    /// An accessor's elements of `N` components, each converted; empty if there is no accessor.
+    pub fn read_elements<T: AccessorComponent, const N: usize, E>(
         &self,
         index: Option<&usize>,
         convert: impl Fn([T; N]) -> E,
     ) -> Result<Vec<E>> {
-        index.map_or(Ok(Vec::new()), |&index| group(index, self.numbers(index)?, convert))
+        let Some(&index) = index else { return Ok(Vec::new()) };
+        self.read_accessor(index)?.into_elements(index, convert)
     }
 
-    fn unpack<T: Component>(&self, run: Run) -> Result<Vec<T>> {
+    fn accessor_data<T: AccessorComponent>(&self, accessor: &GltfAccessor) -> Result<AccessorData<T>> {
+        let &GltfAccessor { byte_offset: offset, component_type, normalized, count, .. } = accessor;
+        let width = accessor.width()?;
+        let components = match accessor.buffer_view {
+            Some(view) => {
+                self.read_components(&ElementLayout { view, offset, component_type, normalized, count, width })?
+            }
+            None => {
+                let length = count.saturating_mul(width);
+                self.budget.reserve_words(length)?;
+                vec![T::default(); length]
+            }
+        };
+        let mut data = AccessorData { components, width };
+        if let Some(sparse) = &accessor.sparse {
+            self.apply_sparse(accessor, sparse, &mut data)?;
+        }
+        Ok(data)
+    }
+
+    /// Overwrites the elements that a sparse accessor lists.
+    fn apply_sparse<T: AccessorComponent>(
+        &self,
+        accessor: &GltfAccessor,
+        sparse: &GltfSparse,
+        data: &mut AccessorData<T>,
+    ) -> Result<()> {
+        let width = data.width;
+        let indices: Vec<u32> = self.read_components(&ElementLayout {
+            view: sparse.indices.buffer_view,
+            offset: sparse.indices.byte_offset,
+            component_type: sparse.indices.component_type,
+            normalized: false,
+            count: sparse.count,
+            width: 1,
+        })?;
+        let values: Vec<T> = self.read_components(&ElementLayout {
+            view: sparse.values.buffer_view,
+            offset: sparse.values.byte_offset,
+            component_type: accessor.component_type,
+            normalized: accessor.normalized,
+            count: sparse.count,
+            width,
+        })?;
+        for (&index, value) in indices.iter().zip(values.chunks(width)) {
+            let index = index as usize;
+            require!(
+                index < accessor.count,
+                BadFile,
+                "sparse index {index} is outside its {} elements",
+                accessor.count
+            );
+            data.components[index * width..][..width].copy_from_slice(value);
+        }
+        Ok(())
+    }
+
+    fn read_components<T: AccessorComponent>(&self, layout: &ElementLayout) -> Result<Vec<T>> {
         macro_rules! integers {
             ($type:ty) => {{
-                let full_scale = run.normalized.then_some(<$type>::MAX as f32);
-                self.gather(&run, |bytes| T::from_integer(<$type>::from_le_bytes(bytes).into(), full_scale))
+                let full_scale = layout.normalized.then_some(<$type>::MAX as f32);
+                self.decode_components(layout, |raw| T::from_integer(<$type>::from_le_bytes(raw).into(), full_scale))
             }};
         }
-        match run.component_type {
-            5120 => integers!(i8),
-            5121 => integers!(u8),
-            5122 => integers!(i16),
-            5123 => integers!(u16),
-            5124 => integers!(i32),
-            5125 => integers!(u32),
-            5126 => self.gather(&run, |bytes| T::from_float(f32::from_le_bytes(bytes))),
-            other => Err(Invalid(format!("{other} is not a component type"))),
+        match layout.component_type {
+            BYTE => integers!(i8),
+            UNSIGNED_BYTE => integers!(u8),
+            SHORT => integers!(i16),
+            UNSIGNED_SHORT => integers!(u16),
+            INT => integers!(i32),
+            UNSIGNED_INT => integers!(u32),
+            FLOAT => self.decode_components(layout, |raw| T::from_float(f32::from_le_bytes(raw))),
+            other => Err(Invalid::bad_file(format!("{other} is not a component type"))),
         }
     }
 
-    fn gather<T, const SIZE: usize>(&self, run: &Run, decode: impl Fn([u8; SIZE]) -> T) -> Result<Vec<T>> {
-        let (bytes, element) = (self.view(run.view)?, SIZE * run.width);
-        let stride = self.json.buffer_views[run.view].byte_stride.max(element);
-        let Some(last) = run.count.checked_sub(1) else { return Ok(Vec::new()) };
-        let end = last.saturating_mul(stride).saturating_add(element).saturating_add(run.offset);
-        require!(
-            end <= bytes.len(),
-            "its {} elements end at byte {end} of buffer view {}, which has {}",
-            run.count,
-            run.view,
-            bytes.len()
-        );
-        let mut numbers = Vec::with_capacity(self.allowance.spend(run.count * run.width)?);
-        // Packed elements are taken as one run, which the compiler turns into a plain copy.
-        let (step, length) = if stride == element { (end - run.offset, end - run.offset) } else { (stride, element) };
-        for chunk in bytes[run.offset..end].chunks(step) {
-            numbers.extend(chunk[..length].as_chunks().0.iter().copied().map(&decode));
+    /// Decodes components of `SIZE` bytes each.
+    fn decode_components<T, const SIZE: usize>(
+        &self,
+        layout: &ElementLayout,
+        decode: impl Fn([u8; SIZE]) -> T,
+    ) -> Result<Vec<T>> {
+        let &ElementLayout { view, offset, count, width, .. } = layout;
+        let bytes = self.buffer_view(view)?;
+        if count == 0 {
+            return Ok(Vec::new());
         }
-        Ok(numbers)
+        let element_size = SIZE * width;
+        let stride = self.json.buffer_views[view].byte_stride.max(element_size);
+        let end = (count - 1).saturating_mul(stride).saturating_add(element_size).saturating_add(offset);
+        let size = bytes.len();
+        require!(
+            end <= size,
+            BadFile,
+            "its {count} elements end at byte {end} of buffer view {view}, which has {size}"
+        );
+        self.budget.reserve_words(count * width)?;
+        let mut components = Vec::with_capacity(count * width);
+        let mut append = |packed: &[u8]| {
+            let (raw, _) = packed.as_chunks();
+            components.extend(raw.iter().copied().map(&decode));
+        };
+        if stride == element_size {
+            // The compiler turns one run of tightly packed elements into a plain copy.
+            append(&bytes[offset..end]);
+        } else {
+            for element in bytes[offset..end].chunks(stride) {
+                append(&element[..element_size]);
+            }
+        }
+        Ok(components)
     }
 }

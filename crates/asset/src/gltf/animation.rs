@@ -1,27 +1,33 @@
+//! Animations, as clips.
+
 use ridge_data::{Channel, Clip, Property};
 
-use super::nodes::Places;
-use super::{Document, item, json};
-use crate::Scene;
+use super::document::{GltfDocument, lookup};
+use super::json::{GltfAnimation, GltfChannel};
+use super::nodes::NodeMap;
 use crate::error::{Context, Result};
+use crate::scene::Scene;
 
-pub(super) fn import(document: &Document, places: &Places, scene: &mut Scene) -> Result<()> {
-    for (at, animation) in document.json.animations.iter().enumerate() {
-        let read = |(number, channel)| {
-            self::channel(document, places, animation, channel).within(|| format!("animation {at}, channel {number}"))
-        };
-        let channels: Vec<_> = animation.channels.iter().enumerate().map(read).collect::<Result<_>>()?;
-        scene.clips.push(Clip::new(animation.name.clone(), channels.into_iter().flatten().collect()));
+pub(super) fn import(document: &GltfDocument, node_map: &NodeMap, scene: &mut Scene) -> Result<()> {
+    for (index, animation) in document.json.animations.iter().enumerate() {
+        let mut channels = Vec::new();
+        for (channel_index, channel) in animation.channels.iter().enumerate() {
+            let describe = || format!("animation {index}, channel {channel_index}");
+            if let Some(channel) = import_channel(document, node_map, animation, channel).within(describe)? {
+                channels.push(channel);
+            }
+        }
+        scene.clips.push(Clip::new(animation.name.clone(), channels));
     }
     Ok(())
 }
 
-/// `None` for a channel with no keys, or whose target is outside the scene or belongs to an extension.
-fn channel(
-    document: &Document,
-    places: &Places,
-    animation: &json::Animation,
-    channel: &json::Channel,
+/// `None` for a channel with no keyframes, or whose target is outside the scene or belongs to an extension.
+fn import_channel(
+    document: &GltfDocument,
+    node_map: &NodeMap,
+    animation: &GltfAnimation,
+    channel: &GltfChannel,
 ) -> Result<Option<Channel>> {
     let property = match channel.target.path.as_str() {
         "translation" => Property::Translation,
@@ -30,17 +36,15 @@ fn channel(
         "weights" => Property::Weights,
         _ => return Ok(None),
     };
-    let Some(&Some(node)) = channel.target.node.map(|node| item(places, node, "node")).transpose()? else {
+    let Some(target) = channel.target.node else { return Ok(None) };
+    let Some(node) = *lookup(node_map, target, "node")? else { return Ok(None) };
+    let sampler = lookup(&animation.samplers, channel.sampler, "sampler")?;
+    let times = document.read_elements(Some(&sampler.input), |[time]: [f32; 1]| time)?;
+    let values = document.read_accessor(sampler.output)?.components;
+    if times.is_empty() {
         return Ok(None);
-    };
-    let curve = item(&animation.samplers, channel.sampler, "sampler")?;
-    let times = document.elements(Some(&curve.input), |[time]: [f32; 1]| time)?;
-    let channel = Channel {
-        node,
-        property,
-        interpolation: curve.interpolation,
-        times,
-        values: document.numbers(curve.output)?.0,
-    };
-    if channel.times.is_empty() { Ok(None) } else { channel.check().map(|()| Some(channel)) }
+    }
+    let channel = Channel { node, property, interpolation: sampler.interpolation, times, values };
+    channel.check()?;
+    Ok(Some(channel))
 }

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::list::List;
-use crate::NodeData;
+use super::list::BoundedList;
+use crate::node_data::NodeData;
 
 /// Declares structs whose fields are all optional in the file, each with its default and, if needed, its key.
 macro_rules! objects {
@@ -31,79 +31,88 @@ macro_rules! objects {
     (@default $default:expr) => { $default };
 }
 
-pub type Index = Option<usize>;
-
 /// Any JSON at all. It is kept as text, so no depth or number in it can keep a file from opening.
 pub type Extras = Option<Box<RawValue>>;
 
-/// `extras` that are not an object have no fields.
-pub fn data(extras: &Extras, extensions: &BTreeMap<String, Value>) -> NodeData {
-    let fields = extras.as_ref().and_then(|text| serde_json::from_str::<BTreeMap<String, &RawValue>>(text.get()).ok());
-    NodeData {
-        extras: fields.into_iter().flatten().map(|(name, value)| (name, value.get().into())).collect(),
-        extensions: extensions.iter().map(|(name, value)| (name.clone(), value.to_string())).collect(),
+/// The `extras` and unknown extensions of an object, as text. `extras` that are not an object have no fields.
+pub fn node_data(extras: &Extras, extensions: &BTreeMap<String, Value>) -> NodeData {
+    let mut data = NodeData::default();
+    if let Some(text) = extras
+        && let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(text.get())
+    {
+        data.extras = fields.into_iter().map(|(name, value)| (name, value.get().into())).collect();
     }
+    data.extensions = extensions.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+    data
 }
 
 objects! {
-    Header { asset: Asset }
-    Asset { version: String, min_version: Option<String> }
-    Root {
-        asset: Asset,
+    GltfHeader { asset: GltfAsset }
+    GltfAsset { version: String, min_version: Option<String> }
+    GltfRoot {
+        asset: GltfAsset,
         extensions_used: Vec<String>,
         extensions_required: Vec<String>,
-        scene: Index,
-        scenes: List<Scene>,
-        nodes: List<Node>,
-        meshes: List<Mesh>,
-        accessors: List<Accessor>,
-        buffer_views: List<BufferView>,
-        buffers: List<Buffer>,
-        materials: List<Material>,
-        textures: List<Texture>,
-        images: List<Image>,
-        samplers: List<Sampler>,
-        skins: List<Skin>,
-        animations: List<Animation>,
-        cameras: List<Camera>,
-        extensions: RootExtensions,
+        scene: Option<usize>,
+        scenes: BoundedList<GltfScene>,
+        nodes: BoundedList<GltfNode>,
+        meshes: BoundedList<GltfMesh>,
+        accessors: BoundedList<GltfAccessor>,
+        buffer_views: BoundedList<GltfBufferView>,
+        buffers: BoundedList<GltfBuffer>,
+        materials: BoundedList<GltfMaterial>,
+        textures: BoundedList<GltfTexture>,
+        images: BoundedList<GltfImage>,
+        samplers: BoundedList<GltfSampler>,
+        skins: BoundedList<GltfSkin>,
+        animations: BoundedList<GltfAnimation>,
+        cameras: BoundedList<GltfCamera>,
+        extensions: GltfRootExtensions,
     }
-    RootExtensions {
-        "KHR_lights_punctual" lights: Lights,
-        "KHR_materials_variants" variants: Variants,
-        "KHR_implicit_shapes" shapes: Shapes,
-        "KHR_physics_rigid_bodies" physics: Physics,
+    GltfRootExtensions {
+        "KHR_lights_punctual" lights: GltfLights,
+        "KHR_materials_variants" variants: GltfVariants,
+        "KHR_implicit_shapes" shapes: GltfShapes,
+        "KHR_physics_rigid_bodies" physics: GltfPhysics,
     }
-    Variants { variants: Vec<Named> }
-    Named { name: String }
-    Scene { name: Option<String>, nodes: Vec<usize>, extras: Extras }
-    Node {
+    GltfVariants { variants: Vec<GltfVariant> }
+    GltfVariant { name: String }
+    GltfScene { name: Option<String>, nodes: Vec<usize>, extras: Extras }
+    GltfNode {
         name: Option<String>,
         children: Vec<usize>,
         matrix: Option<[f32; 16]>,
         translation: Vec3,
         rotation: Quat,
         scale: Vec3 = Vec3::ONE,
-        mesh: Index,
-        skin: Index,
-        camera: Index,
+        mesh: Option<usize>,
+        skin: Option<usize>,
+        camera: Option<usize>,
         weights: Option<Vec<f32>>,
-        extensions: NodeExtensions,
+        extensions: GltfNodeExtensions,
         extras: Extras,
     }
-    NodeExtensions {
-        "KHR_lights_punctual" light: NodeLight,
-        "EXT_mesh_gpu_instancing" instancing: Option<Instancing>,
-        "KHR_physics_rigid_bodies" physics: Option<Box<NodePhysics>>,
+    GltfNodeExtensions {
+        "KHR_lights_punctual" light: GltfNodeLight,
+        "EXT_mesh_gpu_instancing" instancing: Option<GltfInstancing>,
+        "KHR_physics_rigid_bodies" physics: Option<Box<GltfNodePhysics>>,
         #[serde(flatten)] unknown: BTreeMap<String, Value>,
     }
-    NodeLight { light: Index }
-    Instancing { attributes: BTreeMap<String, usize> }
+    GltfNodeLight { light: Option<usize> }
+    GltfInstancing { attributes: BTreeMap<String, usize> }
 
-    Buffer { uri: Option<String>, extensions: Compression }
-    BufferView { buffer: usize, byte_offset: usize, byte_length: usize, byte_stride: usize, extensions: Compression }
-    Compression { #[serde(alias = "KHR_meshopt_compression")] "EXT_meshopt_compression" meshopt: Option<Box<Meshopt>> }
-    Meshopt {
+    GltfBuffer { uri: Option<String>, extensions: GltfCompression }
+    GltfBufferView {
+        buffer: usize,
+        byte_offset: usize,
+        byte_length: usize,
+        byte_stride: usize,
+        extensions: GltfCompression,
+    }
+    GltfCompression {
+        #[serde(alias = "KHR_meshopt_compression")] "EXT_meshopt_compression" meshopt: Option<Box<GltfMeshopt>>,
+    }
+    GltfMeshopt {
         buffer: usize,
         byte_offset: usize,
         byte_length: usize,
@@ -113,138 +122,156 @@ objects! {
         filter: String = "NONE".into(),
         fallback: bool,
     }
-    Accessor {
-        buffer_view: Index,
+    GltfAccessor {
+        buffer_view: Option<usize>,
         byte_offset: usize,
         component_type: u32,
         normalized: bool,
         count: usize,
-        "type" shape: String,
-        sparse: Option<Sparse>,
+        "type" element_type: String,
+        sparse: Option<GltfSparse>,
     }
-    Sparse { count: usize, indices: SparsePart, values: SparsePart }
-    SparsePart { buffer_view: usize, byte_offset: usize, component_type: u32 }
+    GltfSparse { count: usize, indices: GltfSparsePart, values: GltfSparsePart }
+    GltfSparsePart { buffer_view: usize, byte_offset: usize, component_type: u32 }
 
-    Mesh { primitives: List<Primitive>, weights: Vec<f32> }
-    Primitive {
+    GltfMesh { primitives: BoundedList<GltfPrimitive>, weights: Vec<f32> }
+    GltfPrimitive {
         attributes: BTreeMap<String, usize>,
-        indices: Index,
-        material: Index,
+        indices: Option<usize>,
+        material: Option<usize>,
         mode: u32 = 4,
         targets: Vec<BTreeMap<String, usize>>,
-        extensions: PrimitiveExtensions,
+        extensions: GltfPrimitiveExtensions,
     }
-    PrimitiveExtensions {
-        "KHR_draco_mesh_compression" draco: Option<Draco>,
-        "KHR_materials_variants" variants: Mappings,
+    GltfPrimitiveExtensions {
+        "KHR_draco_mesh_compression" draco: Option<GltfDraco>,
+        "KHR_materials_variants" variants: GltfMappings,
     }
-    Draco { buffer_view: usize, attributes: BTreeMap<String, u32> }
-    Mappings { mappings: Vec<Mapping> }
-    Mapping { material: usize, variants: Vec<usize> }
-    Skin { inverse_bind_matrices: Index, joints: Vec<usize> }
-    Animation { name: Option<String>, channels: List<Channel>, samplers: List<Curve> }
-    Channel { sampler: usize, target: Target }
-    Target { node: Index, path: String }
-    Curve { input: usize, output: usize, interpolation: Interpolation }
+    GltfDraco { buffer_view: usize, attributes: BTreeMap<String, u32> }
+    GltfMappings { mappings: Vec<GltfMapping> }
+    GltfMapping { material: usize, variants: Vec<usize> }
+    GltfSkin { inverse_bind_matrices: Option<usize>, joints: Vec<usize> }
+    GltfAnimation {
+        name: Option<String>,
+        channels: BoundedList<GltfChannel>,
+        samplers: BoundedList<GltfAnimationSampler>,
+    }
+    GltfChannel { sampler: usize, target: GltfChannelTarget }
+    GltfChannelTarget { node: Option<usize>, path: String }
+    GltfAnimationSampler { input: usize, output: usize, interpolation: Interpolation }
 
-    Material {
-        pbr_metallic_roughness: MetallicRoughness,
-        normal_texture: Option<TextureUse>,
-        occlusion_texture: Option<TextureUse>,
-        emissive_texture: Option<TextureUse>,
+    GltfMaterial {
+        pbr_metallic_roughness: GltfMetallicRoughness,
+        normal_texture: Option<GltfTextureInfo>,
+        occlusion_texture: Option<GltfTextureInfo>,
+        emissive_texture: Option<GltfTextureInfo>,
         emissive_factor: Vec3,
         alpha_mode: String,
         alpha_cutoff: f32 = 0.5,
         double_sided: bool,
-        extensions: MaterialExtensions,
+        extensions: GltfMaterialExtensions,
     }
-    MetallicRoughness {
+    GltfMetallicRoughness {
         base_color_factor: Vec4 = Vec4::ONE,
-        base_color_texture: Option<TextureUse>,
+        base_color_texture: Option<GltfTextureInfo>,
         metallic_factor: f32 = 1.0,
         roughness_factor: f32 = 1.0,
-        metallic_roughness_texture: Option<TextureUse>,
+        metallic_roughness_texture: Option<GltfTextureInfo>,
     }
-    MaterialExtensions {
+    GltfMaterialExtensions {
         "KHR_materials_unlit" unlit: Option<serde::de::IgnoredAny>,
-        "KHR_materials_emissive_strength" emissive: EmissiveStrength,
-        "KHR_materials_clearcoat" clearcoat: Clearcoat,
-        "KHR_materials_sheen" sheen: Sheen,
-        "KHR_materials_specular" specular: Specular,
-        "KHR_materials_ior" ior: Ior,
-        "KHR_materials_pbrSpecularGlossiness" glossy: Option<SpecularGlossiness>,
+        "KHR_materials_emissive_strength" emissive: GltfEmissiveStrength,
+        "KHR_materials_clearcoat" clearcoat: GltfClearcoat,
+        "KHR_materials_sheen" sheen: GltfSheen,
+        "KHR_materials_specular" specular: GltfSpecular,
+        "KHR_materials_ior" ior: GltfIor,
+        "KHR_materials_pbrSpecularGlossiness" specular_glossiness: Option<GltfSpecularGlossiness>,
     }
-    EmissiveStrength { emissive_strength: f32 = 1.0 }
-    Clearcoat {
+    GltfEmissiveStrength { emissive_strength: f32 = 1.0 }
+    GltfClearcoat {
         clearcoat_factor: f32,
-        clearcoat_texture: Option<TextureUse>,
+        clearcoat_texture: Option<GltfTextureInfo>,
         clearcoat_roughness_factor: f32,
-        clearcoat_roughness_texture: Option<TextureUse>,
-        clearcoat_normal_texture: Option<TextureUse>,
+        clearcoat_roughness_texture: Option<GltfTextureInfo>,
+        clearcoat_normal_texture: Option<GltfTextureInfo>,
     }
-    Sheen {
+    GltfSheen {
         sheen_color_factor: Vec3,
-        sheen_color_texture: Option<TextureUse>,
+        sheen_color_texture: Option<GltfTextureInfo>,
         sheen_roughness_factor: f32,
-        sheen_roughness_texture: Option<TextureUse>,
+        sheen_roughness_texture: Option<GltfTextureInfo>,
     }
-    Specular {
+    GltfSpecular {
         specular_factor: f32 = 1.0,
-        specular_texture: Option<TextureUse>,
+        specular_texture: Option<GltfTextureInfo>,
         specular_color_factor: Vec3 = Vec3::ONE,
-        specular_color_texture: Option<TextureUse>,
+        specular_color_texture: Option<GltfTextureInfo>,
     }
-    Ior { ior: f32 = 1.5 }
-    SpecularGlossiness {
+    GltfIor { ior: f32 = 1.5 }
+    GltfSpecularGlossiness {
         diffuse_factor: Vec4 = Vec4::ONE,
-        diffuse_texture: Option<TextureUse>,
+        diffuse_texture: Option<GltfTextureInfo>,
         specular_factor: Vec3 = Vec3::ONE,
         glossiness_factor: f32 = 1.0,
-        specular_glossiness_texture: Option<TextureUse>,
+        specular_glossiness_texture: Option<GltfTextureInfo>,
     }
-    TextureUse {
-        index: usize, tex_coord: usize, scale: f32 = 1.0, strength: f32 = 1.0, extensions: TextureUseExtensions
+    GltfTextureInfo {
+        index: usize, tex_coord: usize, scale: f32 = 1.0, strength: f32 = 1.0, extensions: GltfTextureInfoExtensions
     }
-    TextureUseExtensions { "KHR_texture_transform" transform: TextureTransform }
-    TextureTransform { offset: Vec2, rotation: f32, scale: Vec2 = Vec2::ONE, tex_coord: Index }
-    Texture { source: Index, sampler: Index, extensions: TextureExtensions }
-    TextureExtensions { "EXT_texture_webp" webp: TextureSource, "KHR_texture_basisu" basis: TextureSource }
-    TextureSource { source: Index }
-    Image { uri: Option<String>, buffer_view: Index }
-    Sampler { mag_filter: u32, min_filter: u32, wrap_s: u32, wrap_t: u32 }
+    GltfTextureInfoExtensions { "KHR_texture_transform" transform: GltfTextureTransform }
+    GltfTextureTransform { offset: Vec2, rotation: f32, scale: Vec2 = Vec2::ONE, tex_coord: Option<usize> }
+    GltfTexture { source: Option<usize>, sampler: Option<usize>, extensions: GltfTextureExtensions }
+    GltfTextureExtensions { "EXT_texture_webp" webp: GltfTextureSource, "KHR_texture_basisu" basis: GltfTextureSource }
+    GltfTextureSource { source: Option<usize> }
+    GltfImage { uri: Option<String>, buffer_view: Option<usize> }
+    GltfSampler { mag_filter: u32, min_filter: u32, wrap_s: u32, wrap_t: u32 }
 
-    Camera { perspective: Option<Lens>, orthographic: Option<Lens> }
-    Lens { yfov: f32, ymag: f32, znear: f32, zfar: Option<f32> }
-    Lights { lights: List<Light> }
-    Light { "type" kind: String, color: Vec3 = Vec3::ONE, intensity: f32 = 1.0, range: Option<f32>, spot: Spot }
-    Spot { inner_cone_angle: f32, outer_cone_angle: f32 = std::f32::consts::FRAC_PI_4 }
+    GltfCamera { perspective: Option<GltfProjection>, orthographic: Option<GltfProjection> }
+    GltfProjection { yfov: f32, ymag: f32, znear: f32, zfar: Option<f32> }
+    GltfLights { lights: BoundedList<GltfLight> }
+    GltfLight { "type" kind: String, color: Vec3 = Vec3::ONE, intensity: f32 = 1.0, range: Option<f32>, spot: GltfSpot }
+    GltfSpot { inner_cone_angle: f32, outer_cone_angle: f32 = std::f32::consts::FRAC_PI_4 }
 
-    Shapes { shapes: List<Shape> }
-    Shape { "type" kind: String, sphere: Sphere, "box" cuboid: Cuboid, capsule: Round, cylinder: Round, plane: Plane }
-    Sphere { radius: f32 = 0.5 }
-    Cuboid { size: Vec3 = Vec3::ONE }
-    Round { height: f32 = 0.5, radius_bottom: f32 = 0.25, radius_top: f32 = 0.25 }
-    Plane { double_sided: bool, size_x: Option<f32>, size_z: Option<f32> }
-
-    Physics {
-        physics_materials: List<PhysicsMaterial>, collision_filters: List<CollisionFilter>, physics_joints: List<Joint>
+    GltfShapes { shapes: BoundedList<GltfShape> }
+    GltfShape {
+        "type" kind: String,
+        sphere: GltfSphere,
+        "box" cuboid: GltfCuboid,
+        capsule: GltfRoundShape,
+        cylinder: GltfRoundShape,
+        plane: GltfPlane,
     }
-    PhysicsMaterial {
+    GltfSphere { radius: f32 = 0.5 }
+    GltfCuboid { size: Vec3 = Vec3::ONE }
+    GltfRoundShape { height: f32 = 0.5, radius_bottom: f32 = 0.25, radius_top: f32 = 0.25 }
+    GltfPlane { double_sided: bool, size_x: Option<f32>, size_z: Option<f32> }
+
+    GltfPhysics {
+        physics_materials: BoundedList<GltfPhysicsMaterial>,
+        collision_filters: BoundedList<GltfCollisionFilter>,
+        physics_joints: BoundedList<GltfJoint>,
+    }
+    GltfPhysicsMaterial {
         dynamic_friction: f32 = 0.6,
         restitution: f32,
         friction_combine: Option<Combine>,
         restitution_combine: Option<Combine>,
     }
-    CollisionFilter {
+    GltfCollisionFilter {
         collision_systems: Vec<String>,
         collide_with_systems: Option<Vec<String>>,
         not_collide_with_systems: Vec<String>,
     }
-    Joint { limits: Vec<Limit>, drives: Vec<Drive> }
-    Limit {
-        min: Option<f32>, max: Option<f32>, stiffness: Option<f32>, damping: f32, linear_axes: Vec<u8>, angular_axes: Vec<u8>
+    GltfJoint { limits: Vec<GltfLimit>, drives: Vec<GltfDrive> }
+    GltfLimit {
+        min: Option<f32>,
+        max: Option<f32>,
+        stiffness: Option<f32>,
+        damping: f32,
+        linear_axes: Vec<u8>,
+        angular_axes: Vec<u8>,
     }
-    Drive {
+    GltfDrive {
         "type" kind: String,
         mode: String,
         axis: u8,
@@ -254,10 +281,13 @@ objects! {
         stiffness: f32,
         damping: f32,
     }
-    NodePhysics {
-        motion: Option<Motion>, collider: Option<Collider>, trigger: Option<Collider>, joint: Option<NodeJoint>
+    GltfNodePhysics {
+        motion: Option<GltfMotion>,
+        collider: Option<GltfCollider>,
+        trigger: Option<GltfCollider>,
+        joint: Option<GltfNodeJoint>,
     }
-    Motion {
+    GltfMotion {
         is_kinematic: bool,
         mass: Option<f32>,
         center_of_mass: Option<Vec3>,
@@ -267,7 +297,12 @@ objects! {
         angular_velocity: Vec3,
         gravity_factor: f32 = 1.0,
     }
-    Collider { geometry: Option<Geometry>, physics_material: Index, collision_filter: Index, nodes: Vec<usize> }
-    Geometry { shape: Index, node: Index, mesh: Index, convex_hull: bool }
-    NodeJoint { connected_node: usize, joint: usize, enable_collision: bool }
+    GltfCollider {
+        geometry: Option<GltfGeometry>,
+        physics_material: Option<usize>,
+        collision_filter: Option<usize>,
+        nodes: Vec<usize>,
+    }
+    GltfGeometry { shape: Option<usize>, node: Option<usize>, mesh: Option<usize>, convex_hull: bool }
+    GltfNodeJoint { connected_node: usize, joint: usize, enable_collision: bool }
 }

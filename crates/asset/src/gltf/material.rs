@@ -1,24 +1,46 @@
+//! Materials, and how each one samples its textures.
+
 use std::collections::BTreeMap;
 
 use ridge_data::glam::Affine2;
 use ridge_data::{AlphaMode, ColorSpace, Map, MapKind, MaterialDesc, Sampler, Wrap};
 
-use super::textures::Textures;
-use super::{Document, item, json};
-use crate::Scene;
+use super::document::{GltfDocument, lookup};
+use super::json::{GltfMaterial, GltfMaterialExtensions, GltfSampler, GltfTextureInfo};
+use super::textures::TextureLoader;
 use crate::error::{Context, Result};
+use crate::scene::Scene;
 
-/// Imports the materials, with glTF's default after them, and starts on the images that they use.
-pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Textures> {
-    let (mut textures, with_textures) = (Textures::default(), document.options.textures);
-    for (at, material) in document.json.materials.iter().chain([&json::Material::default()]).enumerate() {
-        let (mut desc, uses) = factors(material);
-        for (kind, used) in
-            uses.into_iter().filter_map(|(kind, used)| Some((kind, used.as_ref().filter(|_| with_textures)?)))
-        {
-            match map(document, kind, used, &mut textures).within(|| format!("material {at}"))? {
-                Ok(map) => _ = desc.maps.insert(kind, map),
-                Err(reason) => scene.warnings.push(format!("the {kind:?} map of material {at} is not drawn: {reason}")),
+// A sampler's filters and wrapping modes.
+const NEAREST: u32 = 9728;
+const LINEAR: u32 = 9729;
+const NEAREST_MIPMAP_NEAREST: u32 = 9984;
+const NEAREST_MIPMAP_LINEAR: u32 = 9986;
+const CLAMP_TO_EDGE: u32 = 33071;
+const MIRRORED_REPEAT: u32 = 33648;
+
+enum ImportedMap {
+    Drawn(Map<usize>),
+    /// The map is legal, but Ridge cannot draw it, for this reason.
+    LeftOut(&'static str),
+}
+
+/// Imports the materials, with glTF's default after them, and starts decoding the images that they use.
+pub(super) fn import(document: &GltfDocument, scene: &mut Scene) -> Result<TextureLoader> {
+    let mut textures = TextureLoader::default();
+    for (index, material) in document.json.materials.iter().chain([&GltfMaterial::default()]).enumerate() {
+        let mut desc = factors(material);
+        if document.options.textures {
+            for (kind, info) in texture_slots(material) {
+                let Some(info) = info else { continue };
+                match import_map(document, kind, info, &mut textures).within(|| format!("material {index}"))? {
+                    ImportedMap::Drawn(map) => {
+                        desc.maps.insert(kind, map);
+                    }
+                    ImportedMap::LeftOut(reason) => {
+                        scene.warnings.push(format!("the {kind:?} map of material {index} is not drawn: {reason}"));
+                    }
+                }
             }
         }
         scene.materials.push(desc);
@@ -26,9 +48,11 @@ pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Textures>
     Ok(textures)
 }
 
-fn factors(material: &json::Material) -> (MaterialDesc<usize>, BTreeMap<MapKind, &Option<json::TextureUse>>) {
+/// The material without its maps.
+fn factors(material: &GltfMaterial) -> MaterialDesc<usize> {
     let pbr = &material.pbr_metallic_roughness;
-    let json::MaterialExtensions { unlit, emissive, clearcoat, sheen, specular, ior, glossy } = &material.extensions;
+    let GltfMaterialExtensions { unlit, emissive, clearcoat, sheen, specular, ior, specular_glossiness } =
+        &material.extensions;
     let mut desc = MaterialDesc {
         base_color: pbr.base_color_factor,
         metallic: pbr.metallic_factor,
@@ -53,7 +77,19 @@ fn factors(material: &json::Material) -> (MaterialDesc<usize>, BTreeMap<MapKind,
         unlit: unlit.is_some(),
         ..MaterialDesc::default()
     };
-    let mut uses = BTreeMap::from([
+    if let Some(extension) = specular_glossiness {
+        desc.base_color = extension.diffuse_factor;
+        desc.specular_color = extension.specular_factor;
+        desc.glossiness = Some(extension.glossiness_factor);
+    }
+    desc
+}
+
+/// The texture, if any, that the material has for each kind of map.
+fn texture_slots(material: &GltfMaterial) -> BTreeMap<MapKind, &Option<GltfTextureInfo>> {
+    let pbr = &material.pbr_metallic_roughness;
+    let GltfMaterialExtensions { clearcoat, sheen, specular, specular_glossiness, .. } = &material.extensions;
+    let mut slots = BTreeMap::from([
         (MapKind::BaseColor, &pbr.base_color_texture),
         (MapKind::MetallicRoughness, &pbr.metallic_roughness_texture),
         (MapKind::Normal, &material.normal_texture),
@@ -67,50 +103,53 @@ fn factors(material: &json::Material) -> (MaterialDesc<usize>, BTreeMap<MapKind,
         (MapKind::Specular, &specular.specular_texture),
         (MapKind::SpecularColor, &specular.specular_color_texture),
     ]);
-    if let Some(glossy) = glossy {
-        (desc.base_color, desc.specular_color, desc.glossiness) =
-            (glossy.diffuse_factor, glossy.specular_factor, Some(glossy.glossiness_factor));
-        uses.remove(&MapKind::MetallicRoughness);
-        uses.extend([
-            (MapKind::BaseColor, &glossy.diffuse_texture),
-            (MapKind::SpecularColor, &glossy.specular_glossiness_texture),
-        ]);
+    if let Some(extension) = specular_glossiness {
+        slots.remove(&MapKind::MetallicRoughness);
+        slots.insert(MapKind::BaseColor, &extension.diffuse_texture);
+        slots.insert(MapKind::SpecularColor, &extension.specular_glossiness_texture);
     }
-    (desc, uses)
+    slots
 }
 
-/// The inner error is the reason why a legal map is left out.
-fn map(
-    document: &Document,
+fn import_map(
+    document: &GltfDocument,
     kind: MapKind,
-    used: &json::TextureUse,
-    textures: &mut Textures,
-) -> Result<Result<Map<usize>, &'static str>> {
-    let (texture, transform) = (item(&document.json.textures, used.index, "texture")?, &used.extensions.transform);
+    info: &GltfTextureInfo,
+    textures: &mut TextureLoader,
+) -> Result<ImportedMap> {
+    let texture = lookup(&document.json.textures, info.index, "texture")?;
     let Some(image) = texture.source.or(texture.extensions.webp.source).or(texture.extensions.basis.source) else {
-        return Ok(Err("it has no image in a format that Ridge reads"));
+        return Ok(ImportedMap::LeftOut("it has no image in a format that Ridge reads"));
     };
-    let uv_set @ 0..=1 = transform.tex_coord.unwrap_or(used.tex_coord) else {
-        return Ok(Err("it needs a third set of texture coordinates"));
-    };
-    let unset = json::Sampler::default();
-    let sampler = texture.sampler.map_or(Ok(&unset), |sampler| item(&document.json.samplers, sampler, "sampler"))?;
-    let wrap = |mode| match mode {
-        33071 => Wrap::Clamp,
-        33648 => Wrap::Mirror,
-        _ => Wrap::Repeat,
+    let transform = &info.extensions.transform;
+    let uv_set = transform.tex_coord.unwrap_or(info.tex_coord);
+    if uv_set > 1 {
+        return Ok(ImportedMap::LeftOut("it needs a third set of texture coordinates"));
+    }
+    let sampler = match texture.sampler {
+        Some(index) => import_sampler(lookup(&document.json.samplers, index, "sampler")?),
+        None => Sampler::default(),
     };
     let color_space = if kind.is_color() { ColorSpace::Srgb } else { ColorSpace::Linear };
-    Ok(Ok(Map {
-        texture: textures.want(document, image, color_space)?,
-        sampler: Sampler {
-            wrap: [wrap(sampler.wrap_s), wrap(sampler.wrap_t)],
-            nearest_magnified: sampler.mag_filter == 9728,
-            nearest_minified: matches!(sampler.min_filter, 9728 | 9984 | 9986),
-            without_mipmaps: matches!(sampler.min_filter, 9728 | 9729),
-        },
+    Ok(ImportedMap::Drawn(Map {
+        texture: textures.request(document, image, color_space)?,
+        sampler,
         uv_set: uv_set as u8,
         // V runs down the image, so an anticlockwise turn of the coordinates is a negative angle.
         transform: Affine2::from_scale_angle_translation(transform.scale, -transform.rotation, transform.offset),
     }))
+}
+
+fn import_sampler(sampler: &GltfSampler) -> Sampler {
+    let wrap = |mode| match mode {
+        CLAMP_TO_EDGE => Wrap::Clamp,
+        MIRRORED_REPEAT => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    };
+    Sampler {
+        wrap: [wrap(sampler.wrap_s), wrap(sampler.wrap_t)],
+        nearest_magnified: sampler.mag_filter == NEAREST,
+        nearest_minified: matches!(sampler.min_filter, NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR),
+        without_mipmaps: matches!(sampler.min_filter, NEAREST | LINEAR),
+    }
 }

@@ -1,154 +1,125 @@
-use std::collections::btree_map::{BTreeMap, Entry};
+//! Meshes and material variants. Equal vertex data is read once, and shared through the cache.
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ridge_data::{ContentHash, Invalid, MeshDesc, MorphTarget, Topology, Vec2, Vec3, Vec4, require};
+use ridge_data::{ContentHash, MeshDesc};
 
-use super::accessor::{Component, group};
-use super::draco::{self, Decoded};
-use super::{Document, item, json};
-use crate::cache::{Name, Recipe};
+use super::document::{GltfDocument, lookup};
+use super::draco::{self, DracoMesh};
+use super::json::GltfPrimitive;
+use super::primitive::PrimitiveReader;
+use crate::cache::{AssetName, Claim, Dependency, Recipe};
 use crate::error::{Context, Result};
 use crate::records::MeshRecord;
-use crate::{Claim, Primitive, Scene, Variant};
+use crate::scene::{Primitive, Scene, Variant};
+
+/// A primitive that has positions, and so is imported.
+struct PendingPrimitive<'a> {
+    mesh: usize,
+    index: usize,
+    source: &'a GltfPrimitive,
+    draco: Option<Dependency<DracoMesh>>,
+}
+
+/// All that decides a primitive's vertex data. Exporters repeat a primitive for each material that a mesh is given.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct VertexDataKey<'a> {
+    attributes: &'a BTreeMap<String, usize>,
+    indices: Option<usize>,
+    mode: u32,
+    targets: &'a [BTreeMap<String, usize>],
+    draco_view: Option<usize>,
+}
+
+struct MeshImporter<'a> {
+    document: &'a GltfDocument<'a>,
+    imported: BTreeMap<VertexDataKey<'a>, Claim<Arc<MeshDesc>>>,
+}
 
 /// Returns the claims by which other scenes, and later versions of this one, share equal meshes.
-pub(super) fn import(document: &Document, scene: &mut Scene) -> Result<Vec<Claim<Arc<MeshDesc>>>> {
-    let (json, files) = (&document.json, document.files);
-    let primitives = || {
-        let numbered = json.meshes.iter().enumerate().flat_map(|(mesh, json::Mesh { primitives, .. })| {
-            primitives.iter().enumerate().map(move |(number, primitive)| (mesh, number, primitive))
-        });
-        numbered.filter(|(.., primitive)| primitive.attributes.contains_key("POSITION"))
-    };
-    let describe = |mesh, number| move || format!("mesh {mesh}, primitive {number}");
-    let mut decoding = BTreeMap::new();
-    for (mesh, number, primitive) in primitives() {
-        if let Some(packed) = &primitive.extensions.draco {
-            let recipe = draco::recipe(document, primitive, packed).within(describe(mesh, number))?;
-            decoding.insert((mesh, number), files.start(recipe));
-        }
+pub(super) fn import(document: &GltfDocument, scene: &mut Scene) -> Result<Vec<Claim<Arc<MeshDesc>>>> {
+    let pending = start_primitives(document)?;
+    for variant in &document.json.extensions.variants.variants {
+        scene.variants.push(Variant { name: variant.name.clone(), ..Variant::default() });
     }
+    scene.meshes.resize(document.json.meshes.len(), Vec::new());
+    let mut importer = MeshImporter { document, imported: BTreeMap::new() };
+    for primitive in pending {
+        let PendingPrimitive { mesh, index, .. } = primitive;
+        importer.add_primitive(primitive, scene).within(|| describe(mesh, index))?;
+    }
+    Ok(importer.imported.into_values().collect())
+}
 
-    let variant = |named: &json::Named| Variant { name: named.name.clone(), ..Variant::default() };
-    scene.variants = json.extensions.variants.variants.iter().map(variant).collect();
-    scene.meshes.resize(json.meshes.len(), Vec::new());
-    // Exporters repeat a primitive for each material that a mesh is given.
-    let mut known = BTreeMap::<_, Claim<Arc<MeshDesc>>>::new();
-    for (mesh, number, primitive) in primitives() {
-        let mut add = || {
-            let material = |at: usize| item(&json.materials, at, "material").map(|_| at);
-            for mapping in &primitive.extensions.variants.mappings {
-                for &variant in &mapping.variants {
-                    item(&scene.variants, variant, "variant")?;
-                    let place = (mesh, scene.meshes[mesh].len());
-                    scene.variants[variant].materials.insert(place, material(mapping.material)?);
-                }
+fn describe(mesh: usize, primitive: usize) -> String {
+    format!("mesh {mesh}, primitive {primitive}")
+}
+
+/// Lists the primitives, and starts decompressing on other threads those that use Draco.
+fn start_primitives<'a>(document: &'a GltfDocument) -> Result<Vec<PendingPrimitive<'a>>> {
+    let mut pending = Vec::new();
+    for (mesh, source_mesh) in document.json.meshes.iter().enumerate() {
+        for (index, source) in source_mesh.primitives.iter().enumerate() {
+            if !source.attributes.contains_key("POSITION") {
+                continue;
             }
-            let packed = primitive.extensions.draco.as_ref().map(|draco| draco.buffer_view);
-            let key = (&primitive.attributes, primitive.indices, primitive.mode, &primitive.targets, packed);
-            let shared = match known.entry(key) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    let decoded = decoding.remove(&(mesh, number)).map(|started| files.finish(started)).transpose()?;
-                    let desc = Arc::new(Attributes { document, primitive, decoded: decoded.as_deref() }.read()?);
-                    let hash = ContentHash::of(&MeshRecord::new(&desc, ContentHash::of_bytes));
-                    entry.insert(files.share(Recipe::new(Name::Content(hash), (), move |_| Ok(desc.clone())))?)
-                }
-            };
-            // The last material is glTF's default.
-            let material = primitive.material.map_or(Ok(json.materials.len()), material)?;
-            scene.meshes[mesh].push(Primitive { mesh: Arc::clone(shared), material });
-            Ok::<_, Invalid>(())
-        };
-        add().within(describe(mesh, number))?;
-    }
-    Ok(known.into_values().collect())
-}
-
-/// A primitive's data, in accessors or decoded from Draco.
-#[derive(Clone, Copy)]
-struct Attributes<'a> {
-    document: &'a Document<'a>,
-    primitive: &'a json::Primitive,
-    decoded: Option<&'a Decoded>,
-}
-
-/// Exporters write NaN for the normal or the coordinates of a degenerate face, and viewers draw the rest.
-fn sane<const N: usize>(numbers: [f32; N]) -> [f32; N] {
-    numbers.map(|number| if number.abs() <= ridge_data::LARGEST { number } else { 0.0 })
-}
-
-impl Attributes<'_> {
-    fn accessor(&self, name: &str) -> Option<&json::Accessor> {
-        self.document.json.accessors.get(*self.primitive.attributes.get(name)?)
-    }
-
-    /// Empty if the primitive has no such attribute.
-    fn get<T: Component, const N: usize, E>(&self, name: &str, convert: impl Fn([T; N]) -> E) -> Result<Vec<E>> {
-        let index = self.primitive.attributes.get(name);
-        let id = self.primitive.extensions.draco.as_ref().and_then(|draco| draco.attributes.get(name));
-        match (self.decoded, id, index.zip(self.accessor(name))) {
-            (Some(decoded), Some(&id), Some((&index, accessor))) => {
-                group(index, decoded.numbers(id, accessor)?, convert)
+            let mut primitive = PendingPrimitive { mesh, index, source, draco: None };
+            if let Some(extension) = &source.extensions.draco {
+                let recipe = draco::recipe(document, source, extension).within(|| describe(mesh, index))?;
+                primitive.draco = Some(document.context.start(recipe));
             }
-            _ => self.document.elements(index, convert),
+            pending.push(primitive);
         }
     }
-
-    fn read(&self) -> Result<MeshDesc> {
-        let (Self { document, primitive, decoded }, vector) = (*self, |numbers| Vec3::from_array(sane(numbers)));
-        let uvs = |name| self.get(name, |uv| Vec2::from_array(sane(uv)));
-        let target = |target: &BTreeMap<String, usize>| {
-            let offsets = |name| document.elements(target.get(name), vector);
-            Ok(MorphTarget { positions: offsets("POSITION")?, normals: offsets("NORMAL")? })
-        };
-        let indices = |index| document.elements(Some(&index), |[index]: [u32; 1]| index);
-        let mut mesh = MeshDesc {
-            positions: self.get("POSITION", Vec3::from_array)?,
-            normals: self.get("NORMAL", vector)?,
-            tangents: self.get("TANGENT", |tangent| Vec4::from_array(sane(tangent)))?,
-            uvs: [uvs("TEXCOORD_0")?, uvs("TEXCOORD_1")?],
-            colors: match self.accessor("COLOR_0").is_some_and(|colors| colors.shape == "VEC3") {
-                true => self.get("COLOR_0", |color| Vec3::from_array(color).extend(1.0))?,
-                false => self.get("COLOR_0", Vec4::from_array)?,
-            },
-            targets: primitive.targets.iter().map(target).collect::<Result<_>>()?,
-            indices: match decoded {
-                Some(decoded) => Some(decoded.indices()),
-                None => primitive.indices.map(indices).transpose()?,
-            },
-            ..MeshDesc::default()
-        };
-        if ["JOINTS_0", "WEIGHTS_0"].iter().all(|&name| primitive.attributes.contains_key(name)) {
-            mesh.joints = self.get("JOINTS_0", |joints: [u32; 4]| joints.map(|joint| joint as u16))?;
-            mesh.weights = self.get("WEIGHTS_0", Vec4::from_array)?;
-        }
-        // Draco gives a list of triangles, also for a strip.
-        if decoded.is_none() {
-            unroll(&mut mesh, primitive.mode)?;
-        }
-        mesh.check().map(|()| mesh)
-    }
+    Ok(pending)
 }
 
-/// Turns loops, strips and fans into lists.
-fn unroll(mesh: &mut MeshDesc, mode: u32) -> Result<()> {
-    require!(mode <= 6, "{mode} is not a primitive mode");
-    let count = mesh.index_count();
-    let order: Option<Vec<usize>> = match mode {
-        2 => Some((0..count).flat_map(|at| [at, (at + 1) % count]).collect()),
-        3 => Some((1..count).flat_map(|at| [at - 1, at]).collect()),
-        5 => Some((0..count.saturating_sub(2)).flat_map(|at| [at, at + 1 + at % 2, at + 2 - at % 2]).collect()),
-        6 => Some((2..count).flat_map(|at| [at - 1, at, 0]).collect()),
-        _ => None,
-    };
-    if let Some(order) = order {
-        mesh.indices = Some(order.into_iter().map(|at| mesh.index(at)).collect());
+impl<'a> MeshImporter<'a> {
+    fn add_primitive(&mut self, primitive: PendingPrimitive<'a>, scene: &mut Scene) -> Result<()> {
+        let PendingPrimitive { mesh, source, draco, .. } = primitive;
+        let materials = &self.document.json.materials;
+        let index_in_scene = scene.meshes[mesh].len();
+        for mapping in &source.extensions.variants.mappings {
+            for &variant in &mapping.variants {
+                lookup(&scene.variants, variant, "variant")?;
+                lookup(materials, mapping.material, "material")?;
+                scene.variants[variant].materials.insert((mesh, index_in_scene), mapping.material);
+            }
+        }
+        let vertex_data = self.vertex_data(source, draco)?;
+        if let Some(material) = source.material {
+            lookup(materials, material, "material")?;
+        }
+        // glTF's default material comes after the file's own.
+        let material = source.material.unwrap_or(materials.len());
+        scene.meshes[mesh].push(Primitive { mesh: vertex_data, material });
+        Ok(())
     }
-    mesh.topology = match mode {
-        0 => Topology::Points,
-        1..=3 => Topology::Lines,
-        _ => Topology::Triangles,
-    };
-    Ok(())
+
+    fn vertex_data(
+        &mut self,
+        source: &'a GltfPrimitive,
+        draco: Option<Dependency<DracoMesh>>,
+    ) -> Result<Arc<MeshDesc>> {
+        let key = VertexDataKey {
+            attributes: &source.attributes,
+            indices: source.indices,
+            mode: source.mode,
+            targets: &source.targets,
+            draco_view: source.extensions.draco.as_ref().map(|draco| draco.buffer_view),
+        };
+        if let Some(claim) = self.imported.get(&key) {
+            return Ok(Arc::clone(claim));
+        }
+        let context = self.document.context;
+        let draco = draco.map(|decoding| context.wait(decoding)).transpose()?;
+        let reader = PrimitiveReader { document: self.document, primitive: source, draco: draco.as_deref() };
+        let mesh = Arc::new(reader.read()?);
+        let name = AssetName::Content(ContentHash::of(&MeshRecord::new(&mesh, ContentHash::of_bytes)));
+        let claim = context.load_here(Recipe::new(name, (), move |_| Ok(mesh.clone())))?;
+        let shared = Arc::clone(&claim);
+        self.imported.insert(key, claim);
+        Ok(shared)
+    }
 }

@@ -3,162 +3,221 @@
 use std::collections::BTreeMap;
 use std::iter::repeat;
 
-use ridge_data::{
-    Affine3A, Axes, BodyDesc, BodyKind, ColliderDesc, Filter, Inertia, Invalid, JointDesc, LARGEST, Limit,
-};
-use ridge_data::{MeshDesc, Motor, ShapeDesc, Spring, Surface, Vec2, Vec3, require};
+use ridge_data::{Affine3A, BodyDesc, BodyKind, ColliderDesc, Filter, Inertia, Invalid, JointDesc};
+use ridge_data::{MeshDesc, ShapeDesc, Surface, Vec2, Vec3, require};
 use ridge_physics::Geometry;
 
-use super::nodes::{self, Places};
-use super::{Document, item, json};
+use super::document::{GltfDocument, lookup};
+use super::joints;
+use super::json::{GltfCollider, GltfCollisionFilter, GltfGeometry, GltfMotion, GltfNodeJoint, GltfNodePhysics};
+use super::json::{GltfPhysicsMaterial, GltfPlane, GltfShape};
+use super::nodes::{self, NodeMap};
 use crate::error::{Context, Result};
-use crate::{Fit, Scene, SceneBody, SceneCollider, SceneJoint, fitting};
+use crate::fitting::{Fit, GeometryCache, merge_primitives};
+use crate::scene::{Scene, SceneBody, SceneCollider, SceneJoint};
 
-/// What a geometry is made from: a shape of the file, or meshes in their places.
+/// What a collider's geometry is made from. Colliders with equal sources and scales share a geometry.
 #[derive(serde::Serialize)]
-enum Makings {
+enum GeometrySource {
+    /// An index into the file's implicit shapes.
     Shape(usize),
-    Meshes(Vec<(usize, Affine3A)>, bool),
+    /// Meshes by index, each with its transform in the collider's space.
+    Meshes(Vec<(usize, Affine3A)>, Fit),
 }
 
-struct Importer<'a> {
-    document: &'a Document<'a>,
-    places: &'a Places,
+/// A node that has the physics extension.
+struct PhysicsNode<'a> {
+    file_index: usize,
+    scene_index: usize,
+    physics: &'a GltfNodePhysics,
+}
+
+struct PhysicsImporter<'a> {
+    document: &'a GltfDocument<'a>,
+    node_map: &'a NodeMap,
     scene: &'a mut Scene,
-    built: fitting::Built,
-    /// For a trigger with no filter, that of the compound trigger that lists it.
-    inherited: BTreeMap<usize, usize>,
+    geometries: GeometryCache<'a>,
+    /// For each part of a compound trigger, by its index in the file, the compound's collision filter.
+    compound_filters: BTreeMap<usize, usize>,
 }
 
-pub(super) fn import(document: &Document, places: &Places, scene: &mut Scene) -> Result<()> {
-    let physical = |at: usize| Some((at, places[at]? as usize, document.json.nodes[at].extensions.physics.as_deref()?));
-    let nodes: Vec<_> = (0..places.len()).filter_map(physical).collect();
-    let placements = if nodes.is_empty() { Vec::new() } else { scene.placements() };
-    let triggers = nodes.iter().filter_map(|(_, _, physics)| physics.trigger.as_ref());
-    let inherited = triggers
-        .flat_map(|trigger| trigger.nodes.iter().filter_map(|&part| Some((part, trigger.collision_filter?))))
-        .collect();
-    let mut importer = Importer { document, places, scene, built: Default::default(), inherited };
-    for (index, place, physics) in nodes {
-        importer.node(index, place, physics, placements[place].scale).within(|| importer.scene.describe(place))?;
+pub(super) fn import(document: &GltfDocument, node_map: &NodeMap, scene: &mut Scene) -> Result<()> {
+    let mut nodes = Vec::new();
+    let mut compound_filters = BTreeMap::new();
+    for (file_index, node) in document.json.nodes.iter().enumerate() {
+        let Some(scene_index) = node_map[file_index] else { continue };
+        let Some(physics) = &node.extensions.physics else { continue };
+        nodes.push(PhysicsNode { file_index, scene_index: scene_index as usize, physics });
+        if let Some(trigger) = &physics.trigger
+            && let Some(filter) = trigger.collision_filter
+        {
+            compound_filters.extend(trigger.nodes.iter().map(|&part| (part, filter)));
+        }
+    }
+    if nodes.is_empty() {
+        return Ok(());
+    }
+    let placements = scene.placements();
+    let geometries = GeometryCache::new(&document.budget);
+    let mut importer = PhysicsImporter { document, node_map, scene, geometries, compound_filters };
+    for node in &nodes {
+        let scale = placements[node.scene_index].scale;
+        importer.import_node(node, scale).within(|| importer.scene.describe(node.scene_index))?;
     }
     Ok(())
 }
 
-impl Importer<'_> {
-    fn node(&mut self, index: usize, place: usize, physics: &json::NodePhysics, scale: Vec3) -> Result<()> {
-        let shared = &self.document.json.extensions.physics;
-        self.scene.nodes[place].body = physics.motion.as_ref().map(|motion| body(motion, scale));
-        for (collider, sensor) in [(&physics.collider, false), (&physics.trigger, true)] {
-            let Some((collider, geometry)) =
-                collider.as_ref().and_then(|collider| Some((collider, collider.geometry.as_ref()?)))
-            else {
-                continue;
-            };
-            let material = collider
-                .physics_material
-                .map(|at| item(&shared.physics_materials, at, "physics material"))
-                .transpose()?;
-            let filter = collider.collision_filter.or(self.inherited.get(&index).copied().filter(|_| sensor));
-            let filter = filter.map_or(Ok(Filter::default()), |at| {
-                self.filter(item(&shared.collision_filters, at, "collision filter")?)
-            })?;
-            let desc = ColliderDesc {
-                surface: material.map(surface).unwrap_or_default(),
-                filter,
-                sensor,
-                ..Default::default()
-            };
-            let collider = SceneCollider::new(scale, desc, |scale| self.geometry(geometry, place, scale))?;
-            self.scene.nodes[place].colliders.push(collider);
+impl PhysicsImporter<'_> {
+    fn import_node(&mut self, node: &PhysicsNode, scale: Vec3) -> Result<()> {
+        let GltfNodePhysics { motion, collider, trigger, joint } = node.physics;
+        self.scene.nodes[node.scene_index].body = motion.as_ref().map(|motion| body(motion, scale));
+        if let Some(collider) = collider {
+            self.add_collider(node, collider, scale, false)?;
         }
-        if let Some(link) = &physics.joint {
-            let other = item(self.places, link.connected_node, "node")?;
-            let other = other.ok_or_else(|| {
-                Invalid(format!("it is joined to node {}, which is not in the scene", link.connected_node))
-            })?;
-            let desc = joint(item(&shared.physics_joints, link.joint, "physics joint")?)
-                .within(|| format!("physics joint {}", link.joint))?;
-            self.scene.joints.push(SceneJoint {
-                nodes: [place as u32, other],
-                desc: JointDesc { collide: link.enable_collision, ..desc },
-            });
+        if let Some(trigger) = trigger {
+            self.add_collider(node, trigger, scale, true)?;
+        }
+        if let Some(joint) = joint {
+            self.add_joint(node, joint)?;
         }
         Ok(())
     }
 
-    /// A collider that names no system is in the lowest layer, as one made in code is.
-    fn filter(&mut self, filter: &json::CollisionFilter) -> Result<Filter> {
-        let systems = &mut self.scene.systems;
-        let mut bits = |names: &[String]| {
-            names.iter().try_fold(0, |bits, name| {
-                let at = systems.iter().position(|known| known == name).unwrap_or(systems.len());
-                require!(
-                    at < Filter::NAMED_LAYERS,
-                    "{name:?} passes the limit of {} collision systems",
-                    Filter::NAMED_LAYERS
-                );
-                systems.extend((at == systems.len()).then(|| name.clone()));
-                Ok::<u32, Invalid>(bits | 2 << at)
-            })
-        };
-        let layers = bits(&filter.collision_systems)?.max(1);
-        let allowed = filter.collide_with_systems.as_deref().map_or(Ok(u32::MAX), &mut bits)?;
-        Ok(Filter { layers, mask: allowed & !bits(&filter.not_collide_with_systems)? })
+    fn add_collider(&mut self, node: &PhysicsNode, collider: &GltfCollider, scale: Vec3, sensor: bool) -> Result<()> {
+        let Some(geometry) = &collider.geometry else { return Ok(()) };
+        let definitions = &self.document.json.extensions.physics;
+        let mut desc = ColliderDesc { sensor, ..Default::default() };
+        if let Some(material) = collider.physics_material {
+            desc.surface = surface(lookup(&definitions.physics_materials, material, "physics material")?);
+        }
+        let inherited_filter = if sensor { self.compound_filters.get(&node.file_index).copied() } else { None };
+        if let Some(filter) = collider.collision_filter.or(inherited_filter) {
+            desc.filter = self.filter(lookup(&definitions.collision_filters, filter, "collision filter")?)?;
+        }
+        let collider = SceneCollider::new(scale, desc, |scale| self.geometry(geometry, node.scene_index, scale))?;
+        self.scene.nodes[node.scene_index].colliders.push(collider);
+        Ok(())
     }
 
-    fn geometry(&mut self, geometry: &json::Geometry, collider: usize, scale: Vec3) -> Result<Geometry> {
-        let source = geometry.node.map(|node| item(self.places, node, "node")).transpose()?.copied().flatten();
-        // Parents come first, so the walk can stop before the root.
-        let above = std::iter::successors(source, |&node| self.scene.nodes[node as usize].parent);
-        let own = above.map(|node| node as usize).find(|&node| node <= collider).filter(|&node| node == collider);
-        let makings = match (geometry.shape, geometry.node, geometry.mesh) {
-            (Some(at), ..) => Makings::Shape(at),
-            (_, Some(node), _) => Makings::Meshes(self.meshes_under(node, own)?, geometry.convex_hull),
-            (_, _, Some(mesh)) => Makings::Meshes(vec![(mesh, Affine3A::IDENTITY)], geometry.convex_hull),
-            _ => return Err(Invalid("its geometry names no shape or node".into())),
+    fn add_joint(&mut self, node: &PhysicsNode, joint: &GltfNodeJoint) -> Result<()> {
+        let Some(connected) = *lookup(self.node_map, joint.connected_node, "node")? else {
+            let message = format!("it is joined to node {}, which is not in the scene", joint.connected_node);
+            return Err(Invalid::bad_file(message));
         };
-        let (document, scene) = (self.document, &*self.scene);
-        self.built.get(&makings, scale, &document.allowance, || match makings {
-            Makings::Shape(at) => {
-                implicit(item(&document.json.extensions.shapes.shapes, at, "shape")?).within(|| format!("shape {at}"))
+        let definition = lookup(&self.document.json.extensions.physics.physics_joints, joint.joint, "physics joint")?;
+        let desc = joints::import(definition).within(|| format!("physics joint {}", joint.joint))?;
+        self.scene.joints.push(SceneJoint {
+            nodes: [node.scene_index as u32, connected],
+            desc: JointDesc { collide: joint.enable_collision, ..desc },
+        });
+        Ok(())
+    }
+
+    /// A collider that names no system is in the lowest layer, as one made in code is.
+    fn filter(&mut self, filter: &GltfCollisionFilter) -> Result<Filter> {
+        let layers = self.layer_bits(&filter.collision_systems)?.max(1);
+        let included = match &filter.collide_with_systems {
+            Some(names) => self.layer_bits(names)?,
+            None => u32::MAX,
+        };
+        let excluded = self.layer_bits(&filter.not_collide_with_systems)?;
+        Ok(Filter { layers, mask: included & !excluded })
+    }
+
+    /// The bits that stand for some collision systems. Names that are new are added to the scene's systems.
+    fn layer_bits(&mut self, names: &[String]) -> Result<u32> {
+        let systems = &mut self.scene.systems;
+        let mut bits = 0;
+        for name in names {
+            let index = systems.iter().position(|known| known == name).unwrap_or(systems.len());
+            require!(
+                index < Filter::NAMED_LAYERS,
+                OverLimit,
+                "{name:?} is one collision system too many; the limit for a scene is {}",
+                Filter::NAMED_LAYERS
+            );
+            if index == systems.len() {
+                systems.push(name.clone());
             }
-            Makings::Meshes(ref meshes, convex) => {
-                meshes.iter().try_for_each(|mesh| item(&scene.meshes, mesh.0, "mesh").map(drop))?;
-                let parts = meshes.iter().flat_map(|&(mesh, matrix)| scene.meshes[mesh].iter().zip(repeat(matrix)));
-                fitting::merge(parts, if convex { Fit::Hull } else { Fit::Mesh }, &document.allowance)
+            bits |= 1 << (index + 1);
+        }
+        Ok(bits)
+    }
+
+    fn geometry(&mut self, geometry: &GltfGeometry, collider_node: usize, scale: Vec3) -> Result<Geometry> {
+        let source = self.geometry_source(geometry, collider_node)?;
+        let document = self.document;
+        let scene = &*self.scene;
+        self.geometries.get_or_build(&source, scale, || match &source {
+            GeometrySource::Shape(index) => {
+                let shape = lookup(&document.json.extensions.shapes.shapes, *index, "shape")?;
+                implicit_shape(shape).within(|| format!("shape {index}"))
+            }
+            GeometrySource::Meshes(meshes, fit) => {
+                for &(mesh, _) in meshes {
+                    lookup(&scene.meshes, mesh, "mesh")?;
+                }
+                let primitives =
+                    meshes.iter().flat_map(|&(mesh, matrix)| scene.meshes[mesh].iter().zip(repeat(matrix)));
+                merge_primitives(primitives, *fit, &document.budget)
             }
         })
     }
 
-    /// The meshes of a node and its descendants, in the collider's space.
-    ///
-    /// A node at or below the collider's counts where it is drawn. One outside the scene is taken as the collider's
-    /// child. One elsewhere in the scene lends only its shape, and not its place.
-    fn meshes_under(&self, root: usize, collider_above: Option<usize>) -> Result<Vec<(usize, Affine3A)>> {
-        let (nodes, scene) = (&self.document.json.nodes, &*self.scene);
-        let start = match (self.places[root], collider_above) {
-            (None, _) => nodes::transform(&nodes[root]).matrix(),
-            (Some(place), Some(collider)) => {
-                let chain = std::iter::successors(Some(place), |&node| scene.nodes[node as usize].parent)
-                    .take_while(|&node| node as usize != collider);
-                chain.fold(Affine3A::IDENTITY, |below, node| scene.nodes[node as usize].transform.matrix() * below)
-            }
-            (Some(_), None) => Affine3A::IDENTITY,
-        };
-        let (mut stack, mut meshes) = (vec![(root, start)], Vec::new());
+    fn geometry_source(&self, geometry: &GltfGeometry, collider_node: usize) -> Result<GeometrySource> {
+        if let Some(node) = geometry.node {
+            lookup(self.node_map, node, "node")?;
+        }
+        let fit = if geometry.convex_hull { Fit::Hull } else { Fit::Mesh };
+        if let Some(shape) = geometry.shape {
+            Ok(GeometrySource::Shape(shape))
+        } else if let Some(node) = geometry.node {
+            Ok(GeometrySource::Meshes(self.meshes_under(node, collider_node)?, fit))
+        } else if let Some(mesh) = geometry.mesh {
+            Ok(GeometrySource::Meshes(vec![(mesh, Affine3A::IDENTITY)], fit))
+        } else {
+            Err(Invalid::bad_file("its geometry names no shape or node"))
+        }
+    }
+
+    /// The meshes of one of the file's nodes and of its descendants, in the collider's space.
+    fn meshes_under(&self, root: usize, collider_node: usize) -> Result<Vec<(usize, Affine3A)>> {
+        let nodes = &self.document.json.nodes;
+        let mut meshes = Vec::new();
+        let mut stack = vec![(root, self.transform_in_collider(root, collider_node))];
         while let Some((node, matrix)) = stack.pop() {
-            self.document.allowance.spend(16)?;
-            meshes.extend(nodes[node].mesh.map(|mesh| (mesh, matrix)));
-            stack.extend(
-                nodes[node].children.iter().map(|&child| (child, matrix * nodes::transform(&nodes[child]).matrix())),
-            );
+            self.document.budget.reserve_words(16)?;
+            if let Some(mesh) = nodes[node].mesh {
+                meshes.push((mesh, matrix));
+            }
+            for &child in &nodes[node].children {
+                stack.push((child, matrix * nodes::local_transform(&nodes[child]).matrix()));
+            }
         }
         Ok(meshes)
     }
+
+    /// Where the file's node that gives a collider its geometry is, in the collider's space.
+    ///
+    /// A node at or below the collider's counts where it is drawn. A node outside the scene is taken as the collider's
+    /// child. A node elsewhere in the scene gives only its shape, and not its transform.
+    fn transform_in_collider(&self, file_index: usize, collider_node: usize) -> Affine3A {
+        let Some(scene_index) = self.node_map[file_index] else {
+            return nodes::local_transform(&self.document.json.nodes[file_index]).matrix();
+        };
+        let mut matrix = Affine3A::IDENTITY;
+        // Parents come before their children, so the collider's node cannot be above a node with a lower index.
+        for node in self.scene.ancestry(scene_index as usize).take_while(|&node| node >= collider_node) {
+            if node == collider_node {
+                return matrix;
+            }
+            matrix = self.scene.nodes[node].transform.matrix() * matrix;
+        }
+        Affine3A::IDENTITY
+    }
 }
 
-fn body(motion: &json::Motion, scale: Vec3) -> SceneBody {
+fn body(motion: &GltfMotion, scale: Vec3) -> SceneBody {
     let orientation = ridge_data::unit_rotation(motion.inertia_orientation.into());
     let desc = BodyDesc {
         kind: if motion.is_kinematic { BodyKind::Kinematic } else { BodyKind::Dynamic },
@@ -176,17 +235,17 @@ fn body(motion: &json::Motion, scale: Vec3) -> SceneBody {
     }
 }
 
-fn surface(material: &json::PhysicsMaterial) -> Surface {
-    let &json::PhysicsMaterial { dynamic_friction, restitution, friction_combine, restitution_combine } = material;
+fn surface(material: &GltfPhysicsMaterial) -> Surface {
+    let &GltfPhysicsMaterial { dynamic_friction, restitution, friction_combine, restitution_combine } = material;
     Surface { friction: dynamic_friction, restitution, friction_combine, restitution_combine }
 }
 
-fn implicit(shape: &json::Shape) -> Result<ShapeDesc> {
-    let (capsule, cylinder, plane) = (&shape.capsule, &shape.cylinder, &shape.plane);
-    let desc = match shape.kind.as_str() {
-        "sphere" => ShapeDesc::Sphere { radius: shape.sphere.radius },
+fn implicit_shape(shape: &GltfShape) -> Result<ShapeDesc> {
+    let GltfShape { kind, sphere, cuboid, capsule, cylinder, plane } = shape;
+    let desc = match kind.as_str() {
+        "sphere" => ShapeDesc::Sphere { radius: sphere.radius },
         // Exporters fit a box of no thickness round a flat floor.
-        "box" => ShapeDesc::Box { size: ShapeDesc::usable_scale(shape.cuboid.size).unwrap_or_default() },
+        "box" => ShapeDesc::Box { size: ShapeDesc::usable_scale(cuboid.size).unwrap_or_default() },
         "capsule" => ShapeDesc::Capsule {
             height: capsule.height,
             bottom_radius: capsule.radius_bottom,
@@ -197,51 +256,22 @@ fn implicit(shape: &json::Shape) -> Result<ShapeDesc> {
             bottom_radius: cylinder.radius_bottom,
             top_radius: cylinder.radius_top,
         },
-        "plane" if !plane.double_sided && plane.size_x.is_none() && plane.size_z.is_none() => ShapeDesc::Plane,
-        "plane" => {
-            let cells = |size: Option<f32>| size.map_or(32, |_| 1);
-            let size = Vec2::new(plane.size_x.unwrap_or(20_000.0), plane.size_z.unwrap_or(20_000.0));
-            let grid = MeshDesc::grid(size, cells(plane.size_x), cells(plane.size_z));
-            ShapeDesc::Mesh { triangles: grid.triangles().collect(), vertices: grid.positions }
-        }
-        other => return Err(Invalid(format!("{other:?} is not a type of shape"))),
+        "plane" => plane_shape(plane),
+        other => return Err(Invalid::bad_file(format!("{other:?} is not a type of shape"))),
     };
-    desc.check().map(|()| desc)
+    desc.check()?;
+    Ok(desc)
 }
 
-fn joint(joint: &json::Joint) -> Result<JointDesc> {
-    let axes = |indices: &[u8], angular: bool| {
-        require!(indices.iter().all(|&axis| axis < 3), "{indices:?} are not axes from 0 to 2");
-        Ok::<_, Invalid>(Axes(indices.iter().fold(0, |bits, axis| bits | 1 << (axis + 3 * u8::from(angular)))))
-    };
-    let mut desc = JointDesc::default();
-    for limit in &joint.limits {
-        // Some files write the greatest float for a side that has no bound.
-        let [min, max] =
-            [limit.min.unwrap_or(-LARGEST), limit.max.unwrap_or(LARGEST)].map(|end| end.clamp(-LARGEST, LARGEST));
-        let spring = limit
-            .stiffness
-            .filter(|&stiffness| stiffness < 1e18)
-            .map(|stiffness| Spring { stiffness, damping: limit.damping });
-        let sets = [axes(&limit.linear_axes, false)?, axes(&limit.angular_axes, true)?];
-        desc.limits.extend(sets.into_iter().filter(|&axes| axes != Axes::NONE).map(|axes| Limit {
-            axes,
-            min,
-            max,
-            spring,
-        }));
+/// An unbounded plane with one side is a half-space. Any other is a grid of triangles.
+fn plane_shape(plane: &GltfPlane) -> ShapeDesc {
+    const UNBOUNDED_SIZE: f32 = 20_000.0;
+    const UNBOUNDED_CELLS: u32 = 32;
+    if !plane.double_sided && plane.size_x.is_none() && plane.size_z.is_none() {
+        return ShapeDesc::Plane;
     }
-    for drive in &joint.drives {
-        require!(matches!(drive.kind.as_str(), "linear" | "angular"), "{:?} is not a type of drive", drive.kind);
-        require!(matches!(drive.mode.as_str(), "force" | "acceleration"), "{:?} is not a mode of drive", drive.mode);
-        desc.motors.push(Motor {
-            axis: axes(&[drive.axis], drive.kind == "angular")?,
-            position: drive.position_target.unwrap_or(0.0),
-            velocity: drive.velocity_target.unwrap_or(0.0),
-            spring: Spring { stiffness: drive.stiffness, damping: drive.damping },
-            ignores_mass: drive.mode == "acceleration",
-            max_force: drive.max_force,
-        });
-    }
-    Ok(desc)
+    let cells = |size: Option<f32>| if size.is_some() { 1 } else { UNBOUNDED_CELLS };
+    let size = Vec2::new(plane.size_x.unwrap_or(UNBOUNDED_SIZE), plane.size_z.unwrap_or(UNBOUNDED_SIZE));
+    let grid = MeshDesc::grid(size, cells(plane.size_x), cells(plane.size_z));
+    ShapeDesc::Mesh { triangles: grid.triangles().collect(), vertices: grid.positions }
 }

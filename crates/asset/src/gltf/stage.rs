@@ -1,17 +1,19 @@
 //! How a scene asks to be shown, from its `extras`.
 
-use ridge_data::{Invalid, Vec3};
+use ridge_data::{Invalid, Panorama, Vec3};
 use serde::Deserialize;
 
-use super::{Document, container, json};
-use crate::assets::whole_file;
+use super::document::GltfDocument;
+use super::json::{self, GltfScene};
+use super::uri::resolve_path;
+use crate::asset::file_recipe;
+use crate::cache::Claim;
 use crate::error::{Context, Result};
-use crate::template::Parts;
-use crate::{Scene, SceneStage, Sky};
+use crate::scene::{Scene, SceneStage, Sky};
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected \"environment\", \"transparent\" or three numbers")]
-enum WrittenSky {
+enum SkyExtra {
     Named(NamedSky),
     Color(Vec3),
 }
@@ -23,29 +25,45 @@ enum NamedSky {
     Transparent,
 }
 
-pub(super) fn import(document: &Document, chosen: &json::Scene, scene: &mut Scene, parts: &mut Parts) -> Result<()> {
-    let data = json::data(&chosen.extras, &Default::default());
-    let environment = data.extra::<String>("ridge_environment")?.filter(|_| document.options.textures);
-    if let Some(uri) = environment {
-        let panorama = document.files.start(whole_file(&container::beside(document.path, &uri)));
-        parts.panorama = Some(document.files.finish(panorama).within(|| format!("its environment {uri:?}"))?);
-    }
-    let name = data.extra::<String>("ridge_camera")?;
-    let mut cameras = scene.nodes.iter().zip(0..).filter(|(node, _)| node.camera.is_some());
-    let camera = cameras.find(|(node, _)| name.is_none() || node.name.as_deref() == name.as_deref());
-    if let Some(name) = name.filter(|_| camera.is_none()) {
-        return Err(Invalid(format!("its ridge_camera is {name:?}, and no node of that name has a camera")));
+/// Sets the scene's stage. Returns the claim on its environment, if it has one.
+pub(super) fn import(
+    document: &GltfDocument,
+    source: &GltfScene,
+    scene: &mut Scene,
+) -> Result<Option<Claim<Panorama>>> {
+    let data = json::node_data(&source.extras, &Default::default());
+    let mut panorama: Option<Claim<Panorama>> = None;
+    if let Some(uri) = data.extra::<String>("ridge_environment")?
+        && document.options.textures
+    {
+        let loading = document.context.start(file_recipe(&resolve_path(document.path, &uri)));
+        panorama = Some(document.context.wait(loading).within(|| format!("its environment {uri:?}"))?);
     }
     scene.stage = SceneStage {
-        environment: parts.panorama.as_ref().map(|panorama| panorama.shared().clone()),
+        camera: find_camera(scene, data.extra::<String>("ridge_camera")?.as_deref())?,
+        environment: panorama.as_ref().map(|panorama| panorama.shared().clone()),
         environment_intensity: data.extra("ridge_environment_intensity")?,
         sky: data.extra("ridge_sky")?.map(|sky| match sky {
-            WrittenSky::Named(NamedSky::Environment) => Sky::Environment,
-            WrittenSky::Named(NamedSky::Transparent) => Sky::Transparent,
-            WrittenSky::Color(color) => Sky::Color(color),
+            SkyExtra::Named(NamedSky::Environment) => Sky::Environment,
+            SkyExtra::Named(NamedSky::Transparent) => Sky::Transparent,
+            SkyExtra::Color(color) => Sky::Color(color),
         }),
         exposure: data.extra("ridge_exposure")?,
-        camera: camera.map(|(_, at)| at),
     };
-    Ok(())
+    Ok(panorama)
+}
+
+/// The first node with a camera, and with this name if one is given.
+fn find_camera(scene: &Scene, name: Option<&str>) -> Result<Option<u32>> {
+    for (index, node) in scene.nodes.iter().enumerate() {
+        if node.camera.is_some() && (name.is_none() || node.name.as_deref() == name) {
+            return Ok(Some(index as u32));
+        }
+    }
+    match name {
+        Some(name) => {
+            Err(Invalid::bad_file(format!("its ridge_camera is {name:?}, and no node of that name has a camera")))
+        }
+        None => Ok(None),
+    }
 }

@@ -1,48 +1,56 @@
 //! A document's images, each decoded once for each colour space that it is used in.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use ridge_data::{ColorSpace, Invalid, TextureDesc};
 
-use super::container::{Data, describe};
-use super::{Document, item, json};
-use crate::cache::Dependency;
+use super::document::{GltfDocument, lookup};
+use super::json::GltfImage;
+use super::uri::{UriTarget, describe};
+use crate::cache::{Claim, Dependency};
 use crate::error::{Context, Result};
-use crate::{Claim, images};
+use crate::images::{PixelBudget, decode_texture};
 
 #[derive(Default)]
-pub(super) struct Textures {
-    places: BTreeMap<(usize, ColorSpace), usize>,
-    /// Each with its image's name in messages.
-    started: Vec<(Dependency<TextureDesc>, String)>,
-    pixels: std::sync::Arc<images::Pixels>,
+pub(super) struct TextureLoader {
+    /// The index of a texture, by the index of its image and its colour space.
+    indices: BTreeMap<(usize, ColorSpace), usize>,
+    /// For each texture, its load and the name that messages give its image.
+    loading: Vec<(Dependency<TextureDesc>, String)>,
+    budget: Arc<PixelBudget>,
 }
 
-impl Textures {
-    /// The place that an image will have in [`Scene::textures`](crate::Scene::textures).
-    pub fn want(&mut self, document: &Document, index: usize, color_space: ColorSpace) -> Result<usize> {
-        let next = self.places.len();
-        let place = *self.places.entry((index, color_space)).or_insert(next);
-        if place == next {
-            let image = item(&document.json.images, index, "image")?;
-            let data = match image {
-                json::Image { buffer_view: Some(view), .. } => document.view(*view).map(Data::Embedded),
-                json::Image { uri: Some(uri), .. } => Data::at(uri, document.path),
-                _ => Err(Invalid("it has no data".into())),
-            };
-            let name = describe("image", index, image.uri.as_ref());
-            // The cache keeps this to decode later versions with, which are not counted against this import.
-            let pixels = std::sync::Arc::downgrade(&self.pixels);
-            let decode = move |bytes: bytes::Bytes| {
-                images::decode_texture(&bytes, color_space, &pixels.upgrade().unwrap_or_default())
-            };
-            self.started.push((document.files.start(data.within(|| &name)?.recipe(color_space, decode)), name));
+impl TextureLoader {
+    /// Starts decoding an image, and returns the index that it will have in [`Scene::textures`](crate::Scene).
+    pub fn request(&mut self, document: &GltfDocument, image_index: usize, color_space: ColorSpace) -> Result<usize> {
+        if let Some(&index) = self.indices.get(&(image_index, color_space)) {
+            return Ok(index);
         }
-        Ok(place)
+        let image = lookup(&document.json.images, image_index, "image")?;
+        let name = describe("image", image_index, image.uri.as_deref());
+        let target = locate(document, image).within(|| &name)?;
+        // The decoding may outlive this import, if another shares it. It then counts against an empty budget.
+        let budget = Arc::downgrade(&self.budget);
+        let decode = move |bytes: Bytes| decode_texture(&bytes, color_space, &budget.upgrade().unwrap_or_default());
+        let index = self.loading.len();
+        self.loading.push((document.context.start(target.recipe(color_space, decode)), name));
+        self.indices.insert((image_index, color_space), index);
+        Ok(index)
     }
 
-    pub fn finish(self, document: &Document) -> Result<Vec<Claim<TextureDesc>>> {
-        let (started, names): (Vec<_>, Vec<_>) = self.started.into_iter().unzip();
-        document.files.finish_all(started).zip(names).map(|(image, name)| image.within(|| name)).collect()
+    /// Waits for every texture.
+    pub fn wait(self, document: &GltfDocument) -> Result<Vec<Claim<TextureDesc>>> {
+        let (loads, names): (Vec<_>, Vec<_>) = self.loading.into_iter().unzip();
+        document.context.wait_for_all(loads).zip(names).map(|(texture, name)| texture.within(|| name)).collect()
     }
+}
+
+fn locate(document: &GltfDocument, image: &GltfImage) -> Result<UriTarget> {
+    if let Some(view) = image.buffer_view {
+        return Ok(UriTarget::Embedded(document.buffer_view(view)?));
+    }
+    let uri = image.uri.as_ref().ok_or_else(|| Invalid::bad_file("it has no data"))?;
+    UriTarget::parse(uri, document.path)
 }

@@ -68,7 +68,7 @@ fn cancelling_at_any_read_stops_the_work_unless_another_waits() {
 #[test]
 fn a_failure_at_any_file_reaches_every_waiter_and_leaves_nothing() {
     for path in FILES {
-        for (fault, words) in [(Fault::Missing, "on fire"), (Fault::Panic, "source is broken"), (Fault::Garbage, "")] {
+        for (fault, words) in [(Fault::IoError, "on fire"), (Fault::Panic, "source is broken"), (Fault::Garbage, "")] {
             let (shelf, assets) = Shelf::stocked();
             shelf.put("b.gltf", r#"{ "asset": { "version": "2.0" } }"#);
             shelf.set_fault("b.gltf", Some(Fault::Stall));

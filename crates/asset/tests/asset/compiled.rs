@@ -23,8 +23,10 @@ fn contents(template: &Template) -> String {
     format!("{:?}", Scene { scenes: Vec::new(), ..Scene::clone(template) })
 }
 
+/// The file with a header that fits its body again, in the version that it had.
 fn resealed(mut file: Vec<u8>) -> Vec<u8> {
-    Format { name: "", magic: *b"RIDGESCN", version: 2, max_bytes: u64::MAX }.seal(&mut file).unwrap();
+    let version = file[8].into();
+    Format { name: "", magic: *b"RIDGESCN", version, max_bytes: u64::MAX }.seal(&mut file).unwrap();
     file
 }
 
@@ -117,18 +119,21 @@ fn any_damage_is_detected() {
 
 #[test]
 fn forged_contents_cause_no_panic_in_loading_or_in_queries() {
-    let (ground, mut scene) = (MeshDesc::grid(Vec2::splat(4.0), 3, 3), SceneBuilder::new("terrain"));
+    let ground = MeshDesc::grid(Vec2::splat(4.0), 3, 3);
+    let mut scene = SceneBuilder::new("terrain");
     let terrain = ShapeDesc::Mesh { triangles: ground.triangles().collect(), vertices: ground.positions };
     scene.collider(terrain, ColliderDesc::default());
     scene.collider(ShapeDesc::Hull { points: MeshDesc::cuboid(Vec3::ONE).positions }, ColliderDesc::default());
-    let (files, mut opened) = ([source(), scene.build().unwrap()].map(|template| template.compile().unwrap()), 0);
-    for seed in seeds(4000) {
-        let mut file = files[seed as usize % 2].clone();
+    let files = [source().compile().unwrap(), scene.build().unwrap().compile().unwrap(), VERSION_1.to_vec()];
+    let mut opened = 0;
+    for seed in seeds(6000) {
+        let mut file = files[seed as usize % files.len()].clone();
         mutate(&mut file, HEADER, &mut fastrand::Rng::with_seed(seed));
         let template = match load(resealed(file)) {
             Ok(template) => template,
             Err(cause) => {
                 assert!(!cause.cause.contains("panic"), "seed {seed}: {cause}");
+                assert!(matches!(cause.kind, ErrorKind::BadFile | ErrorKind::OverLimit), "seed {seed}: {cause}");
                 continue;
             }
         };

@@ -54,7 +54,9 @@ fn an_image_that_is_cut_short_is_refused() {
     use image::ImageFormat::{Jpeg, Png, WebP};
     for file in [Jpeg, Png, WebP].map(|format| picture(50, format)).iter().map(Vec::as_slice).chain(FLAGS) {
         assert!(with_image(file).is_ok());
-        (0..file.len() - 20).step_by(5).for_each(|end| assert_refused(with_image(&file[..end]), "paint.png"));
+        for end in (0..file.len() - 20).step_by(5) {
+            assert_refused(with_image(&file[..end]), "paint.png");
+        }
     }
 }
 

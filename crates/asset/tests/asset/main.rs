@@ -3,6 +3,7 @@
 mod cache;
 mod compiled;
 mod documents;
+mod errors;
 mod formats;
 mod import;
 mod shelf;

@@ -12,7 +12,7 @@ use crate::documents::*;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
-    Missing,
+    IoError,
     Panic,
     Garbage,
     /// The read waits until the fault is lifted.
@@ -37,8 +37,12 @@ impl Shelf {
     /// With the scenes `a/one.gltf` and `a/two.gltf`, which refer to the same files.
     pub fn stocked() -> (Arc<Self>, Assets) {
         let shelf = Arc::new(Self::default());
-        references().into_iter().for_each(|(path, bytes)| shelf.put(path, bytes));
-        ["a/one.gltf", "a/two.gltf"].iter().for_each(|path| shelf.put(path, furnished().to_string()));
+        for (path, bytes) in references() {
+            shelf.put(path, bytes);
+        }
+        for path in ["a/one.gltf", "a/two.gltf"] {
+            shelf.put(path, furnished().to_string());
+        }
         (shelf.clone(), Assets::from_source(shelf))
     }
 
@@ -69,7 +73,7 @@ impl Source for Shelf {
         let (bytes, fault) = (files[path].bytes.clone(), files[path].fault);
         drop(files);
         match fault {
-            Some(Fault::Missing) => Err(io::Error::other("the disk is on fire")),
+            Some(Fault::IoError) => Err(io::Error::other("the disk is on fire")),
             Some(Fault::Panic) => std::panic::resume_unwind(Box::new("the source is broken")),
             Some(Fault::Garbage) => Ok(bytes.slice(..bytes.len() / 2)),
             _ => Ok(bytes),
