@@ -15,7 +15,9 @@ use crate::node_data::NodeData;
 
 /// Declares structs whose fields are all optional in the file, each with its default and, if needed, its key.
 macro_rules! objects {
-    ($($name:ident { $($(#[$meta:meta])* $($key:literal)? $field:ident: $type:ty $(= $default:expr)?),* $(,)? })+) => {$(
+    ($($name:ident {
+        $($(#[$meta:meta])* $($key:literal)? $field:ident: $type:ty $(= $default:expr)?),* $(,)?
+    })+) => {$(
         #[derive(Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         pub struct $name { $($(#[$meta])* $(#[serde(rename = $key)])? pub $field: $type),* }

@@ -23,7 +23,7 @@ pub(super) struct TextureLoader {
 }
 
 impl TextureLoader {
-    /// Starts decoding an image, and returns the index that it will have in [`Scene::textures`](crate::Scene).
+    /// Starts decoding an image, and returns the index that it will have in the scene's textures.
     pub fn request(&mut self, document: &GltfDocument, image_index: usize, color_space: ColorSpace) -> Result<usize> {
         if let Some(&index) = self.indices.get(&(image_index, color_space)) {
             return Ok(index);

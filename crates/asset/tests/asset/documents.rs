@@ -50,7 +50,9 @@ pub fn furnished() -> Value {
         json!({ "ridge_environment": "sky.hdr", "ridge_exposure": 2, "ridge_sky": [0, 0, 1], "ridge_camera": "Eye" });
     document["scenes"] = json!([{ "nodes": [0, 2, 3, 4, 5], "extras": stage }, { "name": "Lamp only", "nodes": [3] }]);
     document["nodes"].as_array_mut().unwrap().extend([
-        json!({ "name": "Eye", "camera": 0, "extras": { "health": 7 }, "extensions": { "MY_door": { "locked": true } } }),
+        json!({
+            "name": "Eye", "camera": 0, "extras": { "health": 7 }, "extensions": { "MY_door": { "locked": true } },
+        }),
         json!({ "name": "Floor-col", "mesh": 0, "skin": 0 }),
         json!({ "name": "Rock-convcol", "mesh": 0 }),
     ]);
