@@ -1,4 +1,8 @@
+//! The error of every call.
+
 use std::path::PathBuf;
+
+pub(crate) type Result<T, E = RenderError> = std::result::Result<T, E>;
 
 /// A refused call, or a frame that could not be drawn.
 #[derive(Debug, thiserror::Error)]
@@ -38,9 +42,7 @@ impl RenderError {
             Self::Write { cause, .. } => cause.into(),
         }
     }
-}
 
-impl RenderError {
     pub(crate) fn device(cause: impl ToString) -> Self {
         Self::Device(cause.to_string())
     }

@@ -33,23 +33,26 @@ mod environment;
 mod error;
 mod gpu;
 mod image;
+mod instance;
 mod mesh;
 mod renderer;
 mod server;
 mod shader;
 mod stage;
+mod stage_lock;
 mod store;
 mod viewport;
 
 pub use error::RenderError;
 pub use gpu::{FrameStats, Picked};
 pub use image::Image;
+pub use instance::{InstanceDesc, SkeletonDesc};
 pub use mesh::MeshData;
 pub use renderer::{Overlay, Renderer};
 pub use server::{Limits, RenderServer};
-pub use stage::{InstanceDesc, SkeletonDesc, Stage};
+pub use stage::Stage;
 pub use viewport::{Background, Fog, Shading, Target, ToneMap, ViewportDesc};
 /// For a host that shares its device, its window or a pass.
 pub use wgpu;
 
-type Result<T, E = RenderError> = std::result::Result<T, E>;
+use error::Result;

@@ -112,10 +112,12 @@ impl Renderer {
 
     /// [`Renderer::render`], with a pass of the host's own over the window's picture, if there is one to draw.
     pub fn render_with(&mut self, overlay: impl FnOnce(Overlay)) -> Result<FrameStats> {
+        self.server.0.stage.check_not_held()?;
         self.recover()?;
         self.guarded(|this| {
-            let Some(frame) = this.next_frame()? else { return Ok(this.gpu.frame(&this.server.0, None, overlay)) };
-            let stats = this.gpu.frame(&this.server.0, Some(&frame.texture.create_view(&Default::default())), overlay);
+            let Some(frame) = this.next_frame()? else { return this.gpu.frame(&this.server.0, None, overlay) };
+            let stats =
+                this.gpu.frame(&this.server.0, Some(&frame.texture.create_view(&Default::default())), overlay)?;
             this.gpu.device.queue.present(frame);
             Ok(stats)
         })
@@ -123,9 +125,7 @@ impl Renderer {
 
     /// [`Renderer::render_with`], with a texture of the host's in place of the window. It needs `RENDER_ATTACHMENT`.
     pub fn render_into(&mut self, texture: &wgpu::Texture, overlay: impl FnOnce(Overlay)) -> Result<FrameStats> {
-        self.guarded(|this| {
-            Ok(this.gpu.frame(&this.server.0, Some(&texture.create_view(&Default::default())), overlay))
-        })
+        self.guarded(|this| this.gpu.frame(&this.server.0, Some(&texture.create_view(&Default::default())), overlay))
     }
 
     /// Blocks until the GPU has finished every frame.
@@ -148,14 +148,14 @@ impl Renderer {
 
     /// What the last frame drew at a pixel, counted from the top left of the viewport's target.
     pub fn pick(&mut self, viewport: ViewportHandle, x: u32, y: u32) -> Result<Option<Picked>> {
-        self.server.stage().viewport(viewport)?;
+        self.server.viewport(viewport)?;
         self.guarded(|this| this.gpu.pick(viewport, [x, y]))
     }
 
     /// The box round every visible instance, as it is now posed.
     pub fn bounds(&mut self) -> Result<Option<Bounds>> {
         self.recover()?;
-        self.guarded(|this| Ok(this.gpu.bounds(&this.server.0)))
+        self.guarded(|this| this.gpu.bounds(&this.server.0))
     }
 
     fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

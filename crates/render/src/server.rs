@@ -1,5 +1,7 @@
+use crate::viewport::ViewportDesc;
+use ridge_data::{CameraDesc, CameraHandle, ViewportHandle};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use ridge_data::{EnvironmentHandle, MaterialHandle, MeshHandle, ShaderHandle, TextureHandle};
 use ridge_data::{MaterialDesc, MeshDesc, Panorama, TextureDesc, kind, require};
@@ -7,8 +9,8 @@ use ridge_handle::{LeakReport, Usage};
 
 use crate::environment::Cubemap;
 use crate::mesh::Mesh;
-use crate::stage::Tables;
-use crate::store::{Store, lock};
+use crate::stage_lock::StageLock;
+use crate::store::Store;
 use crate::{MeshData, Result, Stage, shader};
 
 /// The most that the device takes.
@@ -40,7 +42,7 @@ pub(crate) struct Shared {
     pub materials: Store<MaterialDesc, kind::Material>,
     pub shaders: Store<String, kind::Shader>,
     pub environments: Store<Cubemap, kind::Environment>,
-    pub stage: Mutex<Tables>,
+    pub stage: StageLock,
 }
 
 /// The objects that a [`Renderer`](crate::Renderer) draws. Clones are the same server, and any thread may call it.
@@ -68,27 +70,30 @@ macro_rules! resources {
 /// What one method gives for each table.
 macro_rules! of_each_table {
     ($server:expr, $method:ident) => {{
-        let (Shared { textures, meshes, materials, shaders, environments, .. }, stage) =
-            (&*$server.0, lock(&$server.0.stage));
-        let Tables { instances, skeletons, lights, cameras, viewports, .. } = &*stage;
+        let Shared { textures, meshes, materials, shaders, environments, .. } = &*$server.0;
+        let stage = match $server.0.stage.lock() {
+            Ok(stage) => stage,
+            Err(error) => panic!("{}: {error}", stringify!($method)),
+        };
         [
             textures.table.$method(),
             meshes.table.$method(),
             materials.table.$method(),
             shaders.table.$method(),
             environments.table.$method(),
-            instances.$method(),
-            skeletons.$method(),
-            lights.$method(),
-            cameras.$method(),
-            viewports.$method(),
+            stage.instances.$method(),
+            stage.skeletons.$method(),
+            stage.lights.$method(),
+            stage.camera_tables().cameras.$method(),
+            stage.camera_tables().viewports.$method(),
         ]
     }};
 }
 
 impl RenderServer {
     pub(crate) fn new(limits: Limits) -> Self {
-        let (textures, meshes, materials, shaders, environments, stage) = Default::default();
+        let (textures, meshes, materials, shaders, environments) = Default::default();
+        let stage = StageLock::new();
         Self(Arc::new(Shared { limits, textures, meshes, materials, shaders, environments, stage }))
     }
 
@@ -98,8 +103,28 @@ impl RenderServer {
     }
 
     /// Locks the instances, skeletons, lights, cameras and viewports, for one call or for many.
+    ///
+    /// It waits while another thread holds a [`Stage`]. If this thread holds one, the second refuses every call with the
+    /// error of [`RenderServer::try_stage`].
+    #[inline]
     pub fn stage(&self) -> Stage<'_> {
-        Stage { tables: lock(&self.0.stage), shared: &self.0 }
+        Stage { guard: self.0.stage.lock().ok(), shared: &self.0 }
+    }
+
+    /// [`RenderServer::stage`], but it fails at once if this thread already holds a [`Stage`].
+    #[inline]
+    pub fn try_stage(&self) -> Result<Stage<'_>> {
+        Ok(Stage { guard: Some(self.0.stage.lock()?), shared: &self.0 })
+    }
+
+    /// A camera as the latest call left it. This never waits for a [`Stage`], whichever thread holds one.
+    pub fn camera(&self, camera: CameraHandle) -> Result<CameraDesc> {
+        Ok(self.0.stage.read_camera_tables(|tables| tables.cameras.get(camera).copied())?)
+    }
+
+    /// A viewport as the latest call left it. This never waits for a [`Stage`], whichever thread holds one.
+    pub fn viewport(&self, viewport: ViewportHandle) -> Result<ViewportDesc> {
+        Ok(self.0.stage.read_camera_tables(|tables| tables.viewports.get(viewport).copied())?)
     }
 
     resources! {
@@ -241,11 +266,19 @@ impl RenderServer {
     }
 
     /// The use of each table.
+    ///
+    /// # Panics
+    ///
+    /// If this thread holds a [`Stage`].
     pub fn usage(&self) -> Vec<Usage> {
         of_each_table!(self, usage).into()
     }
 
     /// Everything that is still alive.
+    ///
+    /// # Panics
+    ///
+    /// If this thread holds a [`Stage`].
     pub fn leaks(&self) -> LeakReport {
         of_each_table!(self, leaks).into_iter().collect()
     }

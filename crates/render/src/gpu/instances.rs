@@ -13,7 +13,7 @@ use super::meshes::Meshes;
 use super::skeletons::{Skeletons, rows};
 use super::upload::{Elastic, Upload};
 use crate::InstanceDesc;
-use crate::stage::Tables;
+use crate::stage_lock::StageTables;
 
 pub(crate) const INSTANCE_BYTES: u64 = size_of::<Record>() as u64;
 
@@ -79,7 +79,7 @@ impl Instances {
     /// Returns whether anything has changed.
     pub fn follow(
         &mut self,
-        stage: &Tables,
+        stage: &StageTables,
         (meshes, reshaped): (&Meshes, &[MeshHandle]),
         (skeletons, posed): (&Skeletons, &[SkeletonHandle]),
         upload: &mut Upload,

@@ -28,8 +28,8 @@ pub(crate) use instances::INSTANCE_BYTES;
 pub use picking::Picked;
 
 use crate::device::Device;
+use crate::error::Result;
 use crate::server::Shared;
-use crate::store::lock;
 use crate::{Overlay, Target, ViewportDesc};
 use finish::Finisher;
 use picture::Picture;
@@ -88,15 +88,16 @@ impl Gpu {
         shared: &Shared,
         window: Option<&wgpu::TextureView>,
         overlay: impl FnOnce(Overlay),
-    ) -> FrameStats {
+    ) -> Result<FrameStats> {
         let mut upload = Upload::begin(&self.device, &mut self.ring);
         let viewports: Vec<(ViewportHandle, ViewportDesc, CameraDesc)> = {
-            let stage = lock(&shared.stage);
+            let stage = shared.stage.lock()?;
             self.scene.follow(shared, &stage, &mut self.pipelines, &mut upload);
-            stage
+            let tables = stage.camera_tables();
+            tables
                 .viewports
                 .iter()
-                .filter_map(|(handle, desc)| Some((handle, *desc, *stage.cameras.find(desc.camera)?)))
+                .filter_map(|(handle, desc)| Some((handle, *desc, *tables.cameras.find(desc.camera)?)))
                 .collect()
         };
 
@@ -132,13 +133,13 @@ impl Gpu {
                 .device
                 .poll(wgpu::PollType::Wait { submission_index: self.in_flight.pop_front(), timeout: None });
         }
-        stats
+        Ok(stats)
     }
 
-    pub fn bounds(&mut self, shared: &Shared) -> Option<Bounds> {
+    pub fn bounds(&mut self, shared: &Shared) -> Result<Option<Bounds>> {
         let mut upload = Upload::begin(&self.device, &mut self.ring);
-        self.scene.follow(shared, &lock(&shared.stage), &mut self.pipelines, &mut upload);
+        self.scene.follow(shared, &*shared.stage.lock()?, &mut self.pipelines, &mut upload);
         upload.submit();
-        self.scene.instances.space.bounds()
+        Ok(self.scene.instances.space.bounds())
     }
 }

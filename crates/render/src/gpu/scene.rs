@@ -12,7 +12,7 @@ use super::textures::Textures;
 use super::upload::Upload;
 use crate::device::Device;
 use crate::server::Shared;
-use crate::stage::Tables;
+use crate::stage_lock::StageTables;
 
 pub(super) struct Scene {
     pub textures: Textures,
@@ -48,7 +48,7 @@ impl Scene {
     }
 
     /// Each kind follows after those that it refers to.
-    pub fn follow(&mut self, shared: &Shared, stage: &Tables, pipelines: &mut Pipelines, upload: &mut Upload) {
+    pub fn follow(&mut self, shared: &Shared, stage: &StageTables, pipelines: &mut Pipelines, upload: &mut Upload) {
         let uploaded = upload.stats.bytes_uploaded;
         let (swapped_textures, new_sky) = self.textures.follow(shared, upload);
         let reshaped_meshes = self.meshes.follow(shared, &pipelines.layouts, upload);

@@ -7,7 +7,7 @@ use ridge_data::{Affine3A, Mat4, SkeletonHandle, Vec4, kind};
 use ridge_handle::{Cursor, SideTable};
 
 use super::upload::{Elastic, Upload};
-use crate::stage::Tables;
+use crate::stage_lock::StageTables;
 
 pub(super) struct Skeletons {
     places: SideTable<Range<usize>, kind::Skeleton>,
@@ -42,7 +42,7 @@ impl Skeletons {
     }
 
     /// Returns the skeletons that have changed or gone.
-    pub fn follow(&mut self, stage: &Tables, upload: &mut Upload) -> Vec<SkeletonHandle> {
+    pub fn follow(&mut self, stage: &StageTables, upload: &mut Upload) -> Vec<SkeletonHandle> {
         let (mut changed, mut written) = (Vec::new(), Vec::new());
         for change in stage.skeletons.changes(&mut self.seen) {
             let length = change.now.map(|(_, desc)| 1 + 3 * desc.joints.len() + desc.weights.len().div_ceil(4));

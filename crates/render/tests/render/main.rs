@@ -7,5 +7,6 @@ mod faults;
 mod lights;
 mod materials;
 mod meshes;
+mod stage;
 mod studio;
 mod viewports;
