@@ -43,6 +43,10 @@ impl RenderError {
         }
     }
 
+    pub(crate) fn no_adapter(cause: impl ToString) -> Self {
+        Self::NoAdapter(cause.to_string())
+    }
+
     pub(crate) fn device(cause: impl ToString) -> Self {
         Self::Device(cause.to_string())
     }

@@ -1,8 +1,10 @@
+//! A picture that was read back from the GPU, and saving it.
+
 use std::path::Path;
 
 use image::{ExtendedColorType, ImageEncoder, codecs::png::PngEncoder};
 
-use crate::{RenderError, Result};
+use crate::error::{RenderError, Result};
 
 /// A picture that was read back: 8-bit sRGB with straight alpha, from the top left.
 #[derive(Clone, PartialEq, Eq)]
@@ -24,14 +26,19 @@ impl Image {
 
     /// Writes a PNG file, by rename. A name that promises another format of picture is refused.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let named = image::ImageFormat::from_path(&path).ok().filter(|&format| format != image::ImageFormat::Png);
-        ridge_data::require!(named.is_none(), "{}: only PNG is written, so name it .png", path.as_ref().display());
+        let path = path.as_ref();
+        let names_other_format =
+            image::ImageFormat::from_path(path).is_ok_and(|format| format != image::ImageFormat::Png);
+        ridge_data::require!(!names_other_format, "{}: only PNG is written, so name it .png", path.display());
+        self.write_png(path).map_err(|cause| RenderError::Write { path: path.to_owned(), cause })
+    }
+
+    fn write_png(&self, path: &Path) -> std::io::Result<()> {
         let mut png = Vec::new();
-        let encoded =
-            PngEncoder::new(&mut png).write_image(&self.rgba, self.width, self.height, ExtendedColorType::Rgba8);
-        let written =
-            encoded.map_err(std::io::Error::other).and_then(|()| ridge_data::stored::write_file(path.as_ref(), &png));
-        written.map_err(|cause| RenderError::Write { path: path.as_ref().to_owned(), cause })
+        PngEncoder::new(&mut png)
+            .write_image(&self.rgba, self.width, self.height, ExtendedColorType::Rgba8)
+            .map_err(std::io::Error::other)?;
+        ridge_data::stored::write_file(path, &png)
     }
 }
 

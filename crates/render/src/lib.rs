@@ -28,31 +28,35 @@
 
 #![allow(clippy::disallowed_methods, reason = "presentation need not be the same on every platform")]
 
-mod device;
 mod environment;
 mod error;
 mod gpu;
 mod image;
 mod instance;
+mod limits;
 mod mesh;
+mod mesh_bounds;
+mod objects;
 mod renderer;
 mod server;
 mod shader;
 mod stage;
 mod stage_lock;
 mod store;
+mod streams;
+mod texture;
 mod viewport;
+mod window;
 
 pub use error::RenderError;
-pub use gpu::{FrameStats, Picked};
+pub use gpu::{FrameStats, Overlay, Picked};
 pub use image::Image;
 pub use instance::{InstanceDesc, SkeletonDesc};
+pub use limits::Limits;
 pub use mesh::MeshData;
-pub use renderer::{Overlay, Renderer};
-pub use server::{Limits, RenderServer};
+pub use renderer::Renderer;
+pub use server::RenderServer;
 pub use stage::Stage;
 pub use viewport::{Background, Fog, Shading, Target, ToneMap, ViewportDesc};
 /// For a host that shares its device, its window or a pass.
 pub use wgpu;
-
-use error::Result;

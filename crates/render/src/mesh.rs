@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::cast_slice;
 use rangemap::RangeSet;
 use ridge_data::{Bounds, Invalid, MeshDesc, Number, Vec2, Vec3, Vec4, require};
 
-use crate::Limits;
+use crate::limits::Limits;
+use crate::streams::{MeshStream, StreamSet};
 
 /// New values for part of a mesh.
 #[derive(Clone, Copy, Debug)]
@@ -24,198 +24,200 @@ pub enum MeshData<'a> {
     Indices(&'a [u32]),
 }
 
-/// The lists that make a mesh, in the order of [`MeshData`]: eight of vertices, and then the indices.
-pub(crate) const STREAMS: usize = 9;
-pub(crate) const POSITIONS: usize = 0;
-pub(crate) const JOINTS: usize = 6;
-pub(crate) const WEIGHTS: usize = 7;
-pub(crate) const INDICES: usize = 8;
-pub(crate) const STRIDES: [usize; STREAMS] = [12, 12, 16, 8, 8, 16, 8, 16, 4];
-const NAMES: [&str; STREAMS] =
-    ["positions", "normals", "tangents", "UVs", "second UVs", "colours", "joints", "weights", "indices"];
+impl MeshData<'_> {
+    /// Checks the values, for a mesh with this many vertices.
+    fn check(self, vertices: usize) -> Result<(), Invalid> {
+        let what = "a number in a mesh";
+        match self {
+            Self::Positions(new) | Self::Normals(new) => new.finite(what),
+            Self::Tangents(new) | Self::Colors(new) | Self::Weights(new) => new.finite(what),
+            Self::Uvs(new) | Self::SecondUvs(new) => new.finite(what),
+            Self::Joints(_) => Ok(()),
+            Self::Indices(new) => check_indices(new, vertices),
+        }
+    }
+}
 
-/// Bytes for each vertex of each morph target: a position and a normal.
+/// The bytes for each vertex of each morph target: a position and a normal.
 pub(crate) const MORPH_STRIDE: usize = 24;
 
-/// Vertices that share a box, so that an edit measures again only what is near it.
-const BLOCK: usize = 1024;
+/// This many vertices share a bounding box, so that an edit measures again only what is near it.
+const VERTICES_PER_BLOCK: usize = 1024;
 
-pub(crate) fn streams(desc: &MeshDesc) -> [&[u8]; STREAMS] {
-    [
-        cast_slice(&desc.positions),
-        cast_slice(&desc.normals),
-        cast_slice(&desc.tangents),
-        cast_slice(&desc.uvs[0]),
-        cast_slice(&desc.uvs[1]),
-        cast_slice(&desc.colors),
-        cast_slice(&desc.joints),
-        cast_slice(&desc.weights),
-        cast_slice(desc.indices.as_deref().unwrap_or_default()),
-    ]
-}
-
-/// The bytes of one vertex, in all the streams that a mesh has.
-pub(crate) fn vertex_bytes(present: u16) -> usize {
-    (0..INDICES).filter(|stream| present >> stream & 1 == 1).map(|stream| STRIDES[stream]).sum()
-}
-
-pub(crate) struct Mesh {
+pub(crate) struct EditableMesh {
     pub desc: Arc<MeshDesc>,
-    /// A bit for each stream that it has, even while it has no elements.
-    pub present: u16,
-    /// In elements, merged, and never beyond the end of their stream.
-    pub pending: [RangeSet<usize>; STREAMS],
-    pub targets_pending: bool,
-    blocks: Vec<Bounds>,
+    /// The mesh keeps its streams even while it has no elements.
+    pub streams: StreamSet,
+    /// For each stream, the elements that the GPU has yet to see. No range goes beyond the end of its stream.
+    dirty: [RangeSet<usize>; MeshStream::COUNT],
+    pub morph_targets_dirty: bool,
+    block_bounds: Vec<Bounds>,
 }
 
-impl Mesh {
+impl EditableMesh {
     pub fn new(desc: Arc<MeshDesc>, limits: &Limits) -> Result<Self, Invalid> {
-        let filled = streams(&desc)
-            .iter()
-            .enumerate()
-            .fold(1, |bits, (stream, bytes)| bits | u16::from(!bytes.is_empty()) << stream);
-        let present = filled | u16::from(desc.indices.is_some()) << INDICES;
-        let mut mesh = Self { desc, present, pending: Default::default(), targets_pending: true, blocks: Vec::new() };
-        mesh.check_size(mesh.count(POSITIONS), mesh.count(INDICES), limits)?;
+        let streams = StreamSet::of(&desc);
+        let mut mesh =
+            Self { desc, streams, dirty: Default::default(), morph_targets_dirty: true, block_bounds: Vec::new() };
+        mesh.check_size(mesh.count(MeshStream::Positions), mesh.count(MeshStream::Indices), limits)?;
         mesh.desc.check()?;
-        (0..STREAMS).for_each(|stream| mesh.mark(stream, 0..mesh.count(stream)));
+        for stream in MeshStream::ALL {
+            mesh.mark_dirty(stream, 0..mesh.count(stream));
+        }
         Ok(mesh)
     }
 
-    pub fn count(&self, stream: usize) -> usize {
-        streams(&self.desc)[stream].len() / STRIDES[stream]
+    /// The elements in a stream.
+    pub fn count(&self, stream: MeshStream) -> usize {
+        stream.bytes(&self.desc).len() / stream.stride()
     }
 
     pub fn update(&mut self, first: usize, data: MeshData) -> Result<(), Invalid> {
-        let vertices = self.count(POSITIONS);
-        let what = "a number in a mesh";
+        data.check(self.count(MeshStream::Positions))?;
         match data {
-            MeshData::Positions(new) => {
-                new.finite(what).and_then(|()| self.write(POSITIONS, first, new, |desc| &mut desc.positions))
+            MeshData::Positions(new) => self.write(MeshStream::Positions, first, new, |desc| &mut desc.positions),
+            MeshData::Normals(new) => self.write(MeshStream::Normals, first, new, |desc| &mut desc.normals),
+            MeshData::Tangents(new) => self.write(MeshStream::Tangents, first, new, |desc| &mut desc.tangents),
+            MeshData::Uvs(new) => self.write(MeshStream::Uvs, first, new, |desc| &mut desc.uvs[0]),
+            MeshData::SecondUvs(new) => self.write(MeshStream::SecondUvs, first, new, |desc| &mut desc.uvs[1]),
+            MeshData::Colors(new) => self.write(MeshStream::Colors, first, new, |desc| &mut desc.colors),
+            MeshData::Joints(new) => self.write(MeshStream::Joints, first, new, |desc| &mut desc.joints),
+            MeshData::Weights(new) => self.write(MeshStream::Weights, first, new, |desc| &mut desc.weights),
+            MeshData::Indices(new) => {
+                self.write(MeshStream::Indices, first, new, |desc| desc.indices.get_or_insert_default())
             }
-            MeshData::Normals(new) => {
-                new.finite(what).and_then(|()| self.write(1, first, new, |desc| &mut desc.normals))
-            }
-            MeshData::Tangents(new) => {
-                new.finite(what).and_then(|()| self.write(2, first, new, |desc| &mut desc.tangents))
-            }
-            MeshData::Uvs(new) => new.finite(what).and_then(|()| self.write(3, first, new, |desc| &mut desc.uvs[0])),
-            MeshData::SecondUvs(new) => {
-                new.finite(what).and_then(|()| self.write(4, first, new, |desc| &mut desc.uvs[1]))
-            }
-            MeshData::Colors(new) => new.finite(what).and_then(|()| self.write(5, first, new, |desc| &mut desc.colors)),
-            MeshData::Joints(new) => self.write(JOINTS, first, new, |desc| &mut desc.joints),
-            MeshData::Weights(new) => {
-                new.finite(what).and_then(|()| self.write(WEIGHTS, first, new, |desc| &mut desc.weights))
-            }
-            MeshData::Indices(new) => check_indices(new, vertices)
-                .and_then(|()| self.write(INDICES, first, new, |desc| desc.indices.get_or_insert_default())),
         }
     }
 
     pub fn resize(&mut self, vertices: usize, indices: Option<usize>, limits: &Limits) -> Result<(), Invalid> {
-        self.check_size(vertices, indices.unwrap_or(0), limits)?;
-        let (before, old) = (
-            std::array::from_fn::<_, STREAMS, _>(|stream| self.count(stream)),
-            self.desc.indices.as_deref().unwrap_or_default(),
-        );
-        if vertices < before[0] {
-            check_indices(&old[..old.len().min(indices.unwrap_or(0))], vertices)?;
+        let index_count = indices.unwrap_or(0);
+        let old_vertices = self.count(MeshStream::Positions);
+        self.check_size(vertices, index_count, limits)?;
+        if vertices < old_vertices {
+            let old_indices = self.desc.indices.as_deref().unwrap_or_default();
+            check_indices(&old_indices[..old_indices.len().min(index_count)], vertices)?;
         }
-        require!(vertices > 0 || indices.unwrap_or(0) == 0, "it cannot have indices and no vertices");
+        require!(vertices > 0 || index_count == 0, "it cannot have indices and no vertices");
 
-        self.present = self.present & !(1 << INDICES) | u16::from(indices.is_some()) << INDICES;
-        let (present, desc) = (self.present, Arc::make_mut(&mut self.desc));
-        let length = |stream: usize| if present >> stream & 1 == 1 { vertices } else { 0 };
-        fit(&mut desc.positions, vertices, Vec3::ZERO);
-        fit(&mut desc.normals, length(1), Vec3::ZERO);
-        fit(&mut desc.tangents, length(2), Vec4::ZERO);
-        fit(&mut desc.uvs[0], length(3), Vec2::ZERO);
-        fit(&mut desc.uvs[1], length(4), Vec2::ZERO);
-        fit(&mut desc.colors, length(5), Vec4::ONE);
-        fit(&mut desc.joints, length(6), [0; 4]);
-        fit(&mut desc.weights, length(7), Vec4::ZERO);
-        let offsets = desc.targets.iter_mut().flat_map(|target| [&mut target.positions, &mut target.normals]);
-        offsets.filter(|list| !list.is_empty()).for_each(|list| fit(list, vertices, Vec3::ZERO));
-        match indices {
-            Some(count) => fit(desc.indices.get_or_insert_default(), count, 0),
-            None => desc.indices = None,
-        }
-        self.targets_pending |= vertices != before[0];
-        for (stream, before) in before.into_iter().enumerate() {
-            let now = self.count(stream);
-            self.pending[stream].remove(now..usize::MAX);
-            self.mark(stream, before.min(now)..now);
+        let old_counts = MeshStream::ALL.map(|stream| self.count(stream));
+        self.streams.set(MeshStream::Indices, indices.is_some());
+        resize_streams(Arc::make_mut(&mut self.desc), self.streams, vertices, indices);
+        self.morph_targets_dirty |= vertices != old_vertices;
+        for (stream, old_count) in MeshStream::ALL.into_iter().zip(old_counts) {
+            let count = self.count(stream);
+            self.dirty[stream as usize].remove(count..usize::MAX);
+            self.mark_dirty(stream, old_count.min(count)..count);
         }
         Ok(())
     }
 
     /// The box round the vertices, undeformed.
     pub fn bounds(&self) -> Option<Bounds> {
-        self.blocks.iter().copied().reduce(Bounds::union)
+        self.block_bounds.iter().copied().reduce(Bounds::union)
+    }
+
+    pub fn dirty_ranges(&self, stream: MeshStream) -> impl Iterator<Item = &Range<usize>> {
+        self.dirty[stream as usize].iter()
+    }
+
+    /// Whether an edit that the GPU has yet to see could have moved a vertex, in any pose.
+    pub fn has_dirty_geometry(&self) -> bool {
+        let streams = [MeshStream::Positions, MeshStream::Joints, MeshStream::Weights];
+        self.morph_targets_dirty || streams.into_iter().any(|stream| !self.dirty[stream as usize].is_empty())
+    }
+
+    pub fn mark_clean(&mut self) {
+        self.dirty = Default::default();
+        self.morph_targets_dirty = false;
     }
 
     fn write<T: Copy>(
         &mut self,
-        stream: usize,
+        stream: MeshStream,
         first: usize,
         new: &[T],
         list: fn(&mut MeshDesc) -> &mut Vec<T>,
     ) -> Result<(), Invalid> {
-        let (range, count, name) = (first..first.saturating_add(new.len()), self.count(stream), NAMES[stream]);
-        require!(self.present >> stream & 1 == 1, "it has no {name}; replace it with a mesh that has");
+        let range = first..first.saturating_add(new.len());
+        let count = self.count(stream);
+        let name = stream.name();
+        require!(self.streams.contains(stream), "it has no {name}; replace it with a mesh that has");
         require!(range.end <= count, "{name} {range:?} are outside the mesh, which has {count}");
         list(Arc::make_mut(&mut self.desc))[range.clone()].copy_from_slice(new);
-        self.mark(stream, range);
+        self.mark_dirty(stream, range);
         Ok(())
     }
 
-    fn mark(&mut self, stream: usize, range: Range<usize>) {
-        if stream == POSITIONS {
-            let positions = &self.desc.positions;
-            self.blocks.resize(positions.len().div_ceil(BLOCK), Bounds::around(Vec3::ZERO, Vec3::ZERO));
-            let touched = self
-                .blocks
-                .iter_mut()
-                .zip(positions.chunks(BLOCK))
-                .take(range.end.div_ceil(BLOCK))
-                .skip(range.start / BLOCK);
-            touched.for_each(|(block, points)| *block = Bounds::of(points.iter().copied()).unwrap_or(*block));
+    fn mark_dirty(&mut self, stream: MeshStream, range: Range<usize>) {
+        if stream == MeshStream::Positions {
+            self.measure_blocks(&range);
         }
         if !range.is_empty() {
-            self.pending[stream].insert(range);
+            self.dirty[stream as usize].insert(range);
+        }
+    }
+
+    /// Measures again the blocks that hold these vertices, or in which they end.
+    fn measure_blocks(&mut self, vertices: &Range<usize>) {
+        let positions = &self.desc.positions;
+        self.block_bounds.resize(positions.len().div_ceil(VERTICES_PER_BLOCK), Bounds::around(Vec3::ZERO, Vec3::ZERO));
+        for block in vertices.start / VERTICES_PER_BLOCK..vertices.end.div_ceil(VERTICES_PER_BLOCK) {
+            let points = positions[block * VERTICES_PER_BLOCK..].iter().take(VERTICES_PER_BLOCK);
+            self.block_bounds[block] = Bounds::of(points.copied()).expect("every block has a vertex");
         }
     }
 
     fn check_size(&self, vertices: usize, indices: usize, limits: &Limits) -> Result<(), Invalid> {
-        let bytes = vertices as u128 * vertex_bytes(self.present) as u128 + indices as u128 * 4;
+        let Limits { mesh_bytes, morph_bytes, .. } = *limits;
+        let bytes = vertices as u128 * self.streams.vertex_bytes() as u128
+            + indices as u128 * MeshStream::Indices.stride() as u128;
         require!(
-            bytes <= limits.mesh_bytes.into(),
-            "a mesh of {bytes} bytes is over the device's limit of {}",
-            limits.mesh_bytes
+            bytes <= mesh_bytes.into(),
+            OverLimit,
+            "a mesh of {bytes} bytes is over the device's limit of {mesh_bytes}"
         );
         let bytes = (vertices * MORPH_STRIDE) as u128 * self.desc.targets.len() as u128;
         require!(
-            bytes <= limits.morph_bytes.into(),
-            "morph targets of {bytes} bytes are over the device's limit of {}",
-            limits.morph_bytes
+            bytes <= morph_bytes.into(),
+            OverLimit,
+            "morph targets of {bytes} bytes are over the device's limit of {morph_bytes}"
         );
         Ok(())
     }
 }
 
 fn check_indices(indices: &[u32], vertices: usize) -> Result<(), Invalid> {
-    let last = indices.iter().max();
-    require!(
-        last.is_none_or(|&last| (last as usize) < vertices),
-        "index {} would point past its {vertices} vertices",
-        last.unwrap_or(&0)
-    );
+    if let Some(&highest) = indices.iter().max() {
+        require!((highest as usize) < vertices, "index {highest} would point past its {vertices} vertices");
+    }
     Ok(())
 }
 
-fn fit<T: Clone>(list: &mut Vec<T>, length: usize, filler: T) {
+fn resize_streams(desc: &mut MeshDesc, streams: StreamSet, vertices: usize, indices: Option<usize>) {
+    let length = |stream| if streams.contains(stream) { vertices } else { 0 };
+    resize_list(&mut desc.positions, vertices, Vec3::ZERO);
+    resize_list(&mut desc.normals, length(MeshStream::Normals), Vec3::ZERO);
+    resize_list(&mut desc.tangents, length(MeshStream::Tangents), Vec4::ZERO);
+    resize_list(&mut desc.uvs[0], length(MeshStream::Uvs), Vec2::ZERO);
+    resize_list(&mut desc.uvs[1], length(MeshStream::SecondUvs), Vec2::ZERO);
+    resize_list(&mut desc.colors, length(MeshStream::Colors), Vec4::ONE);
+    resize_list(&mut desc.joints, length(MeshStream::Joints), [0; 4]);
+    resize_list(&mut desc.weights, length(MeshStream::Weights), Vec4::ZERO);
+    for target in &mut desc.targets {
+        for offsets in [&mut target.positions, &mut target.normals] {
+            if !offsets.is_empty() {
+                resize_list(offsets, vertices, Vec3::ZERO);
+            }
+        }
+    }
+    match indices {
+        Some(count) => resize_list(desc.indices.get_or_insert_default(), count, 0),
+        None => desc.indices = None,
+    }
+}
+
+/// Resizes a list, and gives back its memory if it has shrunk to less than a quarter.
+fn resize_list<T: Clone>(list: &mut Vec<T>, length: usize, filler: T) {
     list.resize(length, filler);
     list.shrink_to(length * 4);
 }

@@ -7,8 +7,9 @@ use ridge_data::{CameraHandle, InstanceHandle, LightHandle, SkeletonHandle, View
 
 use crate::error::Result;
 use crate::instance::{InstanceDesc, SkeletonDesc, check_matrix};
-use crate::server::{Shared, Texture};
+use crate::objects::RenderObjects;
 use crate::stage_lock::{CameraTables, CameraTablesGuard, StageGuard, StageTables, already_held};
+use crate::texture::TextureContent;
 use crate::viewport::{Target, ViewportDesc};
 
 /// Every lit pixel looks at one bit for each light in view.
@@ -22,7 +23,7 @@ const MAX_LIGHTS: usize = 1 << 16;
 pub struct Stage<'a> {
     /// This is `None` in a thread's second `Stage`, which refuses every call.
     pub(crate) guard: Option<StageGuard<'a>>,
-    pub(crate) shared: &'a Shared,
+    pub(crate) objects: &'a RenderObjects,
 }
 
 /// The five calls that every kind of object on the stage has. `$read` and `$write` reach its table, and `$check` takes
@@ -130,14 +131,14 @@ impl<'a> Stage<'a> {
     }
 
     fn checked_instance(&self, new: InstanceDesc, old: Option<&InstanceDesc>) -> Result<InstanceDesc> {
-        let limit = self.shared.limits.instances;
+        let limit = self.objects.limits.instances;
         let has_room = old.is_some() || self.tables()?.instances.len() < limit;
         require!(has_room, OverLimit, "the device's limit is {limit} instances");
         if let Some(mesh) = if_changed(&new, old, |desc| desc.mesh) {
-            self.shared.meshes.check(mesh)?;
+            self.objects.meshes.check(mesh)?;
         }
         if let Some(material) = if_changed(&new, old, |desc| desc.material) {
-            self.shared.materials.check(material)?;
+            self.objects.materials.check(material)?;
         }
         if let Some(Some(skeleton)) = if_changed(&new, old, |desc| desc.skeleton) {
             self.skeleton(skeleton)?;
@@ -163,15 +164,16 @@ impl<'a> Stage<'a> {
     }
 
     fn checked_viewport(&self, new: ViewportDesc, old: Option<&ViewportDesc>) -> Result<ViewportDesc> {
-        new.check(self.shared.limits.texture_side)?;
+        new.check(self.objects.limits.texture_side)?;
         if let Some(camera) = if_changed(&new, old, |desc| desc.camera) {
             self.camera(camera)?;
         }
         if let Some(Some(environment)) = if_changed(&new, old, |desc| desc.environment) {
-            self.shared.environments.check(environment)?;
+            self.objects.environments.check(environment)?;
         }
         if let Some(Target::Texture(texture)) = if_changed(&new, old, |desc| desc.target) {
-            let is_target = self.shared.textures.read(texture, |texture| matches!(texture, Texture::Target(_)))?;
+            let is_target =
+                self.objects.textures.read(texture, |content| matches!(content, TextureContent::Target(_)))?;
             require!(is_target, "{texture:?} is an image: a viewport needs a texture from create_target");
         }
         Ok(new)

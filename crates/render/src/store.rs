@@ -1,41 +1,43 @@
+//! A table of large objects that any thread may change, which also lists those that the GPU has yet to see.
+
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ridge_handle::{Handle, Kind, SharedTable};
 
-use crate::Result;
+use crate::error::Result;
 
-/// No call panics while it holds one of the server's locks half-way through a change.
+/// Locks, and ignores poison: no call panics while it holds one of the server's locks half-way through a change.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Large objects that any thread may change, each under a lock of its own, and which of them the GPU has yet to see.
-pub(crate) struct Store<T, K> {
+/// Each object is under a lock of its own.
+pub(crate) struct ResourceStore<T, K> {
     pub table: SharedTable<Mutex<T>, K>,
     /// The latest handle of each slot that has changed, so this stays small however long no frame is drawn.
     ///
-    /// A slot is marked under a guard, which keeps it from being reused first.
-    changed: Mutex<BTreeMap<usize, Handle<K>>>,
+    /// A slot is marked under one of the table's guards, which keeps it from being reused first.
+    dirty: Mutex<BTreeMap<usize, Handle<K>>>,
 }
 
-impl<T, K> Default for Store<T, K> {
-    fn default() -> Self {
-        Self { table: SharedTable::default(), changed: Mutex::default() }
+impl<T, K: Kind> ResourceStore<T, K> {
+    pub fn new() -> Self {
+        Self { table: SharedTable::default(), dirty: Mutex::default() }
     }
-}
 
-impl<T, K: Kind> Store<T, K> {
     #[track_caller]
     pub fn insert(&self, value: T) -> Result<Handle<K>> {
         let _guard = self.table.read();
         let handle = self.table.insert(Mutex::new(value))?;
-        self.mark(handle);
+        self.mark_dirty(handle);
         Ok(handle)
     }
 
+    /// Fails unless the handle is live.
     pub fn check(&self, handle: Handle<K>) -> Result<()> {
-        Ok(self.table.read().get(handle).map(drop)?)
+        self.table.read().get(handle)?;
+        Ok(())
     }
 
     pub fn read<R>(&self, handle: Handle<K>, read: impl FnOnce(&T) -> R) -> Result<R> {
@@ -45,7 +47,7 @@ impl<T, K: Kind> Store<T, K> {
     pub fn edit(&self, handle: Handle<K>, edit: impl FnOnce(&mut T) -> Result<()>) -> Result<()> {
         let guard = self.table.read();
         edit(&mut lock(guard.get(handle)?))?;
-        self.mark(handle);
+        self.mark_dirty(handle);
         Ok(())
     }
 
@@ -59,28 +61,40 @@ impl<T, K: Kind> Store<T, K> {
     pub fn remove(&self, handle: Handle<K>) -> Result<()> {
         let guard = self.table.read();
         self.table.remove(handle)?;
-        self.mark(handle);
+        self.mark_dirty(handle);
         drop(guard);
         self.table.collect();
         Ok(())
     }
 
-    /// Shows the follower each slot that has changed, with what it now holds.
-    pub fn drain(&self, mut follow: impl FnMut(Handle<K>, Option<&mut T>)) {
-        let changed = std::mem::take(&mut *lock(&self.changed));
-        changed
-            .into_values()
-            .for_each(|handle| follow(handle, self.table.read().get(handle).ok().map(lock).as_deref_mut()));
+    /// Visits each slot that has changed, with its object, or with `None` if that was freed.
+    pub fn drain_dirty(&self, mut visit: impl FnMut(Handle<K>, Option<&mut T>)) {
+        let dirty = std::mem::take(&mut *lock(&self.dirty));
+        for handle in dirty.into_values() {
+            let guard = self.table.read();
+            let mut object = guard.get(handle).ok().map(lock);
+            visit(handle, object.as_deref_mut());
+        }
         self.table.collect();
     }
 
-    /// For a follower that starts afresh.
-    pub fn mark_all(&self) {
+    /// Has the next drain visit every object, as a new device needs.
+    pub fn mark_all_dirty(&self) {
         let _guard = self.table.read();
-        self.table.handles().into_iter().for_each(|handle| self.mark(handle));
+        for handle in self.table.handles() {
+            self.mark_dirty(handle);
+        }
     }
 
-    fn mark(&self, handle: Handle<K>) {
-        lock(&self.changed).insert(handle.slot(), handle);
+    /// Has the next drain visit an object. If it was freed, its slot is dirty already.
+    pub fn mark_dirty_if_live(&self, handle: Handle<K>) {
+        let guard = self.table.read();
+        if guard.get(handle).is_ok() {
+            self.mark_dirty(handle);
+        }
+    }
+
+    fn mark_dirty(&self, handle: Handle<K>) {
+        lock(&self.dirty).insert(handle.slot(), handle);
     }
 }

@@ -1,3 +1,5 @@
+//! The description of a viewport: a camera, a target, and the settings of the picture.
+
 use ridge_data::{CameraHandle, EnvironmentHandle, Invalid, Number, TextureHandle, Vec2, Vec3, require};
 
 /// Where a viewport's picture goes.
@@ -120,8 +122,11 @@ impl ViewportDesc {
         [self.environment_intensity, self.exposure, self.bloom].not_negative("an intensity, exposure or bloom")?;
         self.shadow_distance.sizable("the shadow distance")?;
         require!(self.msaa.is_power_of_two() && self.msaa <= 16, "MSAA is {}, but must be 1, 2, 4, 8 or 16", self.msaa);
-        let (size, most) = (self.shadow_size, texture_side / 4);
-        require!((64..=most).contains(&size), "the shadow size is {size}, but must be from 64 to {most}");
+        let size = self.shadow_size;
+        let limit = texture_side / 4;
+        let message = || format!("the shadow size is {size}, but must be from 64 to {limit}");
+        require!(size >= 64, "{}", message());
+        require!(size <= limit, OverLimit, "{}", message());
         if let Background::Color(color) = self.background {
             color.not_negative("a background")?;
         }

@@ -1,108 +1,125 @@
 //! Finding the instances in view, at a cost set by what is in view and what is moving.
 //!
-//! Instances at rest are in a tree. One that moves leaves the tree for a plain list, where moving again costs
-//! nothing, and goes back when it has been still for some frames.
+//! Instances at rest are in a bounding volume tree. One that moves leaves the tree for a plain list, where moving again
+//! costs nothing, and goes back when it has been still for some frames.
 
 use std::cell::Cell;
 
 use ridge_data::{Bounds, BoundsTree, InstanceHandle, Mat4, Vec3, Vec4, kind};
 use ridge_handle::SideTable;
 
-/// More than the frames between two steps of a simulation, on a fast display.
+/// This is more than the frames between two steps of a simulation, on a fast display.
 const FRAMES_TO_REST: u32 = 8;
 
 #[derive(Clone, Copy)]
-enum Place {
-    Tree(Bounds),
-    List(u32),
+enum CullingSlot {
+    /// The instance is in the tree, with these bounds.
+    Resting(Bounds),
+    /// The instance is at this index of the moving list.
+    Moving(u32),
 }
 
-struct Mover {
+#[derive(Clone, Copy)]
+struct MovingInstance {
     handle: InstanceHandle,
     bounds: Bounds,
     still_frames: u32,
 }
 
+/// The world-space bounds of every instance that can be seen.
 #[derive(Default)]
-pub(super) struct Space {
-    places: SideTable<Place, kind::Instance>,
-    tree: BoundsTree<kind::Instance>,
-    movers: Vec<Mover>,
+pub(super) struct CullingIndex {
+    slots: SideTable<CullingSlot, kind::Instance>,
+    resting: BoundsTree<kind::Instance>,
+    moving: Vec<MovingInstance>,
     pub count: usize,
 }
 
-impl Space {
-    /// With no bounds, the instance is nowhere.
+impl CullingIndex {
+    /// Adds or moves an instance.
     #[inline]
-    pub fn set(&mut self, handle: InstanceHandle, bounds: Option<Bounds>) {
-        let place = match (self.places.get(handle).copied(), bounds) {
-            (None, None) => return,
-            (Some(Place::Tree(old)), Some(bounds)) if old == bounds => return,
-            (Some(Place::List(at)), Some(bounds)) => {
-                return self.movers[at as usize] = Mover { handle, bounds, still_frames: 0 };
+    pub fn set(&mut self, handle: InstanceHandle, bounds: Bounds) {
+        let moved = MovingInstance { handle, bounds, still_frames: 0 };
+        match self.slots.get(handle).copied() {
+            Some(CullingSlot::Moving(index)) => self.moving[index as usize] = moved,
+            Some(CullingSlot::Resting(old)) if old == bounds => {}
+            Some(CullingSlot::Resting(old)) => {
+                self.resting.remove(handle, old);
+                self.set_slot(handle, CullingSlot::Moving(self.moving.len() as u32));
+                self.moving.push(moved);
             }
-            (None, Some(bounds)) => {
+            None => {
                 self.count += 1;
-                self.tree.insert(handle, bounds);
-                Place::Tree(bounds)
-            }
-            (Some(Place::Tree(old)), Some(bounds)) => {
-                self.tree.remove(handle, old);
-                self.movers.push(Mover { handle, bounds, still_frames: 0 });
-                Place::List(self.movers.len() as u32 - 1)
-            }
-            (Some(old), None) => {
-                self.count -= 1;
-                self.places.remove(handle);
-                return match old {
-                    Place::Tree(old) => self.tree.remove(handle, old),
-                    Place::List(at) => self.unlist(at as usize),
-                };
-            }
-        };
-        let _ = self.places.insert(handle, place);
-    }
-
-    pub fn end_frame(&mut self) {
-        for at in (0..self.movers.len()).rev() {
-            self.movers[at].still_frames += 1;
-            if let Mover { handle, bounds, still_frames: FRAMES_TO_REST.. } = self.movers[at] {
-                self.unlist(at);
-                self.tree.insert(handle, bounds);
-                let _ = self.places.insert(handle, Place::Tree(bounds));
+                self.add_resting(handle, bounds);
             }
         }
     }
 
+    /// Removes an instance, if it is here.
+    pub fn remove(&mut self, handle: InstanceHandle) {
+        let Some(slot) = self.slots.remove(handle) else { return };
+        self.count -= 1;
+        match slot {
+            CullingSlot::Resting(bounds) => self.resting.remove(handle, bounds),
+            CullingSlot::Moving(index) => self.remove_moving(index as usize),
+        }
+    }
+
+    /// Returns to the tree the instances that have come to rest.
+    pub fn end_frame(&mut self) {
+        for index in (0..self.moving.len()).rev() {
+            self.moving[index].still_frames += 1;
+            let MovingInstance { handle, bounds, still_frames } = self.moving[index];
+            if still_frames >= FRAMES_TO_REST {
+                self.remove_moving(index);
+                self.add_resting(handle, bounds);
+            }
+        }
+    }
+
+    /// The box round every instance.
     pub fn bounds(&self) -> Option<Bounds> {
-        self.movers.iter().map(|mover| mover.bounds).chain(self.tree.bounds()).reduce(Bounds::union)
+        self.moving.iter().map(|instance| instance.bounds).chain(self.resting.bounds()).reduce(Bounds::union)
     }
 
     pub fn center_of(&self, handle: InstanceHandle) -> Vec3 {
-        match self.places.get(handle) {
-            Some(Place::Tree(bounds)) => bounds.center(),
-            Some(Place::List(at)) => self.movers[*at as usize].bounds.center(),
+        match self.slots.get(handle) {
+            Some(CullingSlot::Resting(bounds)) => bounds.center(),
+            Some(CullingSlot::Moving(index)) => self.moving[*index as usize].bounds.center(),
             None => Vec3::ZERO,
         }
     }
 
     /// Reports the instances that may be inside a frustum, and returns how many boxes it tested.
     pub fn search(&self, frustum: &Frustum, mut found: impl FnMut(InstanceHandle)) -> usize {
-        let tested = Cell::new(self.movers.len());
-        let wanted = |bounds| {
-            tested.update(|tested| tested + 1);
-            frustum.meets(bounds)
+        let tested_in_tree = Cell::new(0);
+        let test = |bounds| {
+            tested_in_tree.update(|count| count + 1);
+            frustum.intersects(bounds)
         };
-        self.tree.search(wanted, &mut found);
-        self.movers.iter().filter(|mover| frustum.meets(mover.bounds)).for_each(|mover| found(mover.handle));
-        tested.get()
+        self.resting.search(test, &mut found);
+        for instance in &self.moving {
+            if frustum.intersects(instance.bounds) {
+                found(instance.handle);
+            }
+        }
+        tested_in_tree.get() + self.moving.len()
     }
 
-    fn unlist(&mut self, at: usize) {
-        self.movers.swap_remove(at);
-        if let Some(moved) = self.movers.get(at) {
-            let _ = self.places.insert(moved.handle, Place::List(at as u32));
+    fn add_resting(&mut self, handle: InstanceHandle, bounds: Bounds) {
+        self.resting.insert(handle, bounds);
+        self.set_slot(handle, CullingSlot::Resting(bounds));
+    }
+
+    fn remove_moving(&mut self, index: usize) {
+        self.moving.swap_remove(index);
+        if let Some(swapped) = self.moving.get(index) {
+            self.set_slot(swapped.handle, CullingSlot::Moving(index as u32));
         }
+    }
+
+    fn set_slot(&mut self, handle: InstanceHandle, slot: CullingSlot) {
+        self.slots.insert(handle, slot).expect("a table's handle is not null");
     }
 }
 
@@ -115,10 +132,12 @@ impl Frustum {
         Self([w + x, w - x, w + y, w - y, w - z, z])
     }
 
+    /// The test is conservative: a box that is near a corner of the frustum may pass though it is outside.
     #[inline]
-    pub fn meets(&self, bounds: Bounds) -> bool {
+    pub fn intersects(&self, bounds: Bounds) -> bool {
         self.0.iter().all(|plane| {
-            Vec3::select(plane.truncate().cmpge(Vec3::ZERO), bounds.max, bounds.min).extend(1.0).dot(*plane) >= 0.0
+            let innermost_corner = Vec3::select(plane.truncate().cmpge(Vec3::ZERO), bounds.max, bounds.min);
+            innermost_corner.extend(1.0).dot(*plane) >= 0.0
         })
     }
 }

@@ -1,62 +1,90 @@
-//! From what a frustum holds to draw calls: one for all the instances of each look, and blended ones from back to
+//! From what a frustum holds to draw calls: one for all the instances of each batch, and blended ones from back to
 //! front.
 
 use std::ops::Range;
 
 use ridge_data::{InstanceHandle, Mat4, Topology, Vec4};
+use wgpu::BufferUsages;
 
+use super::bindings::{BindGroupLayouts, GEOMETRY_GROUP, MATERIAL_GROUP, MORPH_TARGETS_GROUP, create_bind_group};
 use super::culling::Frustum;
-use super::instances::Look;
-use super::materials::Traits;
-use super::pipelines::{Key, Layouts, Pass, Pipelines, bind};
-use super::scene::Scene;
-use super::upload::{Elastic, Upload};
-use crate::mesh::INDICES;
+use super::growable_buffer::GrowableBuffer;
+use super::instances::BatchKey;
+use super::materials::MaterialFeatures;
+use super::meshes::{GpuMesh, GpuMeshes};
+use super::pipelines::{PassKind, PipelineCache, PipelineKey};
+use super::scene::GpuScene;
+use super::upload::Upload;
+use crate::streams::{MeshStream, StreamSet};
 
-/// `Eye` in `vertex.wgsl`, as far apart as any device needs dynamic offsets to be.
+/// `Eye` in `vertex.wgsl`, padded to 256 bytes, which is the most that a device needs between dynamic offsets.
 #[derive(Clone, Copy, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Eye {
-    pub clip_from_world: Mat4,
-    pub position: Vec4,
-    /// The time, and then padding.
-    rest: [Vec4; 11],
+pub(super) struct EyeUniform {
+    clip_from_world: Mat4,
+    position: Vec4,
+    /// The time is in `x`.
+    time: Vec4,
+    padding: [Vec4; 10],
 }
 
-impl Eye {
+impl EyeUniform {
     pub fn new(clip_from_world: Mat4, position: Vec4) -> Self {
-        Self { clip_from_world, position, rest: [Vec4::ZERO; 11] }
+        Self { clip_from_world, position, time: Vec4::ZERO, padding: [Vec4::ZERO; 10] }
     }
 }
 
-pub(super) struct Draw {
+pub(super) struct DrawCall {
     pipeline: wgpu::RenderPipeline,
-    look: Look,
+    batch: BatchKey,
     pub blended: bool,
-    /// In the list of drawn slots.
-    turns: Range<u32>,
+    /// A range of [`DrawLists::slots`].
+    instances: Range<u32>,
 }
 
-/// The draws of some passes, each from its own eye, and the buffers that they read.
-pub(super) struct Draws {
-    pub passes: Vec<Vec<Draw>>,
-    eyes: Vec<Eye>,
+/// A visible instance of a blended material, before those are sorted.
+struct BlendedInstance {
+    /// This is greater nearer to the eye.
+    depth: f32,
+    handle: InstanceHandle,
+    batch: BatchKey,
+    pipeline: wgpu::RenderPipeline,
+}
+
+/// A bind group, with the buffers that it was made from.
+struct GeometryBindGroup {
+    buffers: [wgpu::Buffer; 4],
+    group: wgpu::BindGroup,
+}
+
+/// The draw calls of some passes, each from its own eye, and the buffers that they read.
+pub(super) struct DrawLists {
+    passes: Vec<Vec<DrawCall>>,
+    eyes: Vec<EyeUniform>,
+    /// The slots of the instances that are drawn, in the order of the passes and their calls.
     slots: Vec<u32>,
-    eye_buffer: Elastic,
-    slot_buffer: Elastic,
-    /// What the buffers hold.
-    sent: (Vec<Eye>, Vec<u32>),
-    group: Option<([wgpu::Buffer; 4], wgpu::BindGroup)>,
-    /// For each look, its instances in view. It is empty between passes.
-    buckets: Vec<Vec<InstanceHandle>>,
+    eye_buffer: GrowableBuffer,
+    slot_buffer: GrowableBuffer,
+    uploaded_eyes: Vec<EyeUniform>,
+    uploaded_slots: Vec<u32>,
+    geometry: Option<GeometryBindGroup>,
+    /// For each batch, its instances in view. The lists are empty between passes.
+    visible: Vec<Vec<InstanceHandle>>,
 }
 
-impl Draws {
+impl DrawLists {
     pub fn new(device: &wgpu::Device) -> Self {
-        let (passes, eyes, slots, sent, group, buckets) = Default::default();
-        let [eye_buffer, slot_buffer] =
-            [wgpu::BufferUsages::UNIFORM, wgpu::BufferUsages::STORAGE].map(|usage| Elastic::new(device, usage));
-        Self { passes, eyes, slots, eye_buffer, slot_buffer, sent, group, buckets }
+        Self {
+            passes: Vec::new(),
+            eyes: Vec::new(),
+            slots: Vec::new(),
+            eye_buffer: GrowableBuffer::new(device, BufferUsages::UNIFORM),
+            slot_buffer: GrowableBuffer::new(device, BufferUsages::STORAGE),
+            uploaded_eyes: Vec::new(),
+            uploaded_slots: Vec::new(),
+            geometry: None,
+            visible: Vec::new(),
+        }
     }
 
     pub fn clear(&mut self) {
@@ -66,151 +94,189 @@ impl Draws {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.eye_buffer.buffer.size() + self.slot_buffer.buffer.size()
+        self.eye_buffer.bytes() + self.slot_buffer.bytes()
     }
 
     /// Culls for one more pass, and returns how many instances that draws.
     pub fn add_pass(
         &mut self,
-        pass: Pass,
-        eye: Eye,
-        scene: &Scene,
-        pipelines: &mut Pipelines,
+        pass: PassKind,
+        eye: EyeUniform,
+        scene: &GpuScene,
+        pipelines: &mut PipelineCache,
         upload: &mut Upload,
     ) -> usize {
-        let (instances, first, mut seen) = (&scene.instances, self.slots.len(), Vec::new());
-        self.buckets.resize(instances.looks.len(), Vec::new());
-        upload.stats.bounds_tested += instances.space.search(&Frustum::new(eye.clip_from_world), |instance| {
-            let look = instances.look_of(instance) as usize;
-            seen.extend(self.buckets[look].is_empty().then_some(look));
-            self.buckets[look].push(instance);
-        });
-        let keyed = seen
-            .iter()
-            .map(|&number| (instances.looks[number].0, number))
-            .filter_map(|(look, number)| Some((key(pass, look, scene)?, look, number)));
-        let mut keyed: Vec<_> = keyed.collect();
-        keyed.sort_unstable_by_key(|&(key, look, _)| (key, look.material, look.mesh));
-
-        let (mut draws, mut blended) = (Vec::new(), Vec::new());
-        for (key, look, number) in keyed {
-            let (pipeline, members, start) =
-                (pipelines.get(key, upload.device), &mut self.buckets[number], self.slots.len() as u32);
-            if key.traits.blended {
-                // Before the division by `w`, depth falls steadily with distance, also behind the eye.
-                let nearness =
-                    |instance| eye.clip_from_world.row(2).truncate().dot(instances.space.center_of(instance));
-                blended.extend(members.iter().map(|&instance| (nearness(instance), instance, look, pipeline.clone())));
-            } else {
-                // In slot order, so that the picture does not depend on which instances have lately moved.
-                self.slots.extend(members.iter().map(|instance| instance.slot() as u32));
-                self.slots[start as usize..].sort_unstable();
-                draws.push(Draw { pipeline, look, blended: false, turns: start..self.slots.len() as u32 });
+        let slots_before = self.slots.len();
+        let visible_batches = self.cull(&eye, scene, upload);
+        let mut sorted = Vec::with_capacity(visible_batches.len());
+        for &index in &visible_batches {
+            let batch = scene.instances.batches[index].key;
+            if let Some(key) = pipeline_key(pass, batch, scene) {
+                sorted.push((key, batch, index));
             }
         }
-        blended.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        for run in blended.chunk_by(|a, b| a.2 == b.2) {
-            let start = self.slots.len() as u32;
-            self.slots.extend(run.iter().map(|entry| entry.1.slot() as u32));
-            draws.push(Draw {
-                pipeline: run[0].3.clone(),
-                look: run[0].2,
-                blended: true,
-                turns: start..self.slots.len() as u32,
-            });
+        sorted.sort_unstable_by_key(|&(key, batch, _)| (key, batch.material, batch.mesh));
+
+        let mut calls = Vec::new();
+        let mut blended = Vec::new();
+        // Before the division by `w`, depth falls steadily with distance, also behind the eye.
+        let depth_axis = eye.clip_from_world.row(2).truncate();
+        for (key, batch, index) in sorted {
+            let pipeline = pipelines.get(key, upload.device);
+            if key.material.blended {
+                for &handle in &self.visible[index] {
+                    let depth = depth_axis.dot(scene.instances.culling.center_of(handle));
+                    blended.push(BlendedInstance { depth, handle, batch, pipeline: pipeline.clone() });
+                }
+            } else {
+                let start = self.slots.len();
+                self.slots.extend(self.visible[index].iter().map(|handle| handle.slot() as u32));
+                // Slot order keeps the picture from depending on which instances have lately moved.
+                self.slots[start..].sort_unstable();
+                let instances = start as u32..self.slots.len() as u32;
+                calls.push(DrawCall { pipeline, batch, blended: false, instances });
+            }
         }
-        seen.into_iter().for_each(|look| self.buckets[look].clear());
-        self.passes.push(draws);
+        self.add_blended(blended, &mut calls);
+
+        for index in visible_batches {
+            self.visible[index].clear();
+        }
+        self.passes.push(calls);
         self.eyes.push(eye);
-        self.slots.len() - first
+        self.slots.len() - slots_before
+    }
+
+    /// Fills `visible`, and returns the indices of the batches that have an instance in view.
+    fn cull(&mut self, eye: &EyeUniform, scene: &GpuScene, upload: &mut Upload) -> Vec<usize> {
+        let mut visible_batches = Vec::new();
+        self.visible.resize(scene.instances.batches.len(), Vec::new());
+        upload.stats.bounds_tested += scene.instances.culling.search(&Frustum::new(eye.clip_from_world), |instance| {
+            let batch = scene.instances.batch_of(instance);
+            if self.visible[batch].is_empty() {
+                visible_batches.push(batch);
+            }
+            self.visible[batch].push(instance);
+        });
+        visible_batches
+    }
+
+    /// Sorts from back to front, and makes one call for each run of instances that share a batch.
+    fn add_blended(&mut self, mut blended: Vec<BlendedInstance>, calls: &mut Vec<DrawCall>) {
+        blended.sort_unstable_by(|a, b| a.depth.total_cmp(&b.depth).then(a.handle.cmp(&b.handle)));
+        for run in blended.chunk_by(|a, b| a.batch == b.batch) {
+            let start = self.slots.len() as u32;
+            self.slots.extend(run.iter().map(|instance| instance.handle.slot() as u32));
+            let instances = start..self.slots.len() as u32;
+            calls.push(DrawCall { pipeline: run[0].pipeline.clone(), batch: run[0].batch, blended: true, instances });
+        }
     }
 
     /// Uploads what differs from the last time.
-    pub fn send(&mut self, scene: &Scene, layouts: &Layouts, upload: &mut Upload) {
-        self.eyes.iter_mut().for_each(|eye| eye.rest[0].x = scene.time);
-        if self.sent.0 != self.eyes {
-            self.eye_buffer.fill(&self.eyes, upload);
-            self.sent.0.clone_from(&self.eyes);
+    pub fn upload(&mut self, scene: &GpuScene, layouts: &BindGroupLayouts, upload: &mut Upload) {
+        for eye in &mut self.eyes {
+            eye.time.x = scene.time;
         }
-        if self.sent.1 != self.slots {
+        if self.uploaded_eyes != self.eyes {
+            self.eye_buffer.fill(&self.eyes, upload);
+            self.uploaded_eyes.clone_from(&self.eyes);
+        }
+        if self.uploaded_slots != self.slots {
             self.slot_buffer.fill(&self.slots, upload);
-            self.sent.1.clone_from(&self.slots);
+            self.uploaded_slots.clone_from(&self.slots);
         }
         let buffers = [&self.eye_buffer, &scene.instances.buffer, &self.slot_buffer, &scene.skeletons.buffer]
-            .map(|elastic| elastic.buffer.clone());
-        if self.group.as_ref().is_none_or(|group| group.0 != buffers) {
-            let one_eye = wgpu::BufferBinding {
-                buffer: &buffers[0],
-                offset: 0,
-                size: wgpu::BufferSize::new(size_of::<Eye>() as u64),
-            };
-            let resources = [wgpu::BindingResource::Buffer(one_eye)]
-                .into_iter()
-                .chain(buffers[1..].iter().map(wgpu::Buffer::as_entire_binding));
-            self.group = Some((buffers.clone(), bind(upload.device, &layouts.geometry, resources)));
+            .map(|buffer| buffer.raw().clone());
+        if self.geometry.as_ref().is_some_and(|geometry| geometry.buffers == buffers) {
+            return;
         }
+        let [eyes, instances, slots, skeletons] = &buffers;
+        let size = wgpu::BufferSize::new(size_of::<EyeUniform>() as u64);
+        let resources = [
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: eyes, offset: 0, size }),
+            instances.as_entire_binding(),
+            slots.as_entire_binding(),
+            skeletons.as_entire_binding(),
+        ];
+        let group = create_bind_group(upload.device, &layouts.geometry, resources);
+        self.geometry = Some(GeometryBindGroup { buffers, group });
     }
 
-    /// Records those of a pass's draws that are `wanted`, and returns how many those are.
+    /// Records those of a pass's calls that are `wanted`, and returns how many those are.
     pub fn record(
         &self,
-        number: usize,
-        wanted: impl Fn(&Draw) -> bool,
-        scene: &Scene,
+        pass_index: usize,
+        wanted: impl Fn(&DrawCall) -> bool,
+        scene: &GpuScene,
         pass: &mut wgpu::RenderPass,
     ) -> usize {
-        pass.set_bind_group(0, self.group.as_ref().map(|group| &group.1), &[(number * size_of::<Eye>()) as u32]);
-        let (mut last, mut count, mut zeroed) = (None::<&Draw>, 0, 0u16);
-        for (draw, mesh) in self.passes[number]
-            .iter()
-            .filter(|draw| wanted(draw))
-            .filter_map(|draw| Some((draw, scene.meshes.table.get(draw.look.mesh)?)))
-        {
-            if last.is_none_or(|last| last.pipeline != draw.pipeline) {
-                pass.set_pipeline(&draw.pipeline);
+        let eye_offset = (pass_index * size_of::<EyeUniform>()) as u32;
+        pass.set_bind_group(GEOMETRY_GROUP, self.geometry.as_ref().map(|geometry| &geometry.group), &[eye_offset]);
+        let mut bound_pipeline = None;
+        let mut bound_mesh = None;
+        let mut bound_streams = None;
+        let mut count = 0;
+        for call in self.passes[pass_index].iter().filter(|call| wanted(call)) {
+            let Some(mesh) = scene.meshes.table.get(call.batch.mesh) else { continue };
+            if bound_pipeline != Some(&call.pipeline) {
+                pass.set_pipeline(&call.pipeline);
+                bound_pipeline = Some(&call.pipeline);
             }
-            pass.set_bind_group(1, &scene.materials.get(draw.look.material).group, &[]);
-            if last.is_none_or(|last| last.look.mesh != draw.look.mesh) {
-                pass.set_bind_group(
-                    2,
-                    mesh.targets.as_ref().map_or(&scene.meshes.no_targets, |targets| &targets.1),
-                    &[],
-                );
-                for stream in (0..INDICES).filter(|&stream| mesh.has(stream) || zeroed >> stream & 1 == 0) {
-                    let source = if mesh.has(stream) {
-                        mesh.buffer.slice(mesh.place(stream))
-                    } else {
-                        scene.meshes.zeros.slice(..)
-                    };
-                    pass.set_vertex_buffer(stream as u32, source);
-                }
-                zeroed = !mesh.streams;
-                if mesh.has(INDICES) {
-                    pass.set_index_buffer(mesh.buffer.slice(mesh.place(INDICES)), wgpu::IndexFormat::Uint32);
-                }
+            pass.set_bind_group(MATERIAL_GROUP, &scene.materials.get(call.batch.material).group, &[]);
+            if bound_mesh != Some(call.batch.mesh) {
+                bind_mesh(mesh, bound_streams, &scene.meshes, pass);
+                bound_mesh = Some(call.batch.mesh);
+                bound_streams = Some(mesh.streams);
             }
-            match mesh.has(INDICES) {
-                true => pass.draw_indexed(0..mesh.elements(), 0, draw.turns.clone()),
-                false => pass.draw(0..mesh.elements(), draw.turns.clone()),
+            if mesh.is_indexed() {
+                pass.draw_indexed(0..mesh.drawn_elements(), 0, call.instances.clone());
+            } else {
+                pass.draw(0..mesh.drawn_elements(), call.instances.clone());
             }
-            (last, count) = (Some(draw), count + 1);
+            count += 1;
         }
         count
     }
 }
 
-/// The pipeline for a look in a pass, if it is drawn in that pass.
-fn key(pass: Pass, look: Look, scene: &Scene) -> Option<Key> {
-    let (mesh, traits) = (scene.meshes.table.get(look.mesh)?, scene.materials.get(look.material).traits);
-    let key = Key { pass, traits, streams: mesh.streams, topology: mesh.topology, mirrored: look.mirrored };
-    if pass != Pass::Shadow {
-        return Some(key);
+/// Binds a mesh's buffers, and zeros for the streams that it lacks. `previous` is the streams of the mesh before it.
+fn bind_mesh(mesh: &GpuMesh, previous: Option<StreamSet>, meshes: &GpuMeshes, pass: &mut wgpu::RenderPass) {
+    let morph_targets = mesh.morph_targets.as_ref().map_or(&meshes.no_morph_targets, |targets| &targets.group);
+    pass.set_bind_group(MORPH_TARGETS_GROUP, morph_targets, &[]);
+    for stream in MeshStream::VERTEX {
+        let zeros_are_bound = previous.is_some_and(|previous| !previous.contains(stream));
+        if mesh.streams.contains(stream) {
+            pass.set_vertex_buffer(stream as u32, mesh.buffer.slice(mesh.byte_range(stream)));
+        } else if !zeros_are_bound {
+            pass.set_vertex_buffer(stream as u32, meshes.zeros.slice(..));
+        }
     }
-    // A wall with one side blocks the light from both, and solid casters need nothing else of their materials.
-    let traits = Traits { double_sided: true, ..if traits.masked { traits } else { Traits::default() } };
-    (look.casts_shadows && !key.traits.blended && mesh.topology == Topology::Triangles).then_some(Key {
-        traits,
-        mirrored: false,
-        ..key
-    })
+    if mesh.is_indexed() {
+        pass.set_index_buffer(mesh.buffer.slice(mesh.byte_range(MeshStream::Indices)), wgpu::IndexFormat::Uint32);
+    }
+}
+
+/// The pipeline for a batch in a pass, if it is drawn in that pass.
+fn pipeline_key(pass: PassKind, batch: BatchKey, scene: &GpuScene) -> Option<PipelineKey> {
+    let mesh = scene.meshes.table.get(batch.mesh)?;
+    let mut key = PipelineKey {
+        pass,
+        material: scene.materials.get(batch.material).features,
+        morph_targets: mesh.morph_targets.is_some(),
+        streams: mesh.streams,
+        topology: mesh.topology,
+        mirrored: batch.mirrored,
+    };
+    if pass == PassKind::Shadow {
+        if !batch.casts_shadows || key.material.blended || mesh.topology != Topology::Triangles {
+            return None;
+        }
+        // Opaque casters need nothing of their materials, and a one-sided wall blocks the light from both sides.
+        if !key.material.masked {
+            key.material = MaterialFeatures::default();
+        }
+        key.material.double_sided = true;
+        key.mirrored = false;
+    }
+    Some(key)
 }

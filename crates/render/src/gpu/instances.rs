@@ -2,182 +2,254 @@
 
 use std::collections::BTreeSet;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use half::f16;
-use ridge_data::{InstanceHandle, MaterialHandle, MeshHandle, SkeletonHandle, Vec4, kind};
+use ridge_data::{Bounds, InstanceHandle, MaterialHandle, MeshHandle, SkeletonHandle, kind};
 use ridge_handle::{Cursor, SideTable};
 use rustc_hash::FxHashMap;
 
-use super::culling::Space;
-use super::meshes::Meshes;
-use super::skeletons::{Skeletons, rows};
-use super::upload::{Elastic, Upload};
-use crate::InstanceDesc;
+use super::culling::CullingIndex;
+use super::formats::InstanceRecord;
+use super::growable_buffer::GrowableBuffer;
+use super::meshes::GpuMeshes;
+use super::skeletons::{GpuSkeletons, matrix_rows};
+use super::upload::Upload;
+use crate::instance::InstanceDesc;
 use crate::stage_lock::StageTables;
-
-pub(crate) const INSTANCE_BYTES: u64 = size_of::<Record>() as u64;
-
-/// `Instance` in `vertex.wgsl`.
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(C)]
-struct Record {
-    rows: [Vec4; 3],
-    tint: [f16; 4],
-    skeleton: u32,
-    padding: u32,
-}
 
 /// What instances must share to be drawn in one call.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Look {
+pub(super) struct BatchKey {
     pub mesh: MeshHandle,
     pub material: MaterialHandle,
-    /// Its triangles wind the other way.
+    /// The transform is a reflection, so the triangles wind the other way.
     pub mirrored: bool,
     pub casts_shadows: bool,
 }
 
+impl BatchKey {
+    #[inline]
+    fn of(desc: &InstanceDesc) -> Self {
+        let mirrored = desc.transform.matrix3.determinant() < 0.0;
+        Self { mesh: desc.mesh, material: desc.material, mirrored, casts_shadows: desc.casts_shadows }
+    }
+}
+
+pub(super) struct InstanceBatch {
+    pub key: BatchKey,
+    members: Vec<InstanceHandle>,
+}
+
+/// The batch and the skeleton that an instance is listed under.
 #[derive(Clone, Copy)]
-struct Known {
-    look: u32,
+struct BatchMembership {
+    batch: u32,
+    index_in_batch: u32,
     skeleton: Option<SkeletonHandle>,
-    /// Its place among the members of its look.
-    rank: u32,
 }
 
-pub(super) struct Instances {
-    known: SideTable<Known, kind::Instance>,
-    records: Vec<Record>,
-    pub buffer: Elastic,
-    pub space: Space,
-    /// Each look with its instances. One with none is in `spare_looks`.
-    pub looks: Vec<(Look, Vec<InstanceHandle>)>,
-    look_numbers: FxHashMap<Look, u32>,
-    spare_looks: Vec<u32>,
-    looks_by_mesh: BTreeSet<(MeshHandle, u32)>,
-    by_skeleton: BTreeSet<(SkeletonHandle, InstanceHandle)>,
-    seen: Cursor,
+/// What an instance's record and bounds are derived from.
+#[derive(Clone, Copy)]
+pub(super) struct InstanceSources<'a> {
+    pub stage: &'a StageTables,
+    pub meshes: &'a GpuMeshes,
+    pub skeletons: &'a GpuSkeletons,
 }
 
-impl Instances {
+impl InstanceSources<'_> {
+    /// The instance's box in the world, or `None` if it draws nothing.
+    #[inline]
+    fn world_bounds(&self, desc: &InstanceDesc) -> Option<Bounds> {
+        let mesh = self.meshes.table.get(desc.mesh)?;
+        if !desc.visible || mesh.drawn_elements() == 0 {
+            return None;
+        }
+        let skeleton = desc.skeleton.and_then(|skeleton| self.stage.skeletons.find(skeleton));
+        Some(mesh.bounds.posed(skeleton)?.transformed(&desc.transform))
+    }
+
+    #[inline]
+    fn record(&self, desc: &InstanceDesc) -> InstanceRecord {
+        InstanceRecord {
+            rows: matrix_rows(&desc.transform),
+            tint: desc.tint.to_array().map(f16::from_f32),
+            skeleton_offset: desc.skeleton.map_or(0, |skeleton| self.skeletons.offset_of(skeleton)),
+            is_written: 1,
+        }
+    }
+}
+
+pub(super) struct GpuInstances {
+    memberships: SideTable<BatchMembership, kind::Instance>,
+    /// What `buffer` holds.
+    records: Vec<InstanceRecord>,
+    pub buffer: GrowableBuffer,
+    pub culling: CullingIndex,
+    /// A batch with no members is listed in `free_batches`.
+    pub batches: Vec<InstanceBatch>,
+    free_batches: Vec<u32>,
+    batch_by_key: FxHashMap<BatchKey, u32>,
+    batches_by_mesh: BTreeSet<(MeshHandle, u32)>,
+    instances_by_skeleton: BTreeSet<(SkeletonHandle, InstanceHandle)>,
+    cursor: Cursor,
+}
+
+impl GpuInstances {
     pub fn new(device: &wgpu::Device) -> Self {
-        let (known, records, space, looks, look_numbers, spare_looks, looks_by_mesh, by_skeleton, seen) =
-            Default::default();
-        let buffer = Elastic::new(device, wgpu::BufferUsages::STORAGE);
-        Self { known, records, buffer, space, looks, look_numbers, spare_looks, looks_by_mesh, by_skeleton, seen }
+        Self {
+            memberships: SideTable::new(),
+            records: Vec::new(),
+            buffer: GrowableBuffer::new(device, wgpu::BufferUsages::STORAGE),
+            culling: CullingIndex::default(),
+            batches: Vec::new(),
+            free_batches: Vec::new(),
+            batch_by_key: FxHashMap::default(),
+            batches_by_mesh: BTreeSet::new(),
+            instances_by_skeleton: BTreeSet::new(),
+            cursor: Cursor::default(),
+        }
     }
 
     pub fn at_slot(&self, slot: usize) -> Option<InstanceHandle> {
-        self.known.at_slot(slot).map(|(handle, _)| handle)
+        self.memberships.at_slot(slot).map(|(handle, _)| handle)
     }
 
+    /// The index in `batches` of an instance that culling found.
     #[inline]
-    pub fn look_of(&self, instance: InstanceHandle) -> u32 {
-        self.known.get(instance).expect("what is in the space is known").look
+    pub fn batch_of(&self, instance: InstanceHandle) -> usize {
+        self.memberships.get(instance).expect("every instance in the culling index has a batch").batch as usize
     }
 
-    /// Returns whether anything has changed.
-    pub fn follow(
+    /// Returns whether any instance has changed.
+    pub fn sync(
         &mut self,
-        stage: &StageTables,
-        (meshes, reshaped): (&Meshes, &[MeshHandle]),
-        (skeletons, posed): (&Skeletons, &[SkeletonHandle]),
+        sources: InstanceSources,
+        reshaped_meshes: &[MeshHandle],
+        changed_skeletons: &[SkeletonHandle],
         upload: &mut Upload,
     ) -> bool {
-        let mut slots: Vec<usize> = stage.instances.changes(&mut self.seen).map(|change| change.slot).collect();
-        let written = slots.len();
-        for &mesh in reshaped {
-            let looks = self.looks_by_mesh.range((mesh, 0)..=(mesh, u32::MAX));
-            slots.extend(looks.flat_map(|&(_, look)| &self.looks[look as usize].1).map(|instance| instance.slot()));
+        let dirty_slots = self.dirty_slots(sources.stage, reshaped_meshes, changed_skeletons);
+        let mut slots_to_upload = Vec::with_capacity(dirty_slots.len());
+        for &slot in &dirty_slots {
+            if self.sync_slot(slot, sources) {
+                slots_to_upload.push(slot);
+            }
         }
-        for &skeleton in posed {
-            let users =
-                self.by_skeleton.range((skeleton, InstanceHandle::NULL)..).take_while(|user| user.0 == skeleton);
-            slots.extend(users.map(|user| user.1.slot()));
+        while !self.records.is_empty() && self.at_slot(self.records.len() - 1).is_none() {
+            self.records.pop();
         }
-        if slots.len() > written {
+        self.culling.end_frame();
+
+        let bytes_before = upload.stats.bytes_uploaded;
+        self.buffer.patch(&self.records, slots_to_upload.into_iter().map(|slot| slot..slot + 1), upload);
+        upload.stats.instance_bytes_uploaded += upload.stats.bytes_uploaded - bytes_before;
+        !dirty_slots.is_empty()
+    }
+
+    /// The ascending slots of the instances that were edited, or whose mesh or skeleton was.
+    fn dirty_slots(
+        &mut self,
+        stage: &StageTables,
+        reshaped_meshes: &[MeshHandle],
+        changed_skeletons: &[SkeletonHandle],
+    ) -> Vec<usize> {
+        let mut slots: Vec<usize> = stage.instances.changes(&mut self.cursor).map(|change| change.slot).collect();
+        let edited = slots.len();
+        for &mesh in reshaped_meshes {
+            for &(_, batch) in self.batches_by_mesh.range((mesh, 0)..=(mesh, u32::MAX)) {
+                slots.extend(self.batches[batch as usize].members.iter().map(|instance| instance.slot()));
+            }
+        }
+        for &skeleton in changed_skeletons {
+            let from_skeleton = self.instances_by_skeleton.range((skeleton, InstanceHandle::NULL)..);
+            let users = from_skeleton.take_while(|(used, _)| *used == skeleton);
+            slots.extend(users.map(|(_, instance)| instance.slot()));
+        }
+        if slots.len() > edited {
             slots.sort_unstable();
             slots.dedup();
         }
-
-        let changed = !slots.is_empty();
-        slots.retain(|&slot| {
-            let now = stage.instances.at_slot(slot);
-            self.enrol(slot, now);
-            let Some((handle, desc)) = now else { return false };
-            let skeleton = desc.skeleton.and_then(|skeleton| stage.skeletons.find(skeleton));
-            let mesh = meshes.table.get(desc.mesh).filter(|mesh| desc.visible && mesh.elements() > 0);
-            self.space.set(
-                handle,
-                mesh.and_then(|mesh| mesh.extent.posed(skeleton)).map(|bounds| bounds.transformed(&desc.transform)),
-            );
-
-            let skeleton = desc.skeleton.map_or(0, |skeleton| skeletons.start(skeleton));
-            let record = Record {
-                rows: rows(&desc.transform),
-                tint: desc.tint.to_array().map(f16::from_f32),
-                skeleton,
-                padding: 1,
-            };
-            self.records.resize(self.records.len().max(slot + 1), Record::zeroed());
-            std::mem::replace(&mut self.records[slot], record) != record
-        });
-        while self.records.len().checked_sub(1).is_some_and(|last| self.known.at_slot(last).is_none()) {
-            self.records.pop();
-        }
-        self.space.end_frame();
-
-        let uploaded = upload.stats.bytes_uploaded;
-        self.buffer.patch(&self.records, slots.into_iter().map(|slot| slot..slot + 1), upload);
-        upload.stats.instance_bytes_uploaded += upload.stats.bytes_uploaded - uploaded;
-        changed
+        slots
     }
 
-    /// Keeps the lists of who has which look and skeleton true for one slot.
+    /// Updates a slot's batch, bounds and record, and returns whether the record has to be uploaded.
     #[inline]
-    fn enrol(&mut self, slot: usize, now: Option<(InstanceHandle, &InstanceDesc)>) {
-        let now = now.map(|(handle, desc)| {
-            let mirrored = desc.transform.matrix3.determinant() < 0.0;
-            (
-                handle,
-                Look { mesh: desc.mesh, material: desc.material, mirrored, casts_shadows: desc.casts_shadows },
-                desc.skeleton,
-            )
-        });
-        if now
-            == self
-                .known
-                .at_slot(slot)
-                .map(|(handle, known)| (handle, self.looks[known.look as usize].0, known.skeleton))
-        {
-            return;
+    fn sync_slot(&mut self, slot: usize, sources: InstanceSources) -> bool {
+        let Some((handle, desc)) = sources.stage.instances.at_slot(slot) else {
+            self.unregister(slot);
+            return false;
+        };
+        let key = BatchKey::of(desc);
+        let is_registered = self
+            .memberships
+            .get(handle)
+            .is_some_and(|old| self.batches[old.batch as usize].key == key && old.skeleton == desc.skeleton);
+        if !is_registered {
+            self.unregister(slot);
+            self.register(handle, key, desc.skeleton);
         }
-        if let Some((handle, known)) = self.known.take_slot(slot) {
-            self.space.set(handle, None);
-            known.skeleton.map(|skeleton| self.by_skeleton.remove(&(skeleton, handle)));
-            let (look, members) = &mut self.looks[known.look as usize];
-            members.swap_remove(known.rank as usize);
-            if let Some(moved) = members.get(known.rank as usize).and_then(|&moved| self.known.get_mut(moved)) {
-                moved.rank = known.rank;
-            } else if members.is_empty() {
-                *members = Vec::new();
-                self.look_numbers.remove(look);
-                self.looks_by_mesh.remove(&(look.mesh, known.look));
-                self.spare_looks.push(known.look);
-            }
+        match sources.world_bounds(desc) {
+            Some(bounds) => self.culling.set(handle, bounds),
+            None => self.culling.remove(handle),
         }
-        if let Some((handle, look, skeleton)) = now {
-            let number = *self.look_numbers.entry(look).or_insert_with(|| {
-                let number = self.spare_looks.pop().unwrap_or(self.looks.len() as u32);
-                self.looks.resize(self.looks.len().max(number as usize + 1), (look, Vec::new()));
-                self.looks[number as usize].0 = look;
-                self.looks_by_mesh.insert((look.mesh, number));
-                number
-            });
-            let members = &mut self.looks[number as usize].1;
-            let _ = self.known.insert(handle, Known { look: number, skeleton, rank: members.len() as u32 });
-            members.push(handle);
-            self.by_skeleton.extend(skeleton.map(|skeleton| (skeleton, handle)));
+
+        if self.records.len() <= slot {
+            self.records.resize(slot + 1, InstanceRecord::zeroed());
         }
+        let record = sources.record(desc);
+        std::mem::replace(&mut self.records[slot], record) != record
+    }
+
+    /// Lists an instance under its batch and its skeleton.
+    fn register(&mut self, handle: InstanceHandle, key: BatchKey, skeleton: Option<SkeletonHandle>) {
+        let batch = match self.batch_by_key.get(&key) {
+            Some(&batch) => batch,
+            None => self.create_batch(key),
+        };
+        let members = &mut self.batches[batch as usize].members;
+        let membership = BatchMembership { batch, index_in_batch: members.len() as u32, skeleton };
+        members.push(handle);
+        self.memberships.insert(handle, membership).expect("a table's handle is not null");
+        if let Some(skeleton) = skeleton {
+            self.instances_by_skeleton.insert((skeleton, handle));
+        }
+    }
+
+    /// Takes whichever instance was last in a slot out of every list.
+    fn unregister(&mut self, slot: usize) {
+        let Some((handle, membership)) = self.memberships.take_slot(slot) else { return };
+        self.culling.remove(handle);
+        if let Some(skeleton) = membership.skeleton {
+            self.instances_by_skeleton.remove(&(skeleton, handle));
+        }
+        let members = &mut self.batches[membership.batch as usize].members;
+        members.swap_remove(membership.index_in_batch as usize);
+        if let Some(&swapped) = members.get(membership.index_in_batch as usize) {
+            let swapped = self.memberships.get_mut(swapped).expect("every member of a batch has a membership");
+            swapped.index_in_batch = membership.index_in_batch;
+        } else if members.is_empty() {
+            self.free_batch(membership.batch);
+        }
+    }
+
+    fn create_batch(&mut self, key: BatchKey) -> u32 {
+        let index = if let Some(index) = self.free_batches.pop() {
+            self.batches[index as usize].key = key;
+            index
+        } else {
+            self.batches.push(InstanceBatch { key, members: Vec::new() });
+            self.batches.len() as u32 - 1
+        };
+        self.batch_by_key.insert(key, index);
+        self.batches_by_mesh.insert((key.mesh, index));
+        index
+    }
+
+    fn free_batch(&mut self, index: u32) {
+        let batch = &mut self.batches[index as usize];
+        batch.members.shrink_to_fit();
+        self.batch_by_key.remove(&batch.key);
+        self.batches_by_mesh.remove(&(batch.key.mesh, index));
+        self.free_batches.push(index);
     }
 }

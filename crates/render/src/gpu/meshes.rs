@@ -1,226 +1,246 @@
-//! A mesh is one buffer with its streams end to end, each with room to grow, so that any range of any of them can be
+//! A mesh is one buffer with its streams end to end, each with spare capacity, so that any range of any of them can be
 //! written alone.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ridge_data::{Bounds, MeshDesc, MeshHandle, Topology, Vec3, kind};
+use ridge_data::{MeshDesc, MeshHandle, Topology, Vec3, kind};
 use ridge_handle::SideTable;
 use wgpu::BufferUsages;
 
-use super::pipelines::{Layouts, bind};
-use super::upload::{Upload, room_for};
-use crate::SkeletonDesc;
-use crate::mesh::{INDICES, JOINTS, MORPH_STRIDE, Mesh, POSITIONS, STREAMS, STRIDES, WEIGHTS, streams, vertex_bytes};
-use crate::server::Shared;
+use super::bindings::{BindGroupLayouts, create_bind_group};
+use super::growable_buffer::capacity_for;
+use super::upload::{Upload, create_buffer};
+use crate::mesh::{EditableMesh, MORPH_STRIDE};
+use crate::mesh_bounds::PosableBounds;
+use crate::objects::RenderObjects;
+use crate::streams::{MeshStream, StreamSet};
 
-/// Frames for which a mesh keeps room that it does not use, in case it grows again.
-const PATIENCE: u32 = 60;
+/// A mesh keeps capacity that it does not use for this many frames, in case it grows again.
+const FRAMES_BEFORE_SHRINK: u32 = 60;
 
-/// In [`GpuMesh::streams`], beside the bits of the streams.
-const HAS_TARGETS: u16 = 1 << STREAMS;
+/// The length or the capacity of a mesh.
+#[derive(Clone, Copy, PartialEq)]
+struct ElementCounts {
+    vertices: u64,
+    indices: u64,
+}
+
+impl ElementCounts {
+    fn bytes(self, streams: StreamSet) -> u64 {
+        self.vertices * streams.vertex_bytes() as u64 + self.indices * MeshStream::Indices.stride() as u64
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct GpuMorphTargets {
+    buffer: wgpu::Buffer,
+    pub group: wgpu::BindGroup,
+}
 
 pub(super) struct GpuMesh {
     pub buffer: wgpu::Buffer,
-    pub streams: u16,
+    pub streams: StreamSet,
     pub topology: Topology,
-    /// Of vertices and of indices.
-    pub counts: [usize; 2],
-    room: [u64; 2],
-    idle_frames: u32,
-    pub targets: Option<(wgpu::Buffer, wgpu::BindGroup)>,
-    pub extent: Extent,
+    length: ElementCounts,
+    capacity: ElementCounts,
+    /// The frames for which the mesh has been oversized.
+    oversized_frames: u32,
+    pub morph_targets: Option<GpuMorphTargets>,
+    pub bounds: PosableBounds,
 }
 
 impl GpuMesh {
-    pub fn has(&self, stream: usize) -> bool {
-        self.streams >> stream & 1 == 1
+    pub fn is_indexed(&self) -> bool {
+        self.streams.contains(MeshStream::Indices)
     }
 
     /// The bytes of the buffer that a stream's elements fill.
-    pub fn place(&self, stream: usize) -> Range<u64> {
-        let start = self.room[0] * vertex_bytes(self.streams & ((1 << stream) - 1)) as u64;
-        start..start + if self.has(stream) { (self.counts[stream / INDICES] * STRIDES[stream]) as u64 } else { 0 }
+    pub fn byte_range(&self, stream: MeshStream) -> Range<u64> {
+        let start = self.capacity.vertices * self.streams.before(stream).vertex_bytes() as u64;
+        let count = match stream {
+            _ if !self.streams.contains(stream) => 0,
+            MeshStream::Indices => self.length.indices,
+            _ => self.length.vertices,
+        };
+        start..start + count * stream.stride() as u64
     }
 
     /// How many indices or vertices are drawn.
-    pub fn elements(&self) -> u32 {
-        self.counts[usize::from(self.has(INDICES))] as u32
+    pub fn drawn_elements(&self) -> u32 {
+        if self.is_indexed() { self.length.indices as u32 } else { self.length.vertices as u32 }
     }
 
     fn bytes(&self) -> u64 {
-        self.buffer.size() + self.targets.as_ref().map_or(0, |targets| targets.0.size())
+        self.buffer.size() + self.morph_targets.as_ref().map_or(0, |targets| targets.buffer.size())
     }
-}
 
-/// Enough of a mesh to bound it in any pose.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Extent {
-    rest: Option<Bounds>,
-    /// Of the vertices that each joint moves.
-    joints: Vec<Option<Bounds>>,
-    /// Of each target's offsets.
-    targets: Vec<Bounds>,
-}
+    /// Whether the mesh has far more capacity than it needs.
+    fn is_oversized(&self) -> bool {
+        capacity_for(self.length.vertices, self.capacity.vertices) < self.capacity.vertices
+            || capacity_for(self.length.indices, self.capacity.indices) < self.capacity.indices
+    }
 
-impl Extent {
-    fn of(mesh: &Mesh) -> Self {
-        let (desc, mut joints) = (&mesh.desc, Vec::<Option<Bounds>>::new());
-        for ((&position, indices), weights) in desc.positions.iter().zip(&desc.joints).zip(&desc.weights) {
-            for (&joint, _) in indices.iter().zip(weights.to_array()).filter(|(_, weight)| *weight != 0.0) {
-                joints.resize(joints.len().max(usize::from(joint) + 1), None);
-                let point = Bounds::around(position, Vec3::ZERO);
-                joints[usize::from(joint)] =
-                    Some(joints[usize::from(joint)].map_or(point, |bounds| bounds.union(point)));
+    /// Whether the two would be culled and drawn alike, whatever their streams hold.
+    fn has_same_shape(&self, other: &Self) -> bool {
+        self.streams == other.streams
+            && self.morph_targets.is_some() == other.morph_targets.is_some()
+            && self.topology == other.topology
+            && self.length == other.length
+            && self.bounds == other.bounds
+    }
+
+    /// The capacity that this mesh should have once its length has changed.
+    fn next_capacity(&self, length: ElementCounts) -> ElementCounts {
+        let may_shrink = self.oversized_frames >= FRAMES_BEFORE_SHRINK;
+        let next =
+            |needed, current| if needed > current || may_shrink { capacity_for(needed, current) } else { current };
+        ElementCounts {
+            vertices: next(length.vertices, self.capacity.vertices),
+            indices: next(length.indices, self.capacity.indices),
+        }
+    }
+
+    /// Uploads a mesh, and leaves it with nothing dirty. If the buffer of its `old` copy still suits, only the dirty
+    /// ranges are written.
+    fn upload(old: Option<&Self>, mesh: &mut EditableMesh, layouts: &BindGroupLayouts, upload: &mut Upload) -> Self {
+        let streams = mesh.streams;
+        let length = ElementCounts {
+            vertices: mesh.count(MeshStream::Positions) as u64,
+            indices: mesh.count(MeshStream::Indices) as u64,
+        };
+        // Most meshes never change, so a new one gets no spare capacity.
+        let mut capacity = old.map_or(length, |old| old.next_capacity(length));
+        if capacity.bytes(streams) > upload.device.limits().max_buffer_size {
+            capacity = length;
+        }
+
+        let reused = old.filter(|old| old.capacity == capacity && old.streams == streams);
+        let usage = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::COPY_SRC;
+        let buffer = match reused {
+            Some(old) => old.buffer.clone(),
+            None => upload.create_buffer(capacity.bytes(streams), usage),
+        };
+        let morph_targets = match old {
+            Some(old) if !mesh.morph_targets_dirty => old.morph_targets.clone(),
+            _ => upload_morph_targets(&mesh.desc, layouts, upload),
+        };
+        // Measuring a skin or morph targets visits every vertex, so an edit of colours or normals is spared it.
+        let bounds = match reused {
+            Some(old) if old.length == length && !mesh.has_dirty_geometry() => old.bounds.clone(),
+            _ => PosableBounds::of(mesh),
+        };
+        let topology = mesh.desc.topology;
+        let mut new = Self { buffer, streams, topology, length, capacity, oversized_frames: 0, morph_targets, bounds };
+        if let Some(old) = reused
+            && new.is_oversized()
+        {
+            new.oversized_frames = old.oversized_frames;
+        }
+
+        for stream in MeshStream::ALL {
+            let bytes = stream.bytes(&mesh.desc);
+            let offset = new.byte_range(stream).start;
+            if reused.is_none() {
+                upload.write(&new.buffer, offset, bytes);
+                continue;
+            }
+            for elements in mesh.dirty_ranges(stream) {
+                let range = elements.start * stream.stride()..elements.end * stream.stride();
+                upload.write(&new.buffer, offset + range.start as u64, &bytes[range]);
             }
         }
-        let targets = desc
-            .targets
-            .iter()
-            .filter_map(|target| Bounds::of(target.positions.iter().copied().chain([Vec3::ZERO])))
-            .collect();
-        Self { rest: mesh.bounds(), joints, targets }
-    }
-
-    pub fn posed(&self, skeleton: Option<&SkeletonDesc>) -> Option<Bounds> {
-        let Some(SkeletonDesc { joints, weights }) = skeleton else { return self.rest };
-        let morph = |bounds: Bounds| {
-            self.targets.iter().zip(weights).fold(bounds, |bounds, (offsets, &weight)| {
-                let (a, b) = (offsets.min * weight, offsets.max * weight);
-                Bounds { min: bounds.min + a.min(b), max: bounds.max + a.max(b) }
-            })
-        };
-        // A skinned vertex is a mean of where its joints would each put it, so it lies within their boxes' union.
-        let skinned = self
-            .joints
-            .iter()
-            .enumerate()
-            .filter_map(|(at, bounds)| Some(morph((*bounds)?).transformed(joints.get(at).or(joints.last())?)));
-        skinned.reduce(Bounds::union).or(self.rest.map(morph))
+        mesh.mark_clean();
+        new
     }
 }
 
-pub(super) struct Meshes {
+/// Uploads `Targets` of `vertex.wgsl`, if the mesh has any.
+fn upload_morph_targets(desc: &MeshDesc, layouts: &BindGroupLayouts, upload: &mut Upload) -> Option<GpuMorphTargets> {
+    if desc.targets.is_empty() {
+        return None;
+    }
+    let vertices = desc.positions.len();
+    let header = [vertices as u32, desc.targets.len() as u32];
+    let mut offsets: Vec<[Vec3; 2]> = Vec::with_capacity(vertices * desc.targets.len());
+    for target in &desc.targets {
+        for vertex in 0..vertices {
+            let position = target.positions.get(vertex).copied().unwrap_or_default();
+            let normal = target.normals.get(vertex).copied().unwrap_or_default();
+            offsets.push([position, normal]);
+        }
+    }
+    let header_bytes = size_of_val(&header) as u64;
+    let buffer = upload.create_buffer(header_bytes + (offsets.len() * MORPH_STRIDE) as u64, BufferUsages::STORAGE);
+    upload.write(&buffer, 0, &header);
+    upload.write(&buffer, header_bytes, &offsets);
+    let group = create_bind_group(upload.device, &layouts.morph_targets, [buffer.as_entire_binding()]);
+    Some(GpuMorphTargets { buffer, group })
+}
+
+pub(super) struct GpuMeshes {
     pub table: SideTable<GpuMesh, kind::Mesh>,
-    /// Those with far more room than they need.
-    roomy: BTreeSet<MeshHandle>,
-    /// Read, with a stride of zero, for the streams that a mesh lacks.
+    oversized: BTreeSet<MeshHandle>,
+    /// This is read, with a stride of zero, for the streams that a mesh lacks.
     pub zeros: wgpu::Buffer,
-    pub no_targets: wgpu::BindGroup,
+    pub no_morph_targets: wgpu::BindGroup,
     pub bytes: u64,
 }
 
-impl Meshes {
-    pub fn new(device: &wgpu::Device, layouts: &Layouts) -> Self {
-        let usage = BufferUsages::VERTEX | BufferUsages::STORAGE;
-        let zeros =
-            device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 16, usage, mapped_at_creation: false });
-        let no_targets = bind(device, &layouts.targets, [zeros.as_entire_binding()]);
-        Self { table: SideTable::new(), roomy: BTreeSet::new(), zeros, no_targets, bytes: 0 }
+impl GpuMeshes {
+    pub fn new(device: &wgpu::Device, layouts: &BindGroupLayouts) -> Self {
+        let zeros = create_buffer(device, 16, BufferUsages::VERTEX | BufferUsages::STORAGE);
+        let no_morph_targets = create_bind_group(device, &layouts.morph_targets, [zeros.as_entire_binding()]);
+        Self { table: SideTable::new(), oversized: BTreeSet::new(), zeros, no_morph_targets, bytes: 0 }
     }
 
-    /// Returns the meshes that have come, gone, or changed in anything but the contents of their streams.
-    pub fn follow(&mut self, shared: &Shared, layouts: &Layouts, upload: &mut Upload) -> Vec<MeshHandle> {
-        self.roomy.retain(|&handle| {
-            let Some(mesh) = self.table.get_mut(handle) else { return false };
-            mesh.idle_frames += 1;
-            // An edit that changes nothing brings the mesh up below, where it is given a smaller buffer.
-            mesh.idle_frames < PATIENCE || shared.meshes.edit(handle, |_| Ok(())).is_ok()
-        });
-        let (mut reshaped, uploaded) = (Vec::new(), upload.stats.bytes_uploaded);
-        shared.meshes.drain(|handle, now| {
-            let (old_handle, old) = self.table.take_slot(handle.slot()).unzip();
-            self.bytes -= old.as_ref().map_or(0, GpuMesh::bytes);
-            let old = old.filter(|_| old_handle == Some(handle));
-            let outline = |mesh: &GpuMesh| (mesh.streams, mesh.topology, mesh.counts, mesh.extent.clone());
-            let (before, new) = (old.as_ref().map(outline), now.map(|mesh| update(old, mesh, layouts, upload)));
-            if before.is_none() || before != new.as_ref().map(outline) {
-                reshaped.extend(old_handle.into_iter().filter(|&old| old != handle).chain([handle]));
+    /// Returns the meshes that were made, freed, or changed in anything but the contents of their streams.
+    pub fn sync(
+        &mut self,
+        objects: &RenderObjects,
+        layouts: &BindGroupLayouts,
+        upload: &mut Upload,
+    ) -> Vec<MeshHandle> {
+        self.age_oversized(objects);
+        let mut reshaped = Vec::new();
+        let bytes_before = upload.stats.bytes_uploaded;
+        objects.meshes.drain_dirty(|handle, mesh| {
+            let mut old = None;
+            if let Some((old_handle, old_mesh)) = self.table.take_slot(handle.slot()) {
+                self.bytes -= old_mesh.bytes();
+                self.oversized.remove(&old_handle);
+                if old_handle == handle {
+                    old = Some(old_mesh);
+                } else {
+                    reshaped.push(old_handle);
+                }
             }
-            self.roomy.remove(&handle);
-            if let Some(new) = new {
-                self.roomy.extend(new.is_roomy().then_some(handle));
-                self.bytes += new.bytes();
-                let _ = self.table.insert(handle, new);
+            let Some(mesh) = mesh else {
+                reshaped.push(handle);
+                return;
+            };
+            let new = GpuMesh::upload(old.as_ref(), mesh, layouts, upload);
+            if old.is_none_or(|old| !old.has_same_shape(&new)) {
+                reshaped.push(handle);
             }
+            if new.is_oversized() {
+                self.oversized.insert(handle);
+            }
+            self.bytes += new.bytes();
+            self.table.insert(handle, new).expect("a table's handle is not null");
         });
-        upload.stats.mesh_bytes_uploaded += upload.stats.bytes_uploaded - uploaded;
+        upload.stats.mesh_bytes_uploaded += upload.stats.bytes_uploaded - bytes_before;
         reshaped
     }
-}
 
-impl GpuMesh {
-    fn is_roomy(&self) -> bool {
-        (0..2).any(|at| room_for(self.counts[at] as u64, self.room[at]) < self.room[at])
-    }
-}
-
-fn update(old: Option<GpuMesh>, mesh: &mut Mesh, layouts: &Layouts, upload: &mut Upload) -> GpuMesh {
-    let (counts, desc) = ([mesh.count(0), mesh.count(INDICES)], mesh.desc.clone());
-    let present = mesh.present | if desc.targets.is_empty() { 0 } else { HAS_TARGETS };
-    let exact = counts.map(|count| count as u64);
-    let size = |room: [u64; 2]| room[0] * vertex_bytes(present) as u64 + room[1] * 4;
-    // Most meshes never change, so a new one gets no room to spare.
-    let room = old.as_ref().map_or(exact, |old| {
-        [0, 1].map(|at| {
-            if old.idle_frames < PATIENCE && exact[at] <= old.room[at] {
-                old.room[at]
-            } else {
-                room_for(exact[at], old.room[at])
+    /// Marks dirty the meshes that have been oversized for long enough, so that the sync gives them smaller buffers.
+    fn age_oversized(&mut self, objects: &RenderObjects) {
+        for &handle in &self.oversized {
+            let mesh = self.table.get_mut(handle).expect("a mesh leaves the oversized set when it leaves the table");
+            mesh.oversized_frames += 1;
+            if mesh.oversized_frames >= FRAMES_BEFORE_SHRINK {
+                objects.meshes.mark_dirty_if_live(handle);
             }
-        })
-    });
-    let room = if size(room) <= upload.device.limits().max_buffer_size { room } else { exact };
-
-    let kept = old.as_ref().filter(|old| (old.room, old.streams) == (room, present));
-    let usage = BufferUsages::VERTEX | BufferUsages::INDEX | BufferUsages::COPY_SRC;
-    let buffer = kept.map_or_else(|| upload.buffer(size(room), usage), |old| old.buffer.clone());
-    let retargeted = std::mem::take(&mut mesh.targets_pending);
-    let targets = match (retargeted, &old) {
-        (false, Some(old)) => old.targets.clone(),
-        _ => (!desc.targets.is_empty()).then(|| upload_targets(&desc, layouts, upload)),
-    };
-    // Measuring a skin or morph targets takes every vertex, so an edit of colours or normals is spared it.
-    let in_place = [POSITIONS, JOINTS, WEIGHTS].iter().all(|&stream| mesh.pending[stream].is_empty());
-    let extent = kept.filter(|old| in_place && !retargeted && old.counts == counts).map(|old| old.extent.clone());
-    let mut new = GpuMesh {
-        buffer,
-        streams: present,
-        topology: desc.topology,
-        counts,
-        room,
-        idle_frames: 0,
-        targets,
-        extent: extent.unwrap_or_else(|| Extent::of(mesh)),
-    };
-    new.idle_frames = kept.filter(|_| new.is_roomy()).map_or(0, |old| old.idle_frames);
-
-    for (stream, bytes) in streams(&desc).into_iter().enumerate() {
-        let (pending, start, stride) =
-            (std::mem::take(&mut mesh.pending[stream]), new.place(stream).start, STRIDES[stream]);
-        match kept {
-            Some(_) => pending.into_iter().for_each(|range| {
-                upload.write(
-                    &new.buffer,
-                    start + (range.start * stride) as u64,
-                    &bytes[range.start * stride..range.end * stride],
-                )
-            }),
-            None => upload.write(&new.buffer, start, bytes),
         }
     }
-    new
-}
-
-fn upload_targets(desc: &MeshDesc, layouts: &Layouts, upload: &mut Upload) -> (wgpu::Buffer, wgpu::BindGroup) {
-    let vertices = desc.positions.len();
-    let offsets = desc.targets.iter().flat_map(|target| {
-        (0..vertices)
-            .map(|at| [&target.positions, &target.normals].map(|list| list.get(at).copied().unwrap_or_default()))
-    });
-    let buffer = upload.buffer((8 + vertices * desc.targets.len() * MORPH_STRIDE) as u64, BufferUsages::STORAGE);
-    upload.write(&buffer, 0, &[vertices as u32, desc.targets.len() as u32]);
-    upload.write(&buffer, 8, &offsets.collect::<Vec<[Vec3; 2]>>());
-    let group = bind(upload.device, &layouts.targets, [buffer.as_entire_binding()]);
-    (buffer, group)
 }

@@ -1,75 +1,23 @@
 //! Pipelines, each made when it is first needed and with only the code that its mesh, material and pass use.
 
-use ridge_data::{MapKind, ShaderHandle, Topology, kind};
+use ridge_data::{Topology, kind};
 use ridge_handle::SideTable;
 use rustc_hash::FxHashMap;
-use wgpu::{BindingType, ShaderStages, VertexFormat};
+use wgpu::VertexFormat;
 
-use super::materials::Traits;
-use super::{COLOR, DEPTH, GLOW};
-use crate::mesh::{INDICES, STRIDES};
-use crate::server::Shared;
+use super::bindings::{BindGroupLayouts, create_pipeline_layout};
+use super::formats::{COLOR_FORMAT, DEPTH_FORMAT, HDR_FORMAT, PICKING_FORMAT};
+use super::materials::MaterialFeatures;
+use crate::objects::RenderObjects;
 use crate::shader;
+use crate::streams::{MeshStream, StreamSet};
 
-pub(super) const IDENTITY: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
-
-/// The four bind groups of the shaders, in order.
-pub(super) struct Layouts {
-    pub geometry: wgpu::BindGroupLayout,
-    pub material: wgpu::BindGroupLayout,
-    pub targets: wgpu::BindGroupLayout,
-    pub lighting: wgpu::BindGroupLayout,
-}
-
-pub(super) const UNIFORM: BindingType = buffer(wgpu::BufferBindingType::Uniform, false);
-pub(super) const IMAGE: BindingType =
-    texture(wgpu::TextureSampleType::Float { filterable: true }, wgpu::TextureViewDimension::D2);
-pub(super) const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-const STORAGE: BindingType = buffer(wgpu::BufferBindingType::Storage { read_only: true }, false);
-
-const fn buffer(ty: wgpu::BufferBindingType, has_dynamic_offset: bool) -> BindingType {
-    BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None }
-}
-
-const fn texture(sample_type: wgpu::TextureSampleType, view_dimension: wgpu::TextureViewDimension) -> BindingType {
-    BindingType::Texture { sample_type, view_dimension, multisampled: false }
-}
-
-/// A layout whose bindings are numbered in order.
-pub(super) fn layout(
-    device: &wgpu::Device,
-    visibility: ShaderStages,
-    types: impl IntoIterator<Item = BindingType>,
-) -> wgpu::BindGroupLayout {
-    let entries: Vec<_> = types
-        .into_iter()
-        .zip(0..)
-        .map(|(ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
-        .collect();
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-}
-
-/// A group whose bindings are numbered in order.
-pub(super) fn bind<'a>(
-    device: &wgpu::Device,
-    layout: &wgpu::BindGroupLayout,
-    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-) -> wgpu::BindGroup {
-    let entries: Vec<_> =
-        resources.into_iter().zip(0..).map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource }).collect();
-    device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
-}
-
-pub(super) fn module(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
-    device.create_shader_module(wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(source.into()),
-    })
-}
+/// The bit of `STREAMS` in `vertex.wgsl` that follows those of the streams.
+const MORPH_TARGETS_BIT: u16 = 1 << MeshStream::COUNT;
 
 /// What a viewport asks of every pipeline that draws its picture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Style {
+pub(super) struct ViewFeatures {
     pub samples: u32,
     pub base_color: bool,
     pub tone_map: bool,
@@ -77,189 +25,245 @@ pub(super) struct Style {
     pub local_lights: bool,
     pub shadows: bool,
     pub fog: bool,
-    pub glow: bool,
+    pub bloom: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) enum Pass {
-    Picture(Style),
-    Sky(Style),
+pub(super) enum PassKind {
+    Color(ViewFeatures),
+    Sky(ViewFeatures),
     Shadow,
     Picking,
 }
 
+/// All that a pipeline is made from. Opaque draws are sorted by it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Key {
-    pub pass: Pass,
-    pub traits: Traits,
-    pub streams: u16,
+pub(super) struct PipelineKey {
+    pub pass: PassKind,
+    pub material: MaterialFeatures,
+    pub morph_targets: bool,
+    pub streams: StreamSet,
     pub topology: Topology,
     pub mirrored: bool,
 }
 
-pub(super) struct Pipelines {
-    pub layouts: Layouts,
-    plain: wgpu::ShaderModule,
-    custom: SideTable<wgpu::ShaderModule, kind::Shader>,
-    made: FxHashMap<Key, wgpu::RenderPipeline>,
+pub(super) struct PipelineCache {
+    pub layouts: BindGroupLayouts,
+    default_module: wgpu::ShaderModule,
+    custom_modules: SideTable<wgpu::ShaderModule, kind::Shader>,
+    pipelines: FxHashMap<PipelineKey, wgpu::RenderPipeline>,
 }
 
-impl Pipelines {
+impl PipelineCache {
     pub fn new(device: &wgpu::Device) -> Self {
-        let shadow_map = texture(wgpu::TextureSampleType::Depth, wgpu::TextureViewDimension::D2);
-        let cube = texture(wgpu::TextureSampleType::Float { filterable: true }, wgpu::TextureViewDimension::Cube);
-        let comparison = BindingType::Sampler(wgpu::SamplerBindingType::Comparison);
-        let layouts = Layouts {
-            geometry: layout(
-                device,
-                ShaderStages::VERTEX_FRAGMENT,
-                [buffer(wgpu::BufferBindingType::Uniform, true), STORAGE, STORAGE, STORAGE],
-            ),
-            material: layout(
-                device,
-                ShaderStages::FRAGMENT,
-                [UNIFORM].into_iter().chain([[IMAGE, SAMPLER]; MapKind::COUNT].concat()),
-            ),
-            targets: layout(device, ShaderStages::VERTEX, [STORAGE]),
-            lighting: layout(
-                device,
-                ShaderStages::FRAGMENT,
-                [UNIFORM, STORAGE, STORAGE, STORAGE, shadow_map, comparison, cube, SAMPLER],
-            ),
-        };
         Self {
-            layouts,
-            plain: module(device, &shader::assemble(None)),
-            custom: SideTable::new(),
-            made: FxHashMap::default(),
+            layouts: BindGroupLayouts::new(device),
+            default_module: create_module(device, &shader::assemble(None)),
+            custom_modules: SideTable::new(),
+            pipelines: FxHashMap::default(),
         }
     }
 
     /// Returns whether any shader has changed.
-    pub fn follow(&mut self, shared: &Shared, device: &wgpu::Device) -> bool {
+    pub fn sync_shaders(&mut self, objects: &RenderObjects, device: &wgpu::Device) -> bool {
         let mut changed = false;
-        shared.shaders.drain(|handle, now| {
-            self.custom.take_slot(handle.slot());
-            self.made
-                .retain(|key, _| key.traits.shader.is_none_or(|shader: ShaderHandle| shader.slot() != handle.slot()));
-            let _ = now.map(|source| self.custom.insert(handle, module(device, source)));
+        objects.shaders.drain_dirty(|handle, source| {
+            self.custom_modules.take_slot(handle.slot());
+            self.pipelines.retain(|key, _| key.material.shader.is_none_or(|shader| shader.slot() != handle.slot()));
+            if let Some(source) = source {
+                let module = create_module(device, source);
+                self.custom_modules.insert(handle, module).expect("a table's handle is not null");
+            }
             changed = true;
         });
         changed
     }
 
     pub fn has_custom_shaders(&self) -> bool {
-        self.custom.iter().next().is_some()
+        self.custom_modules.iter().next().is_some()
     }
 
-    pub fn get(&mut self, key: Key, device: &wgpu::Device) -> wgpu::RenderPipeline {
-        let module = key.traits.shader.and_then(|shader| self.custom.get(shader)).unwrap_or(&self.plain);
-        self.made.entry(key).or_insert_with(|| build(key, module, &self.layouts, device)).clone()
+    pub fn get(&mut self, key: PipelineKey, device: &wgpu::Device) -> wgpu::RenderPipeline {
+        let custom_module = key.material.shader.and_then(|shader| self.custom_modules.get(shader));
+        let module = custom_module.unwrap_or(&self.default_module);
+        self.pipelines.entry(key).or_insert_with(|| key.create_pipeline(module, &self.layouts, device)).clone()
     }
 }
 
-fn constants(Key { pass, traits, streams, topology, .. }: Key) -> Vec<(&'static str, f64)> {
-    let has_normals = streams & 2 != 0;
-    let mut flags = vec![
-        ("UNLIT", traits.unlit || (topology != Topology::Triangles && !has_normals)),
-        ("MASKED", traits.masked),
-        ("BLENDED", traits.blended),
-        ("CLEARCOAT", traits.clearcoat),
-        ("SHEEN", traits.sheen),
-        ("GLOSSY", traits.glossy),
-    ];
-    if let Pass::Picture(style) | Pass::Sky(style) = pass {
-        flags.extend([
-            ("BASE_COLOR", style.base_color),
-            ("TONE_MAP", style.tone_map),
-            ("ENVIRONMENT", style.environment),
-        ]);
-        flags.extend([("LOCAL_LIGHTS", style.local_lights), ("SHADOWS", style.shadows), ("FOG", style.fog)]);
-    }
-    flags
-        .into_iter()
-        .map(|(name, on)| (name, f64::from(on)))
-        .chain([("STREAMS", streams.into()), ("MAPS", traits.maps.into())])
-        .collect()
-}
-
-fn build(key: Key, module: &wgpu::ShaderModule, layouts: &Layouts, device: &wgpu::Device) -> wgpu::RenderPipeline {
-    use VertexFormat::{Float32x2, Float32x3, Float32x4, Uint16x4};
-    let formats = [Float32x3, Float32x3, Float32x4, Float32x2, Float32x2, Float32x4, Uint16x4, Float32x4];
-    let attributes: [_; INDICES] = std::array::from_fn(|at| {
-        [wgpu::VertexAttribute { format: formats[at], offset: 0, shader_location: at as u32 }]
-    });
-    let buffers: [_; INDICES] = std::array::from_fn(|at| {
-        let array_stride = u64::from(key.streams >> at & 1) * STRIDES[at] as u64;
-        Some(wgpu::VertexBufferLayout {
-            array_stride,
-            step_mode: wgpu::VertexStepMode::Vertex,
-            attributes: &attributes[at],
-        })
-    });
-
-    let blend = key.traits.blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-    let target = |format| Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL });
-    let picture = |style: Style| [target(COLOR)].into_iter().chain(style.glow.then(|| target(GLOW))).collect();
-    let (vertex, fragment, targets, samples): (_, _, Vec<_>, _) = match key.pass {
-        Pass::Picture(style) => ("place", Some("draw"), picture(style), style.samples),
-        Pass::Sky(style) => ("place_sky", Some("draw_sky"), picture(style), style.samples),
-        Pass::Shadow => ("place", key.traits.masked.then_some("cut_shadow"), Vec::new(), 1),
-        Pass::Picking => ("place", Some("identify"), vec![Some(IDENTITY.into())], 1),
-    };
-    let groups = [&layouts.geometry, &layouts.material, &layouts.targets, &layouts.lighting].map(Some);
-    let bind_group_layouts = match key.pass {
-        Pass::Picture(_) => &groups[..],
-        Pass::Sky(_) => &[None, None, None, groups[3]],
-        Pass::Shadow | Pass::Picking => &groups[..3],
-    };
-    let (constants, sky) = (constants(key), matches!(key.pass, Pass::Sky(_)));
-    let options = || wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-    // Depth runs from 1 at the eye to 0, so a negative bias pushes a caster away from the light.
-    let bias = if key.pass == Pass::Shadow {
-        wgpu::DepthBiasState { constant: -2, slope_scale: -1.0, clamp: 0.0 }
-    } else {
-        Default::default()
-    };
-
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+fn create_module(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
+    device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
-        layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        source: wgpu::ShaderSource::Wgsl(source.into()),
+    })
+}
+
+impl PipelineKey {
+    pub fn sky(features: ViewFeatures) -> Self {
+        Self {
+            pass: PassKind::Sky(features),
+            material: MaterialFeatures::default(),
+            morph_targets: false,
+            streams: StreamSet::default(),
+            topology: Topology::Triangles,
+            mirrored: false,
+        }
+    }
+
+    fn is_sky(&self) -> bool {
+        matches!(self.pass, PassKind::Sky(_))
+    }
+
+    fn view_features(&self) -> Option<ViewFeatures> {
+        match self.pass {
+            PassKind::Color(features) | PassKind::Sky(features) => Some(features),
+            PassKind::Shadow | PassKind::Picking => None,
+        }
+    }
+
+    fn create_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        layouts: &BindGroupLayouts,
+        device: &wgpu::Device,
+    ) -> wgpu::RenderPipeline {
+        let attributes = MeshStream::VERTEX.map(|stream| {
+            [wgpu::VertexAttribute { format: vertex_format(stream), offset: 0, shader_location: stream as u32 }]
+        });
+        let vertex_buffers = MeshStream::VERTEX.map(|stream| {
+            Some(wgpu::VertexBufferLayout {
+                // A stream that the mesh lacks is read from a buffer of zeros.
+                array_stride: if self.streams.contains(stream) { stream.stride() as u64 } else { 0 },
+                step_mode: wgpu::VertexStepMode::Vertex,
+                attributes: &attributes[stream as usize],
+            })
+        });
+        let constants = self.override_constants();
+        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let targets = self.color_targets();
+        let samples = self.view_features().map_or(1, |features| features.samples);
+
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
-            bind_group_layouts,
-            immediate_size: 0,
-        })),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: Some(vertex),
-            compilation_options: options(),
-            buffers: if sky { &[] } else { &buffers },
-        },
-        fragment: fragment.map(|entry| wgpu::FragmentState {
-            module,
-            entry_point: Some(entry),
-            compilation_options: options(),
-            targets: &targets,
-        }),
-        primitive: wgpu::PrimitiveState {
-            topology: match key.topology {
+            layout: Some(&self.pipeline_layout(layouts, device)),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(if self.is_sky() { "place_sky" } else { "place" }),
+                compilation_options: options.clone(),
+                buffers: if self.is_sky() { &[] } else { &vertex_buffers },
+            },
+            fragment: self.fragment_entry_point().map(|entry_point| wgpu::FragmentState {
+                module,
+                entry_point: Some(entry_point),
+                compilation_options: options,
+                targets: &targets,
+            }),
+            primitive: self.primitive_state(),
+            depth_stencil: Some(self.depth_state()),
+            multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+
+    /// The values of the shaders' `override` declarations.
+    fn override_constants(&self) -> Vec<(&'static str, f64)> {
+        let material = self.material;
+        let lacks_normals = self.topology != Topology::Triangles && !self.streams.contains(MeshStream::Normals);
+        let streams = self.streams.bits() | if self.morph_targets { MORPH_TARGETS_BIT } else { 0 };
+        let mut constants = vec![
+            ("STREAMS", f64::from(streams)),
+            ("MAPS", f64::from(material.maps)),
+            ("UNLIT", f64::from(material.unlit || lacks_normals)),
+            ("MASKED", f64::from(material.masked)),
+            ("BLENDED", f64::from(material.blended)),
+            ("CLEARCOAT", f64::from(material.clearcoat)),
+            ("SHEEN", f64::from(material.sheen)),
+            ("GLOSSY", f64::from(material.glossy)),
+        ];
+        if let Some(view) = self.view_features() {
+            constants.extend([
+                ("BASE_COLOR", f64::from(view.base_color)),
+                ("TONE_MAP", f64::from(view.tone_map)),
+                ("ENVIRONMENT", f64::from(view.environment)),
+                ("LOCAL_LIGHTS", f64::from(view.local_lights)),
+                ("SHADOWS", f64::from(view.shadows)),
+                ("FOG", f64::from(view.fog)),
+            ]);
+        }
+        constants
+    }
+
+    fn pipeline_layout(&self, layouts: &BindGroupLayouts, device: &wgpu::Device) -> wgpu::PipelineLayout {
+        let BindGroupLayouts { geometry, material, morph_targets, lighting } = layouts;
+        let groups: &[_] = match self.pass {
+            PassKind::Color(_) => &[Some(geometry), Some(material), Some(morph_targets), Some(lighting)],
+            PassKind::Sky(_) => &[None, None, None, Some(lighting)],
+            PassKind::Shadow | PassKind::Picking => &[Some(geometry), Some(material), Some(morph_targets)],
+        };
+        create_pipeline_layout(device, groups)
+    }
+
+    fn fragment_entry_point(&self) -> Option<&'static str> {
+        match self.pass {
+            PassKind::Color(_) => Some("draw"),
+            PassKind::Sky(_) => Some("draw_sky"),
+            PassKind::Shadow if self.material.masked => Some("cut_shadow"),
+            PassKind::Shadow => None,
+            PassKind::Picking => Some("identify"),
+        }
+    }
+
+    fn color_targets(&self) -> Vec<Option<wgpu::ColorTargetState>> {
+        let blend = self.material.blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+        let target = |format| Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL });
+        match self.pass {
+            PassKind::Color(view) | PassKind::Sky(view) if view.bloom => vec![target(COLOR_FORMAT), target(HDR_FORMAT)],
+            PassKind::Color(_) | PassKind::Sky(_) => vec![target(COLOR_FORMAT)],
+            PassKind::Shadow => Vec::new(),
+            PassKind::Picking => vec![Some(PICKING_FORMAT.into())],
+        }
+    }
+
+    fn primitive_state(&self) -> wgpu::PrimitiveState {
+        wgpu::PrimitiveState {
+            topology: match self.topology {
                 Topology::Points => wgpu::PrimitiveTopology::PointList,
                 Topology::Lines => wgpu::PrimitiveTopology::LineList,
                 Topology::Triangles => wgpu::PrimitiveTopology::TriangleList,
             },
-            front_face: if key.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
-            cull_mode: (!key.traits.double_sided && !sky).then_some(wgpu::Face::Back),
+            front_face: if self.mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw },
+            cull_mode: if self.material.double_sided || self.is_sky() { None } else { Some(wgpu::Face::Back) },
             ..Default::default()
-        },
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: DEPTH,
-            depth_write_enabled: Some(!sky && (!key.traits.blended || key.pass == Pass::Picking)),
+        }
+    }
+
+    fn depth_state(&self) -> wgpu::DepthStencilState {
+        let writes_depth = match self.pass {
+            PassKind::Color(_) | PassKind::Shadow => !self.material.blended,
+            PassKind::Sky(_) => false,
+            PassKind::Picking => true,
+        };
+        // Depth is reversed, from 1 at the eye to 0, so a negative bias pushes a caster away from the light.
+        let bias = match self.pass {
+            PassKind::Shadow => wgpu::DepthBiasState { constant: -2, slope_scale: -1.0, clamp: 0.0 },
+            _ => wgpu::DepthBiasState::default(),
+        };
+        wgpu::DepthStencilState {
+            format: DEPTH_FORMAT,
+            depth_write_enabled: Some(writes_depth),
             depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
             stencil: Default::default(),
             bias,
-        }),
-        multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
-        multiview_mask: None,
-        cache: None,
-    })
+        }
+    }
+}
+
+fn vertex_format(stream: MeshStream) -> VertexFormat {
+    match stream {
+        MeshStream::Positions | MeshStream::Normals => VertexFormat::Float32x3,
+        MeshStream::Tangents | MeshStream::Colors | MeshStream::Weights => VertexFormat::Float32x4,
+        MeshStream::Uvs | MeshStream::SecondUvs => VertexFormat::Float32x2,
+        MeshStream::Joints => VertexFormat::Uint16x4,
+        MeshStream::Indices => VertexFormat::Uint32,
+    }
 }

@@ -1,74 +1,74 @@
-use ridge_data::{Invalid, MeshDesc, MeshHandle, TextureHandle};
+//! Copying textures and meshes back from the GPU.
 
-use super::Gpu;
+use ridge_data::{ErrorKind, Invalid, MeshDesc, MeshHandle, TextureHandle};
+
+use super::frame::Gpu;
 use super::upload::Upload;
-use crate::mesh::INDICES;
-use crate::{Image, RenderError, Result};
+use crate::error::{RenderError, Result};
+use crate::image::Image;
+use crate::streams::MeshStream;
 
 impl Gpu {
     pub fn read_image(&mut self, handle: TextureHandle) -> Result<Image> {
-        let source = self.scene.textures.views.get(handle).ok_or_else(|| unseen(handle))?.texture();
-        let rgba = texture(source, Upload::begin(&self.device, &mut self.ring))?;
-        Ok(Image { width: source.width(), height: source.height(), rgba })
+        let texture = self.scene.textures.views.get(handle).ok_or_else(|| not_uploaded(handle))?.texture();
+        let rgba = read_texture(texture, Upload::begin(&self.device, &mut self.staging))?;
+        Ok(Image { width: texture.width(), height: texture.height(), rgba })
     }
 
     pub fn read_mesh(&mut self, handle: MeshHandle) -> Result<MeshDesc> {
-        let mesh = self.scene.meshes.table.get(handle).ok_or_else(|| unseen(handle))?;
-        let copy = |encoder: &mut wgpu::CommandEncoder, to: &wgpu::Buffer| {
-            encoder.copy_buffer_to_buffer(&mesh.buffer, 0, to, 0, None)
+        let mesh = self.scene.meshes.table.get(handle).ok_or_else(|| not_uploaded(handle))?;
+        let mut upload = Upload::begin(&self.device, &mut self.staging);
+        let buffer = upload.create_buffer(mesh.buffer.size(), wgpu::BufferUsages::MAP_READ);
+        upload.encoder.copy_buffer_to_buffer(&mesh.buffer, 0, &buffer, 0, None);
+        let bytes = submit_and_map(upload, &buffer)?;
+        let bytes_of = |stream| {
+            let range = mesh.byte_range(stream);
+            &bytes[range.start as usize..range.end as usize]
         };
-        let bytes = fetch(mesh.buffer.size(), Upload::begin(&self.device, &mut self.ring), copy, <[u8]>::to_vec)?;
-        let stream = |stream: usize| &bytes[mesh.place(stream).start as usize..mesh.place(stream).end as usize];
-        fn list<T: bytemuck::Pod>(bytes: &[u8]) -> Vec<T> {
-            bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
-        }
         Ok(MeshDesc {
             topology: mesh.topology,
-            positions: list(stream(0)),
-            normals: list(stream(1)),
-            tangents: list(stream(2)),
-            uvs: [list(stream(3)), list(stream(4))],
-            colors: list(stream(5)),
-            joints: list(stream(6)),
-            weights: list(stream(7)),
-            indices: mesh.has(INDICES).then(|| list(stream(INDICES))),
+            positions: elements(bytes_of(MeshStream::Positions)),
+            normals: elements(bytes_of(MeshStream::Normals)),
+            tangents: elements(bytes_of(MeshStream::Tangents)),
+            uvs: [elements(bytes_of(MeshStream::Uvs)), elements(bytes_of(MeshStream::SecondUvs))],
+            colors: elements(bytes_of(MeshStream::Colors)),
+            joints: elements(bytes_of(MeshStream::Joints)),
+            weights: elements(bytes_of(MeshStream::Weights)),
+            indices: mesh.is_indexed().then(|| elements(bytes_of(MeshStream::Indices))),
             targets: Vec::new(),
         })
     }
 }
 
-fn unseen(handle: impl std::fmt::Debug) -> RenderError {
-    Invalid(format!("{handle:?} is not on the GPU yet: render a frame first")).into()
+fn elements<T: bytemuck::Pod>(bytes: &[u8]) -> Vec<T> {
+    bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
 }
 
-/// The first level of a texture, with no padding between its rows.
-pub(super) fn texture(source: &wgpu::Texture, upload: Upload) -> Result<Vec<u8>> {
-    let row = source.width() * source.format().block_copy_size(None).unwrap_or(4);
-    let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+fn not_uploaded(handle: impl std::fmt::Debug) -> Invalid {
+    Invalid::new(ErrorKind::Unavailable, format!("{handle:?} is not on the GPU yet: render a frame first"))
+}
+
+/// Submits the upload, and returns the first level of a texture with no padding between its rows.
+pub(super) fn read_texture(texture: &wgpu::Texture, mut upload: Upload) -> Result<Vec<u8>> {
+    let row_bytes = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
+    let stride = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let buffer = upload.create_buffer(u64::from(stride) * u64::from(texture.height()), wgpu::BufferUsages::MAP_READ);
     let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(stride), rows_per_image: None };
-    let copy = |encoder: &mut wgpu::CommandEncoder, buffer: &wgpu::Buffer| {
-        encoder.copy_texture_to_buffer(
-            source.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer, layout },
-            source.size(),
-        );
-    };
-    fetch(u64::from(stride) * u64::from(source.height()), upload, copy, |bytes| {
-        bytes.chunks(stride as usize).map(|padded| &padded[..row as usize]).collect::<Vec<_>>().concat()
-    })
+    let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+    upload.encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+
+    let mut pixels = Vec::with_capacity(row_bytes as usize * texture.height() as usize);
+    for padded_row in submit_and_map(upload, &buffer)?.chunks(stride as usize) {
+        pixels.extend_from_slice(&padded_row[..row_bytes as usize]);
+    }
+    Ok(pixels)
 }
 
-fn fetch(
-    size: u64,
-    mut upload: Upload,
-    copy: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::Buffer),
-    take: impl FnOnce(&[u8]) -> Vec<u8>,
-) -> Result<Vec<u8>> {
-    let (device, buffer) = (upload.device, upload.buffer(size, wgpu::BufferUsages::MAP_READ));
-    copy(&mut upload.encoder, &buffer);
+fn submit_and_map(upload: Upload, buffer: &wgpu::Buffer) -> Result<wgpu::BufferView> {
+    let device = upload.device;
     upload.submit();
-    // If the mapping fails, so does the reading below.
+    // If the mapping fails, so does `get_mapped_range`.
     buffer.map_async(wgpu::MapMode::Read, .., drop);
     device.poll(wgpu::PollType::wait_indefinitely()).map_err(RenderError::device)?;
-    Ok(take(&buffer.get_mapped_range(..).map_err(RenderError::device)?))
+    buffer.get_mapped_range(..).map_err(RenderError::device)
 }

@@ -3,85 +3,87 @@
 use ridge_data::LightDesc;
 use ridge_handle::Cursor;
 
-use super::instances::Instances;
-use super::materials::Materials;
-use super::meshes::Meshes;
-use super::pipelines::{Layouts, Pipelines};
-use super::skeletons::Skeletons;
-use super::textures::Textures;
+use super::bindings::BindGroupLayouts;
+use super::instances::{GpuInstances, InstanceSources};
+use super::materials::GpuMaterials;
+use super::meshes::GpuMeshes;
+use super::pipelines::PipelineCache;
+use super::skeletons::GpuSkeletons;
+use super::textures::GpuTextures;
 use super::upload::Upload;
-use crate::device::Device;
-use crate::server::Shared;
+use crate::objects::RenderObjects;
 use crate::stage_lock::StageTables;
 
-pub(super) struct Scene {
-    pub textures: Textures,
-    pub meshes: Meshes,
-    pub materials: Materials,
-    pub skeletons: Skeletons,
-    pub instances: Instances,
+pub(super) struct GpuScene {
+    pub textures: GpuTextures,
+    pub meshes: GpuMeshes,
+    pub materials: GpuMaterials,
+    pub skeletons: GpuSkeletons,
+    pub instances: GpuInstances,
     pub lights: Vec<LightDesc>,
-    lights_seen: Cursor,
+    light_cursor: Cursor,
     pub time: f32,
-    /// Counts the frames in which something changed. While it stands, views keep their draws and shadow maps.
+    /// This counts the frames in which something changed. While it stays the same, views keep their draws and shadow
+    /// maps.
     pub revision: u64,
 }
 
-impl Scene {
-    pub fn new(device: &Device, layouts: &Layouts, shared: &Shared) -> Self {
-        shared.textures.mark_all();
-        shared.environments.mark_all();
-        shared.meshes.mark_all();
-        shared.shaders.mark_all();
-        shared.materials.mark_all();
+impl GpuScene {
+    /// An empty scene, whose first sync uploads every object.
+    pub fn new(device: &wgpu::Device, layouts: &BindGroupLayouts, objects: &RenderObjects) -> Self {
+        objects.textures.mark_all_dirty();
+        objects.environments.mark_all_dirty();
+        objects.meshes.mark_all_dirty();
+        objects.shaders.mark_all_dirty();
+        objects.materials.mark_all_dirty();
         Self {
-            textures: Textures::new(&device.device),
-            meshes: Meshes::new(&device.device, layouts),
-            materials: Materials::default(),
-            skeletons: Skeletons::new(&device.device),
-            instances: Instances::new(&device.device),
+            textures: GpuTextures::new(device),
+            meshes: GpuMeshes::new(device, layouts),
+            materials: GpuMaterials::default(),
+            skeletons: GpuSkeletons::new(device),
+            instances: GpuInstances::new(device),
             lights: Vec::new(),
-            lights_seen: Cursor::default(),
+            light_cursor: Cursor::default(),
             time: 0.0,
             revision: 0,
         }
     }
 
-    /// Each kind follows after those that it refers to.
-    pub fn follow(&mut self, shared: &Shared, stage: &StageTables, pipelines: &mut Pipelines, upload: &mut Upload) {
-        let uploaded = upload.stats.bytes_uploaded;
-        let (swapped_textures, new_sky) = self.textures.follow(shared, upload);
-        let reshaped_meshes = self.meshes.follow(shared, &pipelines.layouts, upload);
-        let new_shaders = pipelines.follow(shared, upload.device);
-        let new_materials =
-            self.materials.follow(shared, &swapped_textures, &self.textures, &pipelines.layouts, upload);
-        let posed_skeletons = self.skeletons.follow(stage, upload);
-        let moved =
-            self.instances.follow(stage, (&self.meshes, &reshaped_meshes), (&self.skeletons, &posed_skeletons), upload);
-        let new_lights = stage.lights.changes(&mut self.lights_seen).next().is_some();
-        if new_lights {
+    /// Uploads what has changed. Each kind of object is synced after those that it refers to.
+    pub fn sync(
+        &mut self,
+        objects: &RenderObjects,
+        stage: &StageTables,
+        pipelines: &mut PipelineCache,
+        upload: &mut Upload,
+    ) {
+        let bytes_before = upload.stats.bytes_uploaded;
+        let replaced_textures = self.textures.sync_textures(objects, upload);
+        let mut changed = self.textures.sync_environments(objects, upload);
+        let reshaped_meshes = self.meshes.sync(objects, &pipelines.layouts, upload);
+        changed |= !reshaped_meshes.is_empty();
+        changed |= pipelines.sync_shaders(objects, upload.device);
+        changed |= self.materials.sync(objects, &replaced_textures, &self.textures, &pipelines.layouts, upload);
+        let changed_skeletons = self.skeletons.sync(stage, upload);
+        let sources = InstanceSources { stage, meshes: &self.meshes, skeletons: &self.skeletons };
+        changed |= self.instances.sync(sources, &reshaped_meshes, &changed_skeletons, upload);
+        if stage.lights.changes(&mut self.light_cursor).next().is_some() {
             self.lights = stage.lights.iter().map(|(_, light)| *light).collect();
+            changed = true;
         }
-        // A shader that cuts holes may cut other ones at another time.
-        let cut_anew = std::mem::replace(&mut self.time, stage.time) != stage.time && pipelines.has_custom_shaders();
-        let changes = [
-            upload.stats.bytes_uploaded != uploaded,
-            !reshaped_meshes.is_empty(),
-            new_sky,
-            new_shaders,
-            new_materials,
-            moved,
-            new_lights,
-            cut_anew,
-        ];
-        self.revision += u64::from(changes.contains(&true));
+        // A custom shader's alpha can depend on the time, and shadow maps depend on the alpha.
+        changed |= self.time != stage.time && pipelines.has_custom_shaders();
+        self.time = stage.time;
+        if changed || upload.stats.bytes_uploaded != bytes_before {
+            self.revision += 1;
+        }
     }
 
     pub fn bytes(&self) -> u64 {
         self.textures.bytes
             + self.meshes.bytes
             + self.materials.bytes()
-            + self.skeletons.buffer.buffer.size()
-            + self.instances.buffer.buffer.size()
+            + self.skeletons.buffer.bytes()
+            + self.instances.buffer.bytes()
     }
 }

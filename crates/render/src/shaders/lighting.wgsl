@@ -25,8 +25,9 @@ struct Frame {
     cascade_ends: vec4f,
     size: vec2f,
     // From the logarithm of a depth to its slice, as a factor and an offset.
-    slicing: vec2f,
-    words_in_bin: u32,
+    slice_scale: f32,
+    slice_bias: f32,
+    words_per_bin: u32,
 }
 
 struct Light {
@@ -45,9 +46,9 @@ struct Light {
 struct ShadowMap {
     clip_from_world: mat4x4f,
     // Its first corner and its size in the atlas.
-    place: vec4f,
+    rect: vec4f,
     // The width of one of its pixels, at a `w` of 1.
-    grain: f32,
+    texel_size: f32,
 }
 
 @group(3) @binding(0) var<uniform> frame: Frame;
@@ -185,12 +186,12 @@ fn ambient(lobes: Lobes) -> vec3f {
 fn unshadowed(index: i32, position: vec3f, normal: vec3f) -> f32 {
     let map = shadow_maps[index];
     // Moving out along the normal by more than the filter's width keeps a surface from shadowing itself.
-    let grain = map.grain * (map.clip_from_world * vec4(position, 1.0)).w;
-    let clip = map.clip_from_world * vec4(position + normal * grain * 2.0, 1.0);
+    let texel_size = map.texel_size * (map.clip_from_world * vec4(position, 1.0)).w;
+    let clip = map.clip_from_world * vec4(position + normal * texel_size * 2.0, 1.0);
     let at = clip.xyz / clip.w;
     let pixel = 1.0 / vec2f(textureDimensions(shadow_atlas));
-    let in_tile = (at.xy * vec2(0.5, -0.5) + 0.5) * map.place.zw;
-    let uv = map.place.xy + clamp(in_tile, 2.0 * pixel, map.place.zw - 2.0 * pixel);
+    let in_tile = (at.xy * vec2(0.5, -0.5) + 0.5) * map.rect.zw;
+    let uv = map.rect.xy + clamp(in_tile, 2.0 * pixel, map.rect.zw - 2.0 * pixel);
     var lit = 0.0;
     for (var tap = 0; tap < 4; tap++) {
         let step = vec2(f32(tap & 1), f32(tap >> 1u)) - 0.5;
@@ -240,10 +241,10 @@ fn radiance(surface: Surface, in: Varying, normal: vec3f) -> vec3f {
         color += from_directional(lights[at], lobes, in.position, normal, depth);
     }
     if LOCAL_LIGHTS {
-        let slice = log2(max(depth, 1e-12)) * frame.slicing.x + frame.slicing.y;
+        let slice = log2(max(depth, 1e-12)) * frame.slice_scale + frame.slice_bias;
         let bin = vec3u(clamp(vec3(in.pixel.xy / frame.size * f32(BINS), slice), vec3(0.0), vec3(f32(BINS - 1u))));
-        let first = (bin + vec3(0u, BINS, 2u * BINS)) * frame.words_in_bin;
-        for (var word = 0u; word < frame.words_in_bin; word++) {
+        let first = (bin + vec3(0u, BINS, 2u * BINS)) * frame.words_per_bin;
+        for (var word = 0u; word < frame.words_per_bin; word++) {
             let in_reach = bins[first.x + word] & bins[first.y + word] & bins[first.z + word];
             for (var bits = in_reach; bits != 0u; bits &= bits - 1u) {
                 let index = frame.directional_lights + 32u * word + firstTrailingBit(bits);

@@ -109,8 +109,8 @@ fn deformed(rest: Point, vertex: Vertex, index: u32, skeleton: u32) -> Point {
 }
 
 @vertex
-fn place(vertex: Vertex, @builtin(vertex_index) index: u32, @builtin(instance_index) turn: u32) -> Varying {
-    let slot = drawn[turn];
+fn place(vertex: Vertex, @builtin(vertex_index) index: u32, @builtin(instance_index) draw_index: u32) -> Varying {
+    let slot = drawn[draw_index];
     let instance = instances[slot];
     var point = Point(vertex.position, vertex.normal, vertex.tangent);
     if (HAS_SKIN || HAS_TARGETS) && instance.skeleton != 0u {

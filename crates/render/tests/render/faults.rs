@@ -118,3 +118,27 @@ fn a_freed_sky_goes_from_a_still_picture_and_dead_handles_block_no_edit() {
     let prying = "fn shade(surface: ptr<function, Surface>, at: Fragment) { (*surface).metallic = frame.exposure; }";
     assert_refused(studio.server.create_shader(prying), "`frame`");
 }
+
+#[test]
+fn errors_have_kinds() {
+    fn kind<T>(outcome: Result<T, RenderError>) -> Option<ErrorKind> {
+        outcome.err().map(|error| error.kind())
+    }
+    let mut studio = Studio::new();
+    let server = studio.server.clone();
+    let too_wide = server.limits().texture_side + 1;
+    let mesh = server.create_mesh(square(1.0)).unwrap();
+    let too_many_weights = SkeletonDesc { weights: vec![0.0; 65_537], ..SkeletonDesc::default() };
+
+    assert_eq!(kind(server.create_target(0, 1)), Some(ErrorKind::BadArgument));
+    assert_eq!(kind(server.create_shader("fn")), Some(ErrorKind::BadArgument));
+    assert_eq!(kind(server.update_mesh(mesh, 4, MeshData::Positions(&[Vec3::ONE]))), Some(ErrorKind::BadArgument));
+    assert_eq!(kind(server.create_target(too_wide, 1)), Some(ErrorKind::OverLimit));
+    assert_eq!(kind(server.resize_mesh(mesh, 1 << 40, None)), Some(ErrorKind::OverLimit));
+    assert_eq!(kind(server.stage().create_skeleton(too_many_weights)), Some(ErrorKind::OverLimit));
+    let huge_shadows = server.stage().edit_viewport(studio.viewport, |desc| desc.shadow_size = too_wide);
+    assert_eq!(kind(huge_shadows), Some(ErrorKind::OverLimit));
+    assert_eq!(kind(studio.renderer.read_image(studio.target)), Some(ErrorKind::Unavailable));
+    server.free_mesh(mesh).unwrap();
+    assert_eq!(kind(server.mesh(mesh)), Some(ErrorKind::StaleHandle));
+}

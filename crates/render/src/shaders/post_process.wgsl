@@ -15,7 +15,7 @@ struct Corner {
 }
 
 @vertex
-fn cover(@builtin(vertex_index) corner: u32) -> Corner {
+fn fullscreen_triangle(@builtin(vertex_index) corner: u32) -> Corner {
     let uv = vec2(f32(corner & 1u), f32(corner >> 1u)) * 2.0;
     return Corner(vec4(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), uv);
 }
@@ -30,14 +30,14 @@ fn blurred(image: texture_2d<f32>, uv: vec2f) -> vec3f {
     return sum / 4.0;
 }
 
-// Down the chain of levels this replaces, and on the way back up it is blended in by its alpha.
+// Going down the mip chain, the result replaces the level. Coming back up, it is blended in by its alpha.
 @fragment
 fn blur(in: Corner) -> @location(0) vec4f {
     return vec4(blurred(source, in.uv), 0.6);
 }
 
 @fragment
-fn copy(in: Corner) -> @location(0) vec4f {
+fn composite(in: Corner) -> @location(0) vec4f {
     var color = textureLoad(source, vec2i(in.uv * vec2f(textureDimensions(source))), 0);
     if BLOOM {
         let added = 1.0 - exp(-blurred(glow, in.uv) * bloom.x);
