@@ -1,9 +1,13 @@
+//! Lines that show the colliders, joints and contacts of a simulation.
+
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::shape::{Shape, Triangle, TypedShape};
 use ridge_data::{BodyKind, Bounds, Pose, Vec3};
 
-use crate::adapter::Adapter;
-use crate::{PhysicsServer, QueryFilter, native, polyhedron};
+use crate::geometry::{ShapeAdapter, edges};
+use crate::native;
+use crate::queries::QueryFilter;
+use crate::server::PhysicsServer;
 
 /// What a debug line outlines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +33,8 @@ pub struct DebugLine {
 impl PhysicsServer {
     /// The outlines of the colliders in a region, with their joints and the contact normals of awake ones.
     pub fn debug_lines(&self, region: Bounds) -> Vec<DebugLine> {
-        let (objects, mut lines) = (&self.objects, Vec::new());
+        let objects = &self.objects;
+        let mut lines = Vec::new();
         for handle in self.queries().near(region, QueryFilter { sensors: true, ..Default::default() }) {
             let collider = &objects.colliders[handle];
             let kind = match collider.body {
@@ -40,13 +45,11 @@ impl PhysicsServer {
             };
             let mut add = |ends| lines.push(DebugLine { ends, kind });
             outline(&**objects.geometry(collider).native(), objects.pose_of(collider), region, &mut add);
-            for (_, contact) in
-                self.collider_contacts(handle).into_iter().flatten().filter(|_| kind == DebugKind::Awake)
-            {
-                lines.push(DebugLine {
-                    ends: [contact.point, contact.point - contact.normal * 0.2],
-                    kind: DebugKind::Contact,
-                });
+            if kind == DebugKind::Awake {
+                for (_, contact) in self.collider_contacts(handle).expect("a query finds only live colliders") {
+                    let ends = [contact.point, contact.point - contact.normal * 0.2];
+                    lines.push(DebugLine { ends, kind: DebugKind::Contact });
+                }
             }
         }
         for (_, joint) in objects.joints.iter() {
@@ -63,33 +66,39 @@ impl PhysicsServer {
 
 fn outline(shape: &dyn Shape, pose: Pose, region: Bounds, add: &mut impl FnMut([Vec3; 2])) {
     const SEGMENTS: u32 = 24;
-    let local = region.transformed(&pose.inverse().matrix());
-    let mut triangle = |&Triangle { a, b, c }: &Triangle| {
-        polyhedron::edges([a, b, c]).into_iter().for_each(|ends| add(ends.map(|end| pose * end)))
+    let local_region = region.transformed(&pose.inverse().matrix());
+    let local_region = Aabb::new(local_region.min, local_region.max);
+    let mut add_triangle = |&Triangle { a, b, c }: &Triangle| {
+        for ends in edges([a, b, c]) {
+            add(ends.map(|end| pose * end));
+        }
     };
-    let (points, edges) = match shape.as_typed_shape() {
+    let (points, segments) = match shape.as_typed_shape() {
         TypedShape::Ball(ball) => ball.to_outline(SEGMENTS),
         TypedShape::Cuboid(cuboid) => cuboid.to_outline(),
         TypedShape::Capsule(capsule) => capsule.to_outline(SEGMENTS),
         TypedShape::Cylinder(cylinder) => cylinder.to_outline(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_outline(SEGMENTS),
-        _ if let Some(hull) = Adapter::polyhedron(shape) => (hull.vertices.clone(), hull.outline().collect()),
+        _ if let Some(hull) = ShapeAdapter::polyhedron(shape) => (hull.vertices.clone(), hull.outline().collect()),
         TypedShape::TriMesh(mesh) => {
-            return mesh
-                .bvh()
-                .intersect_aabb(&Aabb::new(local.min, local.max))
-                .for_each(|at| triangle(&mesh.triangle(at)));
+            for index in mesh.bvh().intersect_aabb(&local_region) {
+                add_triangle(&mesh.triangle(index));
+            }
+            return;
         }
         TypedShape::HeightField(field) => {
-            return field.map_elements_in_local_aabb(&Aabb::new(local.min, local.max), &mut |_, part| triangle(part));
+            field.map_elements_in_local_aabb(&local_region, &mut |_, triangle| add_triangle(triangle));
+            return;
         }
         TypedShape::Compound(compound) => {
-            return compound
-                .shapes()
-                .iter()
-                .for_each(|(at, part)| outline(&**part, pose * native::from_pose(at), region, add));
+            for (part_pose, part) in compound.shapes() {
+                outline(&**part, pose * native::from_pose(part_pose), region, add);
+            }
+            return;
         }
         _ => return,
     };
-    edges.into_iter().for_each(|edge| add(edge.map(|end| pose * points[end as usize])));
+    for segment in segments {
+        add(segment.map(|end| pose * points[end as usize]));
+    }
 }

@@ -1,13 +1,20 @@
+//! The calls of whoever owns the server: stepping, snapshots, and objects that are part of something of the owner's.
+
 use std::sync::Arc;
 
 use ridge_data::{BodyHandle, BodyKind, ColliderHandle, Motion, Pose, kind};
 use ridge_handle::{Rows, Snapshot};
 
-use crate::index::IndexSnapshot;
-use crate::objects::{Body, Character, Collider, Joint, Loose, Shape};
-use crate::solver::{Solver, Workspace};
+use crate::character::Character;
+use crate::error::Result;
+use crate::index::ColliderIndexSnapshot;
+use crate::objects::PhysicsGlobals;
+use crate::queries::Queries;
+use crate::rows::{Body, Collider, CollisionShape, Joint};
+use crate::server::PhysicsServer;
+use crate::solver::{Solver, SolverScratch};
+use crate::step;
 use crate::touches::Touches;
-use crate::{PhysicsServer, Queries, Result, step};
 
 /// The calls that belong to whoever owns a [`PhysicsServer`]'s time.
 ///
@@ -30,7 +37,8 @@ pub trait Host {
     fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()>;
 
     /// Takes a body over, or with `None` gives it back. Meanwhile it acts as the given kind, whatever its description
-    /// says, and the server's own calls refuse to move it.
+    /// says, and the server's own calls refuse to move it. A change of the kind that it acts as wakes it and its
+    /// neighbours.
     fn drive_body(&mut self, body: BodyHandle, acting_as: Option<BodyKind>) -> Result<()>;
 
     /// [`PhysicsServer::set_motion`], also for a body that is driven.
@@ -59,12 +67,12 @@ pub trait Host {
 impl Host for PhysicsServer {
     fn step(&mut self) {
         let Self { objects, solver, .. } = self;
-        if !(objects.loose.pending.is_empty() && solver.is_idle()) {
-            step::run(objects, Arc::make_mut(solver), &mut self.workspace);
-        } else if !objects.loose.events.is_empty() {
-            objects.loose.events = Arc::default();
+        if !objects.globals.pending.is_empty() || !solver.is_idle() {
+            step::run(objects, Arc::make_mut(solver), &mut self.scratch);
+        } else if !objects.globals.events.is_empty() {
+            objects.globals.events = Arc::default();
         }
-        objects.loose.tick += 1;
+        objects.globals.tick += 1;
     }
 
     fn snapshot(&mut self) -> PhysicsSnapshot {
@@ -78,7 +86,7 @@ impl Host for PhysicsServer {
             joints: objects.joints.snapshot(),
             touches: objects.touches.clone(),
             index: objects.index.snapshot(),
-            loose: objects.loose.clone(),
+            globals: objects.globals.clone(),
             solver: solver.clone(),
         }
     }
@@ -93,10 +101,10 @@ impl Host for PhysicsServer {
         objects.joints.restore(&snapshot.joints);
         objects.touches = snapshot.touches.clone();
         objects.index.restore(&snapshot.index);
-        objects.loose = snapshot.loose.clone();
+        objects.globals = snapshot.globals.clone();
         *solver = snapshot.solver.clone();
         // A kept pipeline would reuse the list of joints from the future that was just discarded.
-        self.workspace = Workspace::default();
+        self.scratch = SolverScratch::default();
     }
 
     fn set_body_owner(&mut self, body: BodyHandle, owner: u64) -> Result<()> {
@@ -110,11 +118,15 @@ impl Host for PhysicsServer {
     }
 
     fn drive_body(&mut self, body: BodyHandle, acting_as: Option<BodyKind>) -> Result<()> {
-        let record = self.objects.bodies.get(body)?;
-        if record.kind() != acting_as.unwrap_or(record.desc.kind) {
-            self.objects.change_body(body, |record| record.driven_as = acting_as);
-        } else if record.driven_as != acting_as {
+        let row = self.objects.bodies.get(body)?;
+        if row.driven_as == acting_as {
+            return Ok(());
+        }
+        if row.kind() == acting_as.unwrap_or(row.desc.kind) {
+            // The solver sees no difference, so nothing has to wake.
             self.objects.bodies[body].driven_as = acting_as;
+        } else {
+            self.objects.change_body(body, |row| row.driven_as = acting_as);
         }
         Ok(())
     }
@@ -124,20 +136,19 @@ impl Host for PhysicsServer {
     }
 
     fn set_driven_target(&mut self, body: BodyHandle, target: Pose) -> Result<()> {
-        self.set_target(body, target)
+        self.write_target(body, target)
     }
 
     fn move_owned_collider(&mut self, collider: ColliderHandle, body: Option<BodyHandle>, pose: Pose) -> Result<()> {
-        self.move_collider(collider, body, pose)
+        self.write_attachment(collider, body, pose)
     }
 
     fn touched_bodies(&self) -> impl Iterator<Item = (BodyHandle, bool)> {
-        let touched = self.objects.loose.pending.bodies.iter().map(|(&body, nudge)| (body, nudge.rebuilt));
-        touched.filter(|&(body, _)| self.objects.bodies.contains(body))
+        self.objects.globals.pending.bodies.to_vec().into_iter().map(|(body, pending)| (body, pending.rebuilt))
     }
 
     fn queued_events(&self) -> usize {
-        self.objects.loose.pending.events.len()
+        self.objects.globals.pending.event_count()
     }
 
     fn free_owned_body(&mut self, body: BodyHandle) -> Result<()> {
@@ -156,22 +167,22 @@ impl Host for PhysicsServer {
 /// A whole simulation at one moment. It shares with the server, and with other snapshots, all that has not moved.
 #[derive(Clone)]
 pub struct PhysicsSnapshot {
-    shapes: Snapshot<Shape, kind::Shape>,
+    shapes: Snapshot<CollisionShape, kind::Shape>,
     bodies: Snapshot<Body, kind::Body>,
     motions: Snapshot<Motion, kind::Body>,
     characters: Snapshot<Character, kind::Body>,
     colliders: Snapshot<Collider, kind::Collider>,
     joints: Snapshot<Joint, kind::Joint>,
     touches: Touches,
-    index: IndexSnapshot,
-    loose: Loose,
+    index: ColliderIndexSnapshot,
+    globals: PhysicsGlobals,
     solver: Arc<Solver>,
 }
 
 impl PhysicsSnapshot {
     /// The tick at which it was taken.
     pub fn tick(&self) -> u64 {
-        self.loose.tick
+        self.globals.tick
     }
 
     /// Where a body was and how it moved.
@@ -181,19 +192,17 @@ impl PhysicsSnapshot {
 
     /// How many bodies and colliders the solver held. The memory that a snapshot takes follows these.
     pub fn solver_load(&self) -> (usize, usize) {
-        self.solver.load()
+        self.solver.counts()
     }
 
     /// Questions about where things were, as for lag compensation. Nothing is restored to answer them.
     pub fn queries(&self) -> Queries<'_> {
-        let (trees, filed) = self.index.view();
         Queries {
             shapes: Rows::Snapshot(&self.shapes),
             bodies: Rows::Snapshot(&self.bodies),
             motions: Rows::Snapshot(&self.motions),
             colliders: Rows::Snapshot(&self.colliders),
-            trees,
-            filed,
+            index: self.index.view(),
             solver: &self.solver,
         }
     }

@@ -1,6 +1,6 @@
-//! Where colliders are, for every one that Rapier's own broad phase cannot answer for.
+//! The broad phase of the colliders that Rapier's own cannot answer for.
 //!
-//! An active collider is filed here unless it is solid, on a body in the solver, and unmoved since the last step.
+//! An enabled collider is indexed here unless it is solid, on a body in the solver, and unmoved since the last step.
 //! So a step that only moves awake bodies writes nothing here. The trees' shapes follow from their contents, and
 //! what is found in them is sorted before it is used, so the index is derived state and is never stored.
 
@@ -9,79 +9,103 @@ use ridge_data::{Bounds, BoundsTree, ColliderHandle};
 use ridge_handle::{Rows, Snapshot, Table};
 
 #[derive(Clone, Default)]
-pub(crate) struct Trees {
+pub(crate) struct ColliderTrees {
     pub solids: BoundsTree<Collider>,
     pub sensors: BoundsTree<Collider>,
 }
 
+/// Where a collider is in the trees.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Entry {
+pub(crate) struct ColliderProxy {
     bounds: Bounds,
     sensor: bool,
 }
 
 #[derive(Default)]
-pub(crate) struct Index {
-    pub trees: Trees,
-    entries: Table<Entry, Collider>,
+pub(crate) struct ColliderIndex {
+    trees: ColliderTrees,
+    proxies: Table<ColliderProxy, Collider>,
 }
 
 #[derive(Clone)]
-pub(crate) struct IndexSnapshot {
-    trees: Trees,
-    entries: Snapshot<Entry, Collider>,
+pub(crate) struct ColliderIndexSnapshot {
+    trees: ColliderTrees,
+    proxies: Snapshot<ColliderProxy, Collider>,
 }
 
-impl Index {
-    pub fn file(&mut self, handle: ColliderHandle, bounds: Bounds, sensor: bool) {
-        if self.entries.find(handle) != Some(&Entry { bounds, sensor }) {
-            self.unfile(handle);
-            self.tree(sensor).insert(handle, bounds);
-            self.entries.insert_at(handle, Entry { bounds, sensor }).expect("a freed collider is unfiled");
+/// The index or a snapshot of it, for queries.
+#[derive(Clone, Copy)]
+pub(crate) struct ColliderIndexView<'a> {
+    pub trees: &'a ColliderTrees,
+    pub proxies: Rows<'a, ColliderProxy, Collider>,
+}
+
+impl ColliderIndex {
+    /// Adds a collider, or moves one that is there.
+    pub fn insert(&mut self, handle: ColliderHandle, bounds: Bounds, sensor: bool) {
+        let proxy = ColliderProxy { bounds, sensor };
+        if self.proxies.find(handle) != Some(&proxy) {
+            self.remove(handle);
+            self.tree_mut(sensor).insert(handle, bounds);
+            self.proxies.insert_at(handle, proxy).expect("a collider leaves the index before its slot is reused");
         }
     }
 
-    pub fn unfile(&mut self, handle: ColliderHandle) {
-        if let Some(&Entry { bounds, sensor }) = self.entries.find(handle) {
-            self.tree(sensor).remove(handle, bounds);
-            let _ = self.entries.remove(handle);
+    /// Takes a collider out, if it is there.
+    pub fn remove(&mut self, handle: ColliderHandle) {
+        if self.proxies.contains(handle) {
+            let proxy = self.proxies.remove(handle).expect("the proxy was just found");
+            self.tree_mut(proxy.sensor).remove(handle, proxy.bounds);
         }
     }
 
     pub fn bounds(&self, handle: ColliderHandle) -> Option<Bounds> {
-        self.entries.find(handle).map(|entry| entry.bounds)
+        self.proxies.find(handle).map(|proxy| proxy.bounds)
     }
 
-    pub fn snapshot(&mut self) -> IndexSnapshot {
-        IndexSnapshot { trees: self.trees.clone(), entries: self.entries.snapshot() }
+    /// The solid colliders whose bounds meet a box, in slot order.
+    pub fn solids_in(&self, region: Bounds) -> Vec<ColliderHandle> {
+        search_sorted(&self.trees.solids, region)
     }
 
-    pub fn restore(&mut self, snapshot: &IndexSnapshot) {
+    /// The sensors whose bounds meet a box, in slot order.
+    pub fn sensors_in(&self, region: Bounds) -> Vec<ColliderHandle> {
+        search_sorted(&self.trees.sensors, region)
+    }
+
+    pub fn has_sensors(&self) -> bool {
+        self.trees.sensors.bounds().is_some()
+    }
+
+    pub fn snapshot(&mut self) -> ColliderIndexSnapshot {
+        ColliderIndexSnapshot { trees: self.trees.clone(), proxies: self.proxies.snapshot() }
+    }
+
+    pub fn restore(&mut self, snapshot: &ColliderIndexSnapshot) {
         self.trees = snapshot.trees.clone();
-        self.entries.restore(&snapshot.entries);
+        self.proxies.restore(&snapshot.proxies);
     }
 
     pub fn compact(&mut self) {
-        self.entries.compact();
+        self.proxies.compact();
     }
 
-    pub fn view(&self) -> (&Trees, Rows<'_, Entry, Collider>) {
-        (&self.trees, Rows::Table(&self.entries))
+    pub fn view(&self) -> ColliderIndexView<'_> {
+        ColliderIndexView { trees: &self.trees, proxies: Rows::Table(&self.proxies) }
     }
 
-    fn tree(&mut self, sensor: bool) -> &mut BoundsTree<Collider> {
+    fn tree_mut(&mut self, sensor: bool) -> &mut BoundsTree<Collider> {
         if sensor { &mut self.trees.sensors } else { &mut self.trees.solids }
     }
 }
 
-impl IndexSnapshot {
-    pub fn view(&self) -> (&Trees, Rows<'_, Entry, Collider>) {
-        (&self.trees, Rows::Snapshot(&self.entries))
+impl ColliderIndexSnapshot {
+    pub fn view(&self) -> ColliderIndexView<'_> {
+        ColliderIndexView { trees: &self.trees, proxies: Rows::Snapshot(&self.proxies) }
     }
 }
 
-/// The handles in a tree whose bounds meet a box, in slot order.
-pub(crate) fn within(tree: &BoundsTree<Collider>, region: Bounds) -> Vec<ColliderHandle> {
+fn search_sorted(tree: &BoundsTree<Collider>, region: Bounds) -> Vec<ColliderHandle> {
     let mut found = Vec::new();
     tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
     found.sort_unstable();

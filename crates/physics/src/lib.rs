@@ -4,6 +4,9 @@
 //! Rapier is touched only inside [`Host::step`], and holds only the awake bodies and the static colliders
 //! near them; the rest is *parked* in structures that snapshots share.
 //!
+//! The modules are in layers, and each uses only those listed before it: plain data and `geometry`; `objects`, which is
+//! the state, and `edits` to it; `solver`; `queries`; `step`; `server`; and `calls`, `host` and `saved`.
+//!
 //! ```
 //! use ridge_data::{BodyDesc, ShapeDesc, Vec3};
 //! use ridge_physics::{Host, PhysicsServer, QueryFilter};
@@ -24,60 +27,42 @@
 //! # Ok::<(), ridge_physics::PhysicsError>(())
 //! ```
 
-mod adapter;
 mod calls;
+mod character;
+mod character_mover;
 mod debug;
+mod edits;
+mod error;
+mod events;
 mod geometry;
 mod host;
-mod hull;
 mod index;
 mod inertia;
 mod mass;
 mod native;
 mod objects;
-mod pairs;
-mod polyhedron;
+mod pair_tests;
+mod pending;
 mod queries;
-mod quickhull;
+mod rows;
 mod saved;
 mod server;
+mod settings;
+mod shared_map;
 mod solver;
 mod step;
-mod structure;
 mod touches;
-mod walker;
 
-pub use calls::{CharacterDesc, CharacterMove, IntoGeometry};
+pub use calls::{CharacterMove, IntoGeometry};
+pub use character::CharacterDesc;
 pub use debug::{DebugKind, DebugLine};
+pub use error::PhysicsError;
+pub use events::{Contact, Event, EventKind, Party};
 pub use geometry::Geometry;
 pub use host::{Host, PhysicsSnapshot};
 pub use mass::MassProperties;
-pub use objects::Settings;
 pub use queries::{Hit, Queries, QueryFilter};
+pub use rows::JointLoad;
 pub use saved::{SOLVER_TAG, SavedPhysics};
 pub use server::PhysicsServer;
-pub use solver::JointLoad;
-pub use touches::{Contact, Event, EventKind, Party};
-
-/// A refused call. It has changed nothing.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum PhysicsError {
-    /// A handle names no object, or a table is full.
-    #[error(transparent)]
-    Handle(#[from] ridge_handle::HandleError),
-    /// A number is out of range, or the call does not suit the object.
-    #[error(transparent)]
-    Invalid(#[from] ridge_data::Invalid),
-}
-
-impl PhysicsError {
-    /// What sort of error it is.
-    pub fn kind(&self) -> ridge_data::ErrorKind {
-        match self {
-            Self::Handle(error) => error.into(),
-            Self::Invalid(error) => error.kind(),
-        }
-    }
-}
-
-type Result<T, E = PhysicsError> = std::result::Result<T, E>;
+pub use settings::Settings;

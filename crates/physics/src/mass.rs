@@ -1,10 +1,12 @@
-use rapier3d::parry::mass_properties::MassProperties as Native;
+//! The mass properties of a body, from its description and its colliders.
+
+use rapier3d::parry::mass_properties::MassProperties as NativeMass;
 use ridge_data::{Axes, BodyHandle, BodyKind, Inertia, Mat3, Vec3};
 
 use crate::objects::Objects;
 use crate::{inertia, native};
 
-/// How a body's mass lies, from its description and its colliders. Zero means infinite.
+/// A body's mass properties, from its description and its colliders. Zero means infinite.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MassProperties {
     /// In kilograms.
@@ -15,31 +17,24 @@ pub struct MassProperties {
     pub inertia: Inertia,
 }
 
-impl From<Native> for MassProperties {
-    fn from(native: Native) -> Self {
+impl From<NativeMass> for MassProperties {
+    fn from(native: NativeMass) -> Self {
         let inertia =
             Inertia { moments: native.principal_inertia(), orientation: native.principal_inertia_local_frame };
         Self { mass: native.mass(), center_of_mass: native.local_com, inertia }
     }
 }
 
-/// How a body answers an impulse, in world space. The default is no answer at all.
-#[derive(Clone, Copy)]
-pub(crate) struct Response {
+/// A body's inverse mass and inertia in world space. They are zero on the axes that an impulse cannot move.
+pub(crate) struct InverseMass {
     pub center: Vec3,
-    pub inverse_mass: Vec3,
-    pub inverse_inertia: Mat3,
-}
-
-impl Default for Response {
-    fn default() -> Self {
-        Self { center: Vec3::ZERO, inverse_mass: Vec3::ZERO, inverse_inertia: Mat3::ZERO }
-    }
+    pub mass: Vec3,
+    pub inertia: Mat3,
 }
 
 impl Objects {
-    /// Worked out when it is needed, so that adding many colliders to a body is not quadratic.
-    pub fn mass_of(&self, handle: BodyHandle) -> Native {
+    /// The mass is worked out when it is needed, so that adding many colliders to a body is not quadratic.
+    pub fn mass_of(&self, handle: BodyHandle) -> NativeMass {
         let body = &self.bodies[handle];
         let colliders = body.colliders.iter().map(|&collider| &self.colliders[collider]);
         let parts = colliders.filter(|collider| collider.desc.enabled && !collider.desc.sensor).map(|collider| {
@@ -48,32 +43,36 @@ impl Objects {
             part.transform_by(&native::pose(collider.desc.pose))
         });
         let mut total = inertia::sum(parts);
-        let usable =
+        let is_usable =
             total.inv_mass.is_normal() && total.inv_principal_inertia.is_finite() && total.local_com.is_finite();
-        if !usable {
-            // As a ball of one kilogram, one metre across.
-            total = Native::new(Vec3::ZERO, 1.0, Vec3::splat(0.1));
+        if !is_usable {
+            // A body with no mass of its own gets that of a ball of one kilogram, one metre across.
+            total = NativeMass::new(Vec3::ZERO, 1.0, Vec3::splat(0.1));
         }
         if let Some(mass) = body.desc.mass {
             total.set_mass(mass, true);
         }
         let center = body.desc.center_of_mass.unwrap_or(total.local_com);
         let Some(Inertia { moments, orientation }) = body.desc.inertia else {
-            return Native { local_com: center, ..total };
+            return NativeMass { local_com: center, ..total };
         };
-        Native::with_principal_inertia_frame(center, total.mass(), moments, orientation.normalize())
+        NativeMass::with_principal_inertia_frame(center, total.mass(), moments, orientation.normalize())
     }
 
-    pub fn response_of(&self, handle: BodyHandle) -> Response {
-        let (desc, pose, mass) = (&self.bodies[handle].desc, self.motions[handle].pose, self.mass_of(handle));
-        let locked =
-            if self.bodies[handle].kind() == BodyKind::Dynamic { desc.locked } else { Axes::LINEAR | Axes::ANGULAR };
-        let free = |first: u8| Vec3::from([0, 1, 2].map(|axis| f32::from(!locked.0 >> (first + axis) & 1)));
-        let axes = Mat3::from_diagonal(free(3)) * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
-        Response {
+    pub fn inverse_mass_of(&self, handle: BodyHandle) -> InverseMass {
+        let body = &self.bodies[handle];
+        let pose = self.motions[handle].pose;
+        let mass = self.mass_of(handle);
+        let locked = if body.kind() == BodyKind::Dynamic { body.desc.locked } else { Axes::LINEAR | Axes::ANGULAR };
+        // Each component is 1 if that axis is free, and 0 if it is locked.
+        let free_axes =
+            |first_bit: u8| Vec3::from([0, 1, 2].map(|axis| f32::from(!locked.0 >> (first_bit + axis) & 1)));
+        let axes =
+            Mat3::from_diagonal(free_axes(3)) * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
+        InverseMass {
             center: pose * mass.local_com,
-            inverse_mass: free(0) * mass.inv_mass,
-            inverse_inertia: axes * Mat3::from_diagonal(mass.inv_principal_inertia) * axes.transpose(),
+            mass: free_axes(0) * mass.inv_mass,
+            inertia: axes * Mat3::from_diagonal(mass.inv_principal_inertia) * axes.transpose(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Between Ridge's types and Rapier's. Their vectors and quaternions are already the same.
+//! Conversions between Ridge's types and Rapier's. Their vectors and quaternions are already the same.
 
 use rapier3d::math::Pose as NativePose;
 use rapier3d::parry::bounding_volume::Aabb;

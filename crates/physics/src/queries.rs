@@ -1,14 +1,19 @@
+//! Ray casts, shape casts, overlaps and nearest points, on the present state or on a snapshot.
+
 use std::cell::Cell;
 
 use rapier3d::parry::query::Ray;
-use ridge_data::{BodyHandle, Bounds, ColliderHandle, Invalid, Motion, Number, Pose, Vec3, kind};
+use ridge_data::{BodyHandle, Bounds, BoundsTree, ColliderHandle, Invalid, Motion, Number, Pose, Vec3, kind};
 use ridge_handle::Rows;
 
-use crate::index::{Entry, Trees};
-use crate::objects::{Body, Collider, Objects, Shape};
-use crate::pairs::{Placed, are_within, sweep};
+use crate::error::Result;
+use crate::events::Party;
+use crate::geometry::Geometry;
+use crate::index::ColliderIndexView;
+use crate::objects::Objects;
+use crate::pair_tests::{self, PosedGeometry};
+use crate::rows::{Body, Collider, CollisionShape};
 use crate::solver::Solver;
-use crate::{Geometry, Party, Result, native};
 
 /// Which colliders a query may find. The default is every solid one.
 #[derive(Clone, Copy)]
@@ -19,7 +24,7 @@ pub struct QueryFilter<'a> {
     pub sensors: bool,
     /// A body to leave out, such as the one that shoots.
     pub except: Option<BodyHandle>,
-    /// A last word on each collider.
+    /// A final test of each collider.
     pub accept: Option<&'a dyn Fn(ColliderHandle) -> bool>,
 }
 
@@ -54,30 +59,34 @@ pub struct Hit {
     pub normal: Vec3,
 }
 
+/// Where a query meets one shape.
+struct ShapeHit {
+    distance: f32,
+    point: Vec3,
+    normal: Vec3,
+}
+
 /// Questions about a simulation now, or about a snapshot of it. They see every call made so far and change nothing.
 ///
 /// Of equally near colliders the one in the lowest slot is given, so answers do not depend on what is asleep.
 #[derive(Clone, Copy)]
 pub struct Queries<'a> {
-    pub(crate) shapes: Rows<'a, Shape, kind::Shape>,
+    pub(crate) shapes: Rows<'a, CollisionShape, kind::Shape>,
     pub(crate) bodies: Rows<'a, Body, kind::Body>,
     pub(crate) motions: Rows<'a, Motion, kind::Body>,
     pub(crate) colliders: Rows<'a, Collider, kind::Collider>,
-    pub(crate) trees: &'a Trees,
-    pub(crate) filed: Rows<'a, Entry, kind::Collider>,
+    pub(crate) index: ColliderIndexView<'a>,
     pub(crate) solver: &'a Solver,
 }
 
 impl<'a> Queries<'a> {
     pub(crate) fn present(objects: &'a Objects, solver: &'a Solver) -> Self {
-        let (trees, filed) = objects.index.view();
         Self {
             shapes: Rows::Table(&objects.shapes),
             bodies: Rows::Table(&objects.bodies),
             motions: Rows::Table(&objects.motions),
             colliders: Rows::Table(&objects.colliders),
-            trees,
-            filed,
+            index: objects.index.view(),
             solver,
         }
     }
@@ -90,18 +99,15 @@ impl<'a> Queries<'a> {
     /// The first collider along a ray, within a distance. `direction` need not be unit, and `reach` may be infinite.
     pub fn cast_ray(&self, origin: Vec3, direction: Vec3, reach: f32, filter: QueryFilter) -> Result<Option<Hit>> {
         origin.finite("a ray's origin")?;
-        let (direction, reach) = course(direction, reach)?;
+        let reach = checked_reach(reach)?;
+        let direction = unit_direction(direction)?;
         let ray = Ray::new(origin, direction);
-        Ok(self.nearest(
-            reach,
-            filter,
-            |bounds| bounds.ray_entry(origin, direction),
-            |(geometry, pose)| {
-                let hit = geometry.native().cast_ray_and_get_normal(&native::pose(pose), &ray, reach, true)?;
-                let normal = if hit.time_of_impact > 0.0 { hit.normal } else { -direction };
-                Some((hit.time_of_impact, ray.point_at(hit.time_of_impact), normal))
-            },
-        ))
+        let test = |target: PosedGeometry| {
+            let hit = target.native_shape().cast_ray_and_get_normal(&target.native_pose(), &ray, reach, true)?;
+            let normal = if hit.time_of_impact > 0.0 { hit.normal } else { -direction };
+            Some(ShapeHit { distance: hit.time_of_impact, point: ray.point_at(hit.time_of_impact), normal })
+        };
+        Ok(self.nearest(reach, filter, |bounds| bounds.ray_entry(origin, direction), test))
     }
 
     /// The first collider that a shape meets as it moves without turning. One that it starts in and is leaving does
@@ -114,90 +120,94 @@ impl<'a> Queries<'a> {
         reach: f32,
         filter: QueryFilter,
     ) -> Result<Option<Hit>> {
-        let (from, (direction, reach)) = (from.checked()?, course(direction, reach)?);
-        Ok(self.approach((shape, from), direction, reach, 0.0, filter))
+        let start = PosedGeometry { geometry: shape, pose: from.checked()? };
+        let reach = checked_reach(reach)?;
+        Ok(self.cast_shape_with_gap(start, unit_direction(direction)?, reach, 0.0, filter))
     }
 
     /// A shape cast along a unit direction that stops `gap` short of touching.
-    pub(crate) fn approach(
+    pub(crate) fn cast_shape_with_gap(
         &self,
-        (shape, from): Placed,
+        start: PosedGeometry,
         direction: Vec3,
         reach: f32,
         gap: f32,
         filter: QueryFilter,
     ) -> Option<Hit> {
-        let own = shape.bounds(from).grown(gap);
-        let (origin, half_size) = (own.center(), own.size() / 2.0);
-        let entry = |bounds: Bounds| {
+        let start_bounds = start.bounds().grown(gap);
+        let origin = start_bounds.center();
+        let half_size = start_bounds.size() / 2.0;
+        let box_distance = |bounds: Bounds| {
             Bounds { min: bounds.min - half_size, max: bounds.max + half_size }.ray_entry(origin, direction)
         };
-        self.nearest(reach, filter, entry, |other| {
-            let hit = sweep((shape, from), direction, reach, gap, other)?;
-            Some((hit.time_of_impact, other.1 * hit.witness2, other.1.rotation * hit.normal2))
+        self.nearest(reach, filter, box_distance, |target| {
+            let hit = pair_tests::sweep(start, direction, reach, gap, target)?;
+            let normal = target.pose.rotation * hit.normal2;
+            Some(ShapeHit { distance: hit.time_of_impact, point: target.pose * hit.witness2, normal })
         })
     }
 
     /// The point on any collider that is nearest to `point`, within a distance.
     pub fn closest_point(&self, point: Vec3, reach: f32, filter: QueryFilter) -> Result<Option<Hit>> {
         point.finite("a point")?;
-        let (_, reach) = course(Vec3::X, reach)?;
-        Ok(self.nearest(
-            reach,
-            filter,
-            |bounds| Some(bounds.distance_to(point)),
-            |(geometry, pose)| {
-                let nearest = geometry.native().project_point(&native::pose(pose), point, true);
-                let at = if nearest.is_inside { point } else { nearest.point };
-                Some((at.distance(point), at, (point - at).normalize_or_zero()))
-            },
-        ))
+        let test = |target: PosedGeometry| {
+            let projection = target.native_shape().project_point(&target.native_pose(), point, true);
+            let nearest = if projection.is_inside { point } else { projection.point };
+            Some(ShapeHit {
+                distance: nearest.distance(point),
+                point: nearest,
+                normal: (point - nearest).normalize_or_zero(),
+            })
+        };
+        Ok(self.nearest(checked_reach(reach)?, filter, |bounds| Some(bounds.distance_to(point)), test))
     }
 
     /// The colliders that a shape overlaps, in slot order.
     pub fn overlaps(&self, shape: &Geometry, pose: Pose, filter: QueryFilter) -> Result<Vec<Party>> {
-        let pose = pose.checked()?;
-        let near = self.near(shape.bounds(pose), filter).into_iter();
-        Ok(near
-            .filter(|&other| are_within((shape, pose), self.placed(other), 0.0))
-            .map(|other| self.party(other))
-            .collect())
+        let probe = PosedGeometry { geometry: shape, pose: pose.checked()? };
+        let mut found = self.near(probe.bounds(), filter);
+        found.retain(|&other| pair_tests::are_within(probe, self.posed_geometry(other), 0.0));
+        Ok(found.into_iter().map(|other| self.party(other)).collect())
     }
 
     /// The colliders whose boxes meet a region, in slot order.
     pub fn near(&self, region: Bounds, filter: QueryFilter) -> Vec<ColliderHandle> {
         let mut found = Vec::new();
-        self.trees(filter).for_each(|tree| tree.search(|bounds| bounds.meets(region), |handle| found.push(handle)));
-        found.extend(self.awake(|bounds| bounds.meets(region)).filter(|&handle| {
-            let (geometry, pose) = self.placed(handle);
-            geometry.bounds(pose).meets(region)
-        }));
+        for tree in self.trees(filter) {
+            tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
+        }
+        for handle in self.simulated_colliders(|bounds| bounds.meets(region)) {
+            if self.posed_geometry(handle).bounds().meets(region) {
+                found.push(handle);
+            }
+        }
         found.retain(|&handle| self.passes(handle, filter));
         found.sort_unstable();
         found
     }
 
-    pub(crate) fn placed(&self, handle: ColliderHandle) -> Placed<'a> {
+    fn posed_geometry(&self, handle: ColliderHandle) -> PosedGeometry<'a> {
         let collider = self.colliders.at(handle);
         let pose = collider.body.map_or(collider.desc.pose, |body| self.motions.at(body).pose * collider.desc.pose);
-        (&self.shapes.at(collider.shape).geometry, pose)
+        PosedGeometry { geometry: &self.shapes.at(collider.shape).geometry, pose }
     }
 
     fn party(&self, handle: ColliderHandle) -> Party {
-        Party::new(handle, self.colliders.at(handle), |body| self.bodies.at(body).owner)
+        self.colliders.at(handle).party(handle, |body| self.bodies.at(body).owner)
     }
 
-    fn trees(&self, filter: QueryFilter) -> impl Iterator<Item = &'a ridge_data::BoundsTree<kind::Collider>> + use<'a> {
-        [&self.trees.solids, &self.trees.sensors].into_iter().take(1 + usize::from(filter.sensors))
+    fn trees(&self, filter: QueryFilter) -> impl Iterator<Item = &'a BoundsTree<kind::Collider>> + use<'a> {
+        let count = if filter.sensors { 2 } else { 1 };
+        [&self.index.trees.solids, &self.index.trees.sensors].into_iter().take(count)
     }
 
-    /// The active colliders that are not filed, whose padded boxes in the solver are `wanted`.
-    fn awake(&self, wanted: impl Fn(Bounds) -> bool) -> impl Iterator<Item = ColliderHandle> {
-        self.solver.moving_colliders(wanted).filter(|&handle| {
-            let active = |collider: &Collider| {
-                collider.desc.enabled && collider.body.is_none_or(|body| self.bodies.at(body).desc.enabled)
-            };
-            self.filed.find(handle).is_none() && self.colliders.find(handle).is_some_and(active)
+    /// The enabled colliders that only the solver's broad phase has, and whose padded boxes there pass a test.
+    fn simulated_colliders(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = ColliderHandle> {
+        let is_enabled = |collider: &Collider| {
+            collider.desc.enabled && collider.body.is_none_or(|body| self.bodies.at(body).desc.enabled)
+        };
+        self.solver.moving_colliders(test).filter(move |&handle| {
+            self.index.proxies.find(handle).is_none() && self.colliders.find(handle).is_some_and(is_enabled)
         })
     }
 
@@ -208,36 +218,47 @@ impl<'a> Queries<'a> {
             && filter.accept.is_none_or(|accept| accept(handle))
     }
 
-    /// `entry` is a lower bound on the distance to what is in a box. `test` gives a distance, a point and a normal.
+    /// The nearest hit that `test` finds. `box_distance` is a lower bound on the distance to anything in a box.
     fn nearest(
         &self,
         reach: f32,
         filter: QueryFilter,
-        entry: impl Fn(Bounds) -> Option<f32>,
-        test: impl Fn(Placed) -> Option<(f32, Vec3, Vec3)>,
+        box_distance: impl Fn(Bounds) -> Option<f32>,
+        test: impl Fn(PosedGeometry) -> Option<ShapeHit>,
     ) -> Option<Hit> {
         // The two kinds of distance round differently; the slack lets every tie be tested.
-        let entry = |bounds| entry(bounds).map_or(f32::INFINITY, |distance| distance * 0.9999 - 1e-4);
-        let (limit, mut best) = (Cell::new(reach), None::<Hit>);
-        let mut consider = |handle| {
-            if let Some((distance, point, normal)) =
-                self.passes(handle, filter).then(|| test(self.placed(handle))).flatten()
-                && (distance < limit.get()
-                    || (distance == limit.get() && best.is_none_or(|best| handle < best.on.collider)))
+        let lower_bound = |bounds| box_distance(bounds).map_or(f32::INFINITY, |distance| distance * 0.9999 - 1e-4);
+        let limit = Cell::new(reach);
+        let mut best: Option<Hit> = None;
+        // Tests one collider, and returns the distance beyond which the search can stop.
+        let mut visit = |handle| {
+            if self.passes(handle, filter)
+                && let Some(ShapeHit { distance, point, normal }) = test(self.posed_geometry(handle))
             {
-                limit.set(distance);
-                best = Some(Hit { on: self.party(handle), distance, point, normal });
+                let wins_tie = distance == limit.get() && best.is_none_or(|best| handle < best.on.collider);
+                if distance < limit.get() || wins_tie {
+                    limit.set(distance);
+                    best = Some(Hit { on: self.party(handle), distance, point, normal });
+                }
             }
             limit.get()
         };
-        self.trees(filter).for_each(|tree| tree.nearest(limit.get(), entry, &mut consider));
-        self.awake(|bounds| entry(bounds) <= limit.get()).for_each(|handle| _ = consider(handle));
+        for tree in self.trees(filter) {
+            tree.nearest(limit.get(), lower_bound, &mut visit);
+        }
+        for handle in self.simulated_colliders(|bounds| lower_bound(bounds) <= limit.get()) {
+            visit(handle);
+        }
         best
     }
 }
 
-fn course(direction: Vec3, reach: f32) -> Result<(Vec3, f32), Invalid> {
+/// An infinite reach becomes one that is longer than any distance in range.
+fn checked_reach(reach: f32) -> Result<f32, Invalid> {
     reach.within(0.0..=f32::INFINITY, "a query's reach")?;
-    let unit = direction.try_normalize().ok_or_else(|| Invalid(format!("{direction} is not a direction")))?;
-    Ok((unit, reach.min(1e12)))
+    Ok(reach.min(1e12))
+}
+
+fn unit_direction(direction: Vec3) -> Result<Vec3, Invalid> {
+    direction.try_normalize().ok_or_else(|| Invalid(format!("{direction} is not a direction")))
 }

@@ -1,29 +1,46 @@
+//! The server type, with the calls that concern the whole simulation.
+
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ridge_data::{BodyHandle, ColliderHandle, JointHandle, ShapeHandle, TableChecksum, digest};
 use ridge_handle::{Cursor, LeakReport, Usage};
 
-use crate::objects::Objects;
-use crate::solver::{Solver, Workspace};
-use crate::{Event, Queries, Result, Settings};
+use crate::error::Result;
+use crate::events::Event;
+use crate::objects::{Objects, PhysicsGlobals};
+use crate::queries::Queries;
+use crate::rows::Body;
+use crate::settings::Settings;
+use crate::solver::{Solver, SolverScratch};
 
 /// Shapes, bodies, colliders and joints, and every call on them. Stepping and rewinding are in [`Host`](crate::Host).
 pub struct PhysicsServer {
     pub(crate) objects: Objects,
     /// Shared with snapshots until the next step, which copies it if it has to.
     pub(crate) solver: Arc<Solver>,
-    pub(crate) workspace: Workspace,
-    checksums: Mutex<[TableChecksum; 6]>,
+    pub(crate) scratch: SolverScratch,
+    checksums: Mutex<PhysicsChecksums>,
+}
+
+/// The running checksum of each table.
+#[derive(Default)]
+struct PhysicsChecksums {
+    shapes: TableChecksum,
+    bodies: TableChecksum,
+    motions: TableChecksum,
+    characters: TableChecksum,
+    colliders: TableChecksum,
+    joints: TableChecksum,
 }
 
 impl PhysicsServer {
     /// An empty simulation at tick 0.
     pub fn new() -> Self {
-        Self::with(Objects::default(), Solver::default())
+        Self::from_parts(Objects::default(), Solver::default())
     }
 
-    pub(crate) fn with(objects: Objects, solver: Solver) -> Self {
-        Self { objects, solver: Arc::new(solver), workspace: Workspace::default(), checksums: Mutex::default() }
+    pub(crate) fn from_parts(objects: Objects, solver: Solver) -> Self {
+        Self { objects, solver: Arc::new(solver), scratch: SolverScratch::default(), checksums: Mutex::default() }
     }
 
     ridge_handle::labels! {
@@ -35,34 +52,36 @@ impl PhysicsServer {
 
     /// The number of steps so far.
     pub fn tick(&self) -> u64 {
-        self.objects.loose.tick
+        self.objects.globals.tick
     }
 
     /// Gravity, the tick rate and the solver's effort.
     pub fn settings(&self) -> Settings {
-        self.objects.loose.settings
+        self.objects.globals.settings
     }
 
     /// Changes the settings. A change of gravity wakes every body.
     pub fn set_settings(&mut self, settings: Settings) -> Result<()> {
         settings.check()?;
-        let old = std::mem::replace(&mut self.objects.loose.settings, settings);
+        let old = std::mem::replace(&mut self.objects.globals.settings, settings);
         if (old.tick_rate, old.solver_iterations) != (settings.tick_rate, settings.solver_iterations) {
-            // The give of a joint's limits is made for the length of a substep.
-            self.joints()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|joint| _ = self.objects.pending().joints.insert(joint));
+            // The softness of a joint's limits depends on the length of a substep.
+            for (joint, _) in self.objects.joints.iter() {
+                self.objects.globals.pending.mark_joint(joint);
+            }
         }
         if old.gravity != settings.gravity {
-            self.bodies().collect::<Vec<_>>().into_iter().for_each(|body| self.objects.wake(body));
+            let bodies: Vec<_> = self.objects.bodies.iter().map(|(body, _)| body).collect();
+            for body in bodies {
+                self.objects.wake(body);
+            }
         }
         Ok(())
     }
 
     /// What began and ended in the last step, in order of the parties' slots.
     pub fn events(&self) -> &[Event] {
-        &self.objects.loose.events
+        &self.objects.globals.events
     }
 
     /// Ray casts and other questions about where things are now.
@@ -83,23 +102,23 @@ impl PhysicsServer {
 
     /// How many bodies and colliders Rapier holds. The cost of a step and of a snapshot follows these.
     pub fn solver_load(&self) -> (usize, usize) {
-        self.solver.load()
+        self.solver.counts()
     }
 
     /// A number that follows from the state alone: not from labels, the solver's caches, or how it was reached.
     pub fn checksum(&self) -> u64 {
         let objects = &self.objects;
-        let [shapes, bodies, motions, characters, colliders, joints] =
-            &mut *self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut sums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
         let tables = [
-            shapes.sum(&objects.shapes, digest),
-            bodies.sum(&objects.bodies, crate::objects::Body::digest),
-            motions.sum(&objects.motions, digest),
-            characters.sum(&objects.characters, digest),
-            colliders.sum(&objects.colliders, digest),
-            joints.sum(&objects.joints, digest),
+            sums.shapes.sum(&objects.shapes, digest),
+            sums.bodies.sum(&objects.bodies, Body::digest),
+            sums.motions.sum(&objects.motions, digest),
+            sums.characters.sum(&objects.characters, digest),
+            sums.colliders.sum(&objects.colliders, digest),
+            sums.joints.sum(&objects.joints, digest),
         ];
-        digest(&(tables, objects.touches.checksum(), &objects.loose))
+        let PhysicsGlobals { tick, settings, pending, events } = &objects.globals;
+        digest(&(tables, objects.touches.checksum(), tick, settings, pending.checksums(), events))
     }
 
     /// Gives back the memory of freed objects. No handle changes.
@@ -112,7 +131,7 @@ impl PhysicsServer {
         objects.colliders.compact();
         objects.joints.compact();
         objects.index.compact();
-        self.workspace = Workspace::default();
+        self.scratch = SolverScratch::default();
     }
 
     /// The use of each table.

@@ -1,8 +1,13 @@
+//! The calls on bodies.
+
 use ridge_data::{BodyDesc, BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, Number, Pose, Vec3};
 use ridge_data::{digest, require};
 
-use crate::objects::{Body, Few, Objects};
-use crate::{Contact, MassProperties, Party, PhysicsServer, Result};
+use crate::error::Result;
+use crate::events::{Contact, Party};
+use crate::mass::MassProperties;
+use crate::rows::Body;
+use crate::server::PhysicsServer;
 
 /// # Bodies
 impl PhysicsServer {
@@ -12,12 +17,11 @@ impl PhysicsServer {
         desc.check()?;
         let tick = self.tick();
         let objects = &mut self.objects;
-        let body =
-            Body { desc, owner: 0, driven_as: None, colliders: Few::new(), joints: Few::new(), teleported: Some(tick) };
+        let body = Body { desc, teleported: Some(tick), ..Body::default() };
         let motion = body.constrain(motion.into().checked()?);
         let handle = objects.bodies.insert_digested(digest(&(tick, desc, motion)), body)?;
         objects.motions.insert_at(handle, motion)?;
-        objects.nudge(handle);
+        objects.mark_body(handle);
         Ok(handle)
     }
 
@@ -26,7 +30,7 @@ impl PhysicsServer {
         Ok(&self.objects.bodies.get(body)?.desc)
     }
 
-    /// The kind that a body acts as. That is its own, unless a clip or an agent is moving it, or it only follows a node.
+    /// The kind that a body acts as. That is its own, unless it is [driven](crate::Host::drive_body), as by a clip.
     pub fn acting_kind(&self, body: BodyHandle) -> Result<BodyKind> {
         Ok(self.objects.bodies.get(body)?.kind())
     }
@@ -51,7 +55,7 @@ impl PhysicsServer {
         Ok(self.objects.bodies.get(body)?.owner)
     }
 
-    /// The tick in which a body was made or last teleported, so that drawing need not smear it across the jump.
+    /// The tick in which a body was made or last teleported, so that drawing need not interpolate across the jump.
     pub fn teleported_at(&self, body: BodyHandle) -> Result<Option<u64>> {
         Ok(self.objects.bodies.get(body)?.teleported)
     }
@@ -83,7 +87,7 @@ impl PhysicsServer {
     pub fn motion(&self, body: BodyHandle) -> Result<&Motion> {
         match self.objects.motions.find(body) {
             Some(motion) => Ok(motion),
-            // The table of bodies has the labels.
+            // The error comes from the table of bodies, which has the labels.
             None => Err(self.objects.bodies.get(body).err().expect("every body has a motion").into()),
         }
     }
@@ -96,7 +100,10 @@ impl PhysicsServer {
     /// Reads the motions of many bodies into `out`, which is as long as `bodies`.
     pub fn read_motions(&self, bodies: &[BodyHandle], out: &mut [Motion]) -> Result<()> {
         require!(bodies.len() == out.len(), "{} motions do not fit a buffer of {}", bodies.len(), out.len());
-        bodies.iter().zip(out).try_for_each(|(&body, out)| self.motion(body).map(|motion| *out = *motion))
+        for (&body, out) in bodies.iter().zip(out) {
+            *out = *self.motion(body)?;
+        }
+        Ok(())
     }
 
     /// Sets the motions of many bodies: all of them or, if any is refused, none.
@@ -106,30 +113,41 @@ impl PhysicsServer {
     ) -> Result<()> {
         let motions = motions.into_iter();
         for (body, motion) in motions.clone() {
-            let now = *self.motion(body)?;
-            if (Motion { asleep: now.asleep, ..motion.checked()? }) != now {
+            let current = *self.motion(body)?;
+            // A driven body may still be woken or put to sleep.
+            let moves_it = Motion { asleep: current.asleep, ..motion.checked()? } != current;
+            if moves_it {
                 self.refuse_if_driven(body)?;
             }
         }
-        motions.into_iter().try_for_each(|(body, motion)| self.write_motion(body, motion))
+        for (body, motion) in motions {
+            self.write_motion(body, motion)?;
+        }
+        Ok(())
     }
 
+    /// [`PhysicsServer::set_motion`] for any body, driven or not.
     pub(crate) fn write_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()> {
-        let (tick, objects) = (self.tick(), &mut self.objects);
+        let objects = &mut self.objects;
         let motion = objects.bodies.get(body)?.constrain(motion.checked()?);
         if motion.pose != objects.motions[body].pose {
-            objects.bodies[body].teleported = Some(tick);
-            objects.place(body, motion.pose);
+            objects.bodies[body].teleported = Some(objects.globals.tick);
+            objects.move_body(body, motion.pose);
             if objects.characters.contains(body) {
                 objects.characters[body].footing = None;
             }
         }
         objects.motions[body] = motion;
-        objects.nudge(body).halt = false;
+        objects.mark_body(body).halt = false;
         if motion.asleep {
-            objects.colliders_of(body).into_iter().for_each(|collider| objects.refile(collider));
-            for joint in objects.bodies[body].joints.clone() {
-                self.solver.joint_load(joint).into_iter().for_each(|load| objects.joints[joint].parked_load = load);
+            // The body is about to leave the solver, so the tables take over what only the solver knew.
+            for collider in objects.colliders_of(body) {
+                objects.update_index(collider);
+            }
+            for joint in objects.joints_of(body) {
+                if let Some(load) = self.solver.joint_load(joint) {
+                    objects.joints[joint].parked_load = load;
+                }
             }
         }
         Ok(())
@@ -153,10 +171,11 @@ impl PhysicsServer {
     /// Has a kinematic body travel to a pose during the next step, pushing and carrying what it meets, and stop there.
     pub fn move_kinematic(&mut self, body: BodyHandle, target: impl Into<Pose>) -> Result<()> {
         self.refuse_if_driven(body)?;
-        self.set_target(body, target.into())
+        self.write_target(body, target.into())
     }
 
-    pub(crate) fn set_target(&mut self, body: BodyHandle, target: Pose) -> Result<()> {
+    /// [`PhysicsServer::move_kinematic`] for any body, driven or not.
+    pub(crate) fn write_target(&mut self, body: BodyHandle, target: Pose) -> Result<()> {
         let kind = self.acting_kind(body)?;
         let target = target.checked()?;
         require!(kind == BodyKind::Kinematic, "{body:?} is {kind:?}, and only a kinematic body takes a target");
@@ -165,42 +184,41 @@ impl PhysicsServer {
         }
         // A platform that is told to stay where it is can go on sleeping.
         let motion = &self.objects.motions[body];
-        if !(motion.asleep && motion.pose == target) {
-            self.objects.wake(body);
-            self.objects.nudge(body).target = Some(target);
+        if !motion.asleep || motion.pose != target {
+            self.objects.clear_asleep(body);
+            self.objects.mark_body(body).target = Some(target);
         }
         Ok(())
     }
 
     /// Pushes on a body throughout the next step, at a point in world space or else at its centre of mass.
     pub fn apply_force(&mut self, body: BodyHandle, force: Vec3, at: Option<Vec3>) -> Result<()> {
-        let torque = self.moment(body, force, at)?;
-        self.push(body, force, torque)
+        let torque = self.moment_about_center(body, force, at)?;
+        self.add_forces(body, force, torque)
     }
 
     /// Turns a body throughout the next step.
     pub fn apply_torque(&mut self, body: BodyHandle, torque: Vec3) -> Result<()> {
-        self.push(body, Vec3::ZERO, torque)
+        self.add_forces(body, Vec3::ZERO, torque)
     }
 
     /// Changes a body's momentum at once, at a point in world space or else at its centre of mass.
     pub fn apply_impulse(&mut self, body: BodyHandle, impulse: Vec3, at: Option<Vec3>) -> Result<()> {
-        let angular = self.moment(body, impulse, at)?;
-        self.strike(body, impulse, angular)
+        let angular = self.moment_about_center(body, impulse, at)?;
+        self.add_impulses(body, impulse, angular)
     }
 
     /// Changes a body's angular momentum at once.
     pub fn apply_angular_impulse(&mut self, body: BodyHandle, impulse: Vec3) -> Result<()> {
-        self.strike(body, Vec3::ZERO, impulse)
+        self.add_impulses(body, Vec3::ZERO, impulse)
     }
 
     /// Frees a body with its colliders and joints.
     pub fn free_body(&mut self, body: BodyHandle) -> Result<()> {
         let objects = &mut self.objects;
-        let record = objects.bodies.get(body)?;
-        let owned =
-            record.owner != 0 || record.colliders.iter().any(|&collider| objects.colliders[collider].owner != 0);
-        require!(!owned, "{body:?} has an owner, such as a node, and is freed through that");
+        let row = objects.bodies.get(body)?;
+        let is_owned = row.owner != 0 || row.colliders.iter().any(|&collider| objects.colliders[collider].owner != 0);
+        require!(!is_owned, "{body:?} has an owner, such as a node, and is freed through that");
         objects.free_body(body);
         Ok(())
     }
@@ -213,70 +231,39 @@ impl PhysicsServer {
         Ok(())
     }
 
-    fn moment(&self, body: BodyHandle, push: Vec3, at: Option<Vec3>) -> Result<Vec3> {
+    /// The moment of a force or an impulse about a body's centre of mass.
+    fn moment_about_center(&self, body: BodyHandle, vector: Vec3, point: Option<Vec3>) -> Result<Vec3> {
         self.body(body)?;
-        at.finite("a point")?;
-        Ok(at.map_or(Vec3::ZERO, |at| (at - self.objects.response_of(body).center).cross(push)))
+        point.finite("a point")?;
+        Ok(point.map_or(Vec3::ZERO, |point| (point - self.objects.inverse_mass_of(body).center).cross(vector)))
     }
 
-    fn push(&mut self, body: BodyHandle, force: Vec3, torque: Vec3) -> Result<()> {
+    fn add_forces(&mut self, body: BodyHandle, force: Vec3, torque: Vec3) -> Result<()> {
         let kind = self.acting_kind(body)?;
-        let earlier = self.objects.loose.pending.bodies.get(&body).copied().unwrap_or_default();
-        let (force, torque) = (earlier.force + force, earlier.torque + torque);
-        [force, torque].finite("a force or torque")?;
-        if kind == BodyKind::Dynamic && (force, torque) != (earlier.force, earlier.torque) {
-            self.objects.wake(body);
-            let nudge = self.objects.nudge(body);
-            (nudge.force, nudge.torque) = (force, torque);
+        let earlier = self.objects.globals.pending.bodies.get(body).copied().unwrap_or_default();
+        let total_force = earlier.force + force;
+        let total_torque = earlier.torque + torque;
+        [total_force, total_torque].finite("a force or torque")?;
+        if kind == BodyKind::Dynamic && (total_force != earlier.force || total_torque != earlier.torque) {
+            if self.objects.bodies[body].can_move() {
+                self.objects.clear_asleep(body);
+            }
+            let pending = self.objects.mark_body(body);
+            pending.force = total_force;
+            pending.torque = total_torque;
         }
         Ok(())
     }
 
-    fn strike(&mut self, body: BodyHandle, linear: Vec3, angular: Vec3) -> Result<()> {
+    fn add_impulses(&mut self, body: BodyHandle, linear: Vec3, angular: Vec3) -> Result<()> {
         let motion = *self.motion(body)?;
         [linear, angular].finite("an impulse")?;
-        let response = self.objects.response_of(body);
-        match (response.inverse_mass * linear, response.inverse_inertia * angular) {
-            (Vec3::ZERO, Vec3::ZERO) => Ok(()),
-            (linear, angular) => {
-                self.set_velocity(body, motion.linear_velocity + linear, motion.angular_velocity + angular)
-            }
+        let inverse = self.objects.inverse_mass_of(body);
+        let linear_change = inverse.mass * linear;
+        let angular_change = inverse.inertia * angular;
+        if linear_change == Vec3::ZERO && angular_change == Vec3::ZERO {
+            return Ok(());
         }
-    }
-}
-
-impl Objects {
-    /// Changes what kind of body it is, or its parameters. It and its neighbours wake.
-    pub fn change_body(&mut self, body: BodyHandle, change: impl FnOnce(&mut Body)) {
-        self.rework(&self.colliders_of(body), |objects| {
-            change(&mut objects.bodies[body]);
-            objects.motions[body] = objects.bodies[body].constrain(Motion { asleep: false, ..objects.motions[body] });
-            objects.nudge(body).rebuilt = true;
-        });
-        self.renew_joints_of(body);
-    }
-
-    pub fn free_body(&mut self, body: BodyHandle) {
-        self.bodies[body].joints.clone().into_iter().rev().for_each(|joint| self.free_joint(joint));
-        self.colliders_of(body).into_iter().rev().for_each(|collider| self.free_collider(collider));
-        self.nudge(body).rebuilt = true;
-        let _ = (self.characters.remove(body), self.motions.remove(body), self.bodies.remove(body));
-    }
-
-    /// Moves a body outside the solver, which hears of it in the next step.
-    pub fn place(&mut self, body: BodyHandle, pose: Pose) {
-        let colliders = self.colliders_of(body);
-        if self.bodies[body].can_move() {
-            colliders.iter().for_each(|&collider| self.wake_neighbours(collider));
-            self.motions[body].pose = pose;
-            self.wake(body);
-            for collider in colliders {
-                self.refile(collider);
-                self.pending().colliders.insert(collider);
-            }
-        } else {
-            self.rework(&colliders, |objects| objects.motions[body].pose = pose);
-            self.renew_joints_of(body);
-        }
+        self.set_velocity(body, motion.linear_velocity + linear_change, motion.angular_velocity + angular_change)
     }
 }

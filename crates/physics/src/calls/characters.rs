@@ -1,49 +1,15 @@
-//! A character is a kinematic capsule that is moved by sweeping it; see [`crate::walker`].
+//! The calls on characters. A character is a kinematic capsule that a [`CharacterMover`] sweeps through the world.
 
-use ridge_data::{BodyDesc, BodyHandle, BodyKind, ColliderDesc, ColliderHandle, Filter, Invalid, Number, Pose, Quat};
-use ridge_data::{ShapeDesc, Vec3, require};
-use serde::{Deserialize, Serialize};
+use ridge_data::{
+    BodyDesc, BodyHandle, BodyKind, ColliderDesc, ColliderHandle, ErrorKind, Invalid, Number, Pose, Quat,
+};
+use ridge_data::{ShapeDesc, Vec3};
 
-use crate::objects::Character;
-use crate::walker::{SKIN, Walker};
-use crate::{Hit, PhysicsServer, Result};
-
-/// A character: an upright capsule whose body's origin is at its feet.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CharacterDesc {
-    /// From feet to crown; by default 1.8.
-    pub height: f32,
-    /// By default 0.35.
-    pub radius: f32,
-    /// The highest ledge that it walks up; by default 0.35.
-    pub step_height: f32,
-    /// The steepest ground that it stands on and walks up, in radians; by default 50°.
-    pub max_slope: f32,
-    /// How far it follows ground that drops away, in one move; by default 0.3.
-    pub snap_distance: f32,
-    /// How hard it pushes dynamic bodies, as a mass; by default 70. With zero it pushes nothing.
-    pub mass: f32,
-    /// What it meets.
-    pub filter: Filter,
-}
-
-impl Default for CharacterDesc {
-    fn default() -> Self {
-        let (max_slope, filter) = (50f32.to_radians(), Filter::default());
-        Self { height: 1.8, radius: 0.35, step_height: 0.35, max_slope, snap_distance: 0.3, mass: 70.0, filter }
-    }
-}
-
-impl CharacterDesc {
-    /// Refuses numbers that are out of range.
-    pub fn check(&self) -> Result<(), Invalid> {
-        self.radius.within(2.0 * SKIN..=1e3, "a character's radius")?;
-        self.height.within(2.0 * self.radius..=1e4, "a character's height")?;
-        [self.step_height, self.snap_distance].within(0.0..=1e4, "a character's step height or snap distance")?;
-        self.max_slope.within(0.0..=1.571, "a character's steepest slope")?;
-        self.mass.not_negative("a character's mass")
-    }
-}
+use crate::character::{Character, CharacterDesc};
+use crate::character_mover::CharacterMover;
+use crate::error::Result;
+use crate::queries::Hit;
+use crate::server::PhysicsServer;
 
 /// What came of a character's move.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +30,8 @@ impl PhysicsServer {
     #[track_caller]
     pub fn create_character(&mut self, desc: CharacterDesc, feet: impl Into<Pose>) -> Result<BodyHandle> {
         desc.check()?;
-        self.objects.colliders.check_room(1).and(self.objects.shapes.check_room(1))?;
+        self.objects.colliders.check_room(1)?;
+        self.objects.shapes.check_room(1)?;
         let body = self.create_body(BodyDesc::KINEMATIC, feet.into())?;
         let capsule = ShapeDesc::capsule(desc.height - 2.0 * desc.radius, desc.radius);
         let pose = Pose::from(Vec3::Y * desc.height / 2.0);
@@ -79,7 +46,7 @@ impl PhysicsServer {
         heading.finite("a heading")?;
         let pose = Pose::new(self.objects.motions[body].pose.translation, Quat::from_rotation_y(heading));
         if pose != self.objects.motions[body].pose {
-            self.objects.place(body, pose);
+            self.objects.move_body(body, pose);
         }
         Ok(())
     }
@@ -93,56 +60,63 @@ impl PhysicsServer {
         let (Character { desc, footing }, collider) = self.character(body)?;
         displacement.within(-1e4..=1e4, "a character's displacement")?;
         let start = self.objects.motions[body].pose;
-        let mut walker = Walker::new(self, desc, collider, start.translation);
+        let mut mover = CharacterMover::new(&self.objects, self.queries(), desc, collider, start.translation);
 
-        if let Some((platform, then)) = footing
-            && let Some(now) = self.objects.motions.find(platform).filter(|now| now.pose != then)
+        if let Some((platform, old_pose)) = footing
+            && let Some(motion) = self.objects.motions.find(platform)
+            && motion.pose != old_pose
         {
-            walker.ride(platform, now.pose * (then.inverse() * start.translation) - start.translation);
+            mover.ride(platform, motion.pose * (old_pose.inverse() * start.translation) - start.translation);
         }
-        let carried = walker.feet - start.translation;
-        let ground = walker.walk(displacement);
-        let Walker { feet, hits, .. } = walker;
+        let carried = mover.feet - start.translation;
+        let ground = mover.walk(displacement);
+        let CharacterMover { feet, hits, .. } = mover;
         let moved = feet - start.translation - carried;
 
         // A character that stands still lets itself, and what leans on it, fall asleep.
         if feet.distance_squared(start.translation) > 1e-8 || carried != Vec3::ZERO {
-            self.objects.place(body, Pose::new(feet, start.rotation));
+            self.objects.move_body(body, Pose::new(feet, start.rotation));
         }
-        let platform = ground.and_then(|ground| ground.on.body).filter(|&under| self.objects.bodies[under].can_move());
-        let now = platform.map(|platform| (platform, self.objects.motions[platform].pose));
-        if now != self.objects.characters[body].footing {
-            self.objects.characters[body].footing = now;
+        let platform = ground.and_then(|ground| self.objects.movable_body(ground.on.collider));
+        let footing = platform.map(|platform| (platform, self.objects.motions[platform].pose));
+        if footing != self.objects.characters[body].footing {
+            self.objects.characters[body].footing = footing;
         }
         let velocity = displacement * self.settings().tick_rate;
-        hits.iter().for_each(|hit| self.shove(hit, velocity, desc.mass));
+        for hit in &hits {
+            self.push_dynamic_body(hit, velocity, desc.mass);
+        }
         Ok(CharacterMove { moved, carried, ground, hits })
     }
 
+    /// A character that the caller may move, and its capsule.
     fn character(&self, body: BodyHandle) -> Result<(Character, ColliderHandle)> {
         self.refuse_if_driven(body)?;
-        // Its capsule has no owner. The colliders of a node that it is attached to do.
-        let colliders = self.body_colliders(body)?.iter().map(|handle| (handle, &self.objects.colliders[*handle]));
-        let solid = colliders.filter(|(_, collider)| !collider.desc.sensor);
-        let collider = solid.min_by_key(|(_, collider)| collider.owner != 0).map(|(handle, _)| handle);
-        let found = self.objects.characters.find(body).zip(collider);
-        require!(found.is_some(), "{body:?} is not a character");
-        Ok(found.map(|(character, collider)| (*character, *collider)).expect("checked above"))
+        let colliders = &self.objects.colliders;
+        let solids = self.body_colliders(body)?.iter().copied().filter(|&collider| !colliders[collider].desc.sensor);
+        // The capsule has no owner, unlike the colliders of a node that the character is attached to.
+        let capsule = solids.min_by_key(|&collider| colliders[collider].owner != 0);
+        match (self.objects.characters.find(body), capsule) {
+            (Some(&character), Some(capsule)) => Ok((character, capsule)),
+            _ => Err(Invalid(format!("{body:?} is not a character")).into()),
+        }
     }
 
-    /// Gives a body what it would get from an inelastic, level collision with the character.
-    fn shove(&mut self, hit: &Hit, velocity: Vec3, mass: f32) {
-        let Some(body) = hit.on.body.filter(|&body| self.objects.bodies[body].kind() == BodyKind::Dynamic) else {
+    /// Gives a body the impulse of a horizontal, inelastic collision with the character.
+    fn push_dynamic_body(&mut self, hit: &Hit, character_velocity: Vec3, character_mass: f32) {
+        let Some(body) = hit.on.body else { return };
+        let Some(direction) = (-hit.normal.with_y(0.0)).try_normalize() else { return };
+        let is_underfoot = hit.normal.y >= 0.7;
+        if self.objects.bodies[body].kind() != BodyKind::Dynamic || is_underfoot || character_mass == 0.0 {
             return;
-        };
-        let Some(push) = (-hit.normal.with_y(0.0)).try_normalize().filter(|_| hit.normal.y < 0.7 && mass > 0.0) else {
-            return;
-        };
-        let closing = (velocity - self.objects.motions[body].linear_velocity).dot(push);
-        let yielding = self.objects.response_of(body).inverse_mass.max_element() + 1.0 / mass;
-        if closing > 0.0 {
-            // An impulse too great for the body to take is left out.
-            let _ = self.apply_impulse(body, push * closing / yielding, None);
+        }
+        let closing_speed = (character_velocity - self.objects.motions[body].linear_velocity).dot(direction);
+        let inverse_mass_sum = self.objects.inverse_mass_of(body).mass.max_element() + 1.0 / character_mass;
+        if closing_speed > 0.0
+            && let Err(refusal) = self.apply_impulse(body, direction * closing_speed / inverse_mass_sum, None)
+        {
+            // An impulse that would take the body's velocity out of range is left out, and the move stands.
+            debug_assert_eq!(refusal.kind(), ErrorKind::BadArgument, "a body that was hit is alive");
         }
     }
 }

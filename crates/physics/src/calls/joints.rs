@@ -1,7 +1,10 @@
+//! The calls on joints.
+
 use ridge_data::{BodyHandle, JointDesc, JointHandle, digest, require};
 
-use crate::objects::{Joint, Objects, set_member};
-use crate::{JointLoad, PhysicsServer, Result};
+use crate::error::Result;
+use crate::rows::{Joint, JointLoad, insert_sorted};
+use crate::server::PhysicsServer;
 
 /// # Joints
 impl PhysicsServer {
@@ -13,13 +16,17 @@ impl PhysicsServer {
         second: Option<BodyHandle>,
         desc: JointDesc,
     ) -> Result<JointHandle> {
-        let (tick, objects, bodies) = (self.tick(), &mut self.objects, [first, second]);
-        bodies.iter().flatten().try_for_each(|&body| objects.bodies.get(body).map(|_| ()))?;
+        self.check_optional_body(first)?;
+        self.check_optional_body(second)?;
         require!(first != second, "a joint needs two different sides, and both are {first:?}");
+        let objects = &mut self.objects;
+        let bodies = [first, second];
         let joint = Joint { bodies, desc: desc.checked()?, parked_load: JointLoad::default() };
-        let handle = objects.joints.insert_digested(digest(&(tick, &joint)), joint)?;
-        bodies.iter().flatten().for_each(|&body| set_member(&mut objects.bodies[body].joints, handle, true));
-        objects.renew_joint(handle, true);
+        let handle = objects.joints.insert_digested(digest(&(objects.globals.tick, &joint)), joint)?;
+        for body in bodies.into_iter().flatten() {
+            insert_sorted(&mut objects.bodies[body].joints, handle);
+        }
+        objects.mark_joint(handle, true);
         Ok(handle)
     }
 
@@ -53,7 +60,7 @@ impl PhysicsServer {
         if desc != *old {
             let collision_changed = desc.collide != old.collide;
             self.objects.joints[joint].desc = desc;
-            self.objects.renew_joint(joint, collision_changed);
+            self.objects.mark_joint(joint, collision_changed);
         }
         Ok(())
     }
@@ -63,29 +70,5 @@ impl PhysicsServer {
         self.joint(joint)?;
         self.objects.free_joint(joint);
         Ok(())
-    }
-}
-
-impl Objects {
-    pub fn free_joint(&mut self, handle: JointHandle) {
-        self.renew_joint(handle, true);
-        let joint = self.joints.remove(handle).expect("the caller checked");
-        joint.bodies.iter().flatten().for_each(|&body| set_member(&mut self.bodies[body].joints, handle, false));
-    }
-
-    pub fn renew_joints_of(&mut self, body: BodyHandle) {
-        self.bodies[body].joints.clone().into_iter().for_each(|joint| self.renew_joint(joint, true));
-    }
-
-    /// Has the next step make a joint anew. Rapier goes on using a contact that it has found, so a change in which
-    /// bodies collide needs them made anew too.
-    fn renew_joint(&mut self, handle: JointHandle, with_bodies: bool) {
-        self.pending().joints.insert(handle);
-        for body in self.joints[handle].bodies.into_iter().flatten() {
-            if self.bodies[body].can_move() {
-                self.wake(body);
-                self.nudge(body).rebuilt |= with_bodies;
-            }
-        }
     }
 }

@@ -1,5 +1,5 @@
 //! The calls on a [`PhysicsServer`](crate::PhysicsServer). Each checks everything first, then changes the tables and
-//! the index, and leaves word for the next step. None touches the solver.
+//! the index, and notes what the next step has to do. None changes the solver.
 
 mod bodies;
 mod characters;
@@ -7,5 +7,5 @@ mod colliders;
 mod joints;
 mod shapes;
 
-pub use characters::{CharacterDesc, CharacterMove};
+pub use characters::CharacterMove;
 pub use shapes::IntoGeometry;

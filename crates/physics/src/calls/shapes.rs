@@ -1,7 +1,11 @@
-use ridge_data::{BodyKind, Bounds, ColliderHandle, Invalid, Number, ShapeHandle, Vec3, digest, require};
+//! The calls on shapes.
 
-use crate::objects::{Objects, Shape};
-use crate::{Geometry, PhysicsServer, Result, index, step};
+use ridge_data::{ColliderHandle, Invalid, Number, ShapeHandle, Vec3, digest, require};
+
+use crate::error::Result;
+use crate::geometry::Geometry;
+use crate::rows::CollisionShape;
+use crate::server::PhysicsServer;
 
 /// A [`ShapeDesc`](ridge_data::ShapeDesc), or a [`Geometry`] already built from one.
 pub trait IntoGeometry {
@@ -26,7 +30,7 @@ impl PhysicsServer {
     /// Makes a shape for any number of colliders to share.
     #[track_caller]
     pub fn create_shape(&mut self, shape: impl IntoGeometry) -> Result<ShapeHandle> {
-        let shape = Shape::new(shape.into_geometry()?, false);
+        let shape = CollisionShape::new(shape.into_geometry()?, false);
         Ok(self.objects.shapes.insert_digested(digest(&(self.tick(), &shape)), shape)?)
     }
 
@@ -44,18 +48,23 @@ impl PhysicsServer {
     /// only some heights of static ground have changed, only what is near those does.
     pub fn replace_shape(&mut self, shape: ShapeHandle, with: impl IntoGeometry) -> Result<()> {
         let objects = &mut self.objects;
-        let (old, geometry) = (objects.shapes.get(shape)?, with.into_geometry()?);
+        let old = objects.shapes.get(shape)?;
+        let geometry = with.into_geometry()?;
         let users: Vec<_> = old.users.iter().copied().collect();
-        let is_ground = users.iter().all(|&user| objects.kind_of(&objects.colliders[user]) == BodyKind::Static);
-        let fields = geometry.desc().height_field().zip(old.geometry.desc().height_field()).filter(|_| is_ground);
-        match fields.and_then(|(new, old)| Some(new.bounds_of(old, new.changes_since(old)?))) {
-            Some(None) => {}
-            Some(Some(changed)) => {
-                objects.shapes[shape].geometry = geometry;
-                users.into_iter().for_each(|user| objects.disturb(user, changed));
+        if let Some(new_field) = geometry.desc().height_field()
+            && let Some(old_field) = old.geometry.desc().height_field()
+            && users.iter().all(|&user| objects.is_static(user))
+            && let Some(changed_region) =
+                new_field.changes_since(old_field).map(|points| new_field.bounds_of(old_field, points))
+        {
+            let Some(changed_region) = changed_region else { return Ok(()) };
+            objects.shapes[shape].geometry = geometry;
+            for user in users {
+                objects.finish_local_change(user, changed_region);
             }
-            None => objects.rework(&users, |objects| objects.shapes[shape].geometry = geometry),
+            return Ok(());
         }
+        objects.change_colliders(&users, |objects| objects.shapes[shape].geometry = geometry);
         Ok(())
     }
 
@@ -68,12 +77,16 @@ impl PhysicsServer {
         radius: f32,
         mut rise: impl FnMut(Vec3) -> f32,
     ) -> Result<()> {
-        center.finite("a point").and(radius.not_negative("a radius"))?;
-        let (shape, pose) = (self.collider_shape(collider)?, self.collider_pose(collider)?);
+        center.finite("a point")?;
+        radius.not_negative("a radius")?;
+        let shape = self.collider_shape(collider)?;
+        let pose = self.collider_pose(collider)?;
         let field = self.shape(shape)?.desc().height_field();
         let field = field.ok_or_else(|| Invalid(format!("the shape of {collider:?} is not a height field")))?;
         let mut heights = field.heights().to_vec();
-        field.points_near(pose.inverse() * center, radius).for_each(|at| heights[at] += rise(pose * field.point(at)));
+        for index in field.points_near(pose.inverse() * center, radius) {
+            heights[index] += rise(pose * field.point(index));
+        }
         self.replace_shape(shape, field.with_heights(heights))
     }
 
@@ -87,26 +100,7 @@ impl PhysicsServer {
     /// Frees a shape as soon as no collider uses it. Until then, its handle works.
     pub fn release_shape(&mut self, shape: ShapeHandle) -> Result<()> {
         self.objects.shapes.get_mut(shape)?.released = true;
-        self.objects.free_if_unwanted(shape);
+        self.objects.free_shape_if_unused(shape);
         Ok(())
-    }
-}
-
-impl Objects {
-    pub fn free_if_unwanted(&mut self, handle: ShapeHandle) {
-        if self.shapes[handle].released && self.shapes[handle].users.is_empty() {
-            let _ = self.shapes.remove(handle);
-        }
-    }
-
-    /// After a static collider has changed, but only within a box of its own space.
-    fn disturb(&mut self, handle: ColliderHandle, changed: Bounds) {
-        self.refile(handle);
-        self.note_change(handle);
-        let region = changed.transformed(&self.pose_of(&self.colliders[handle]).matrix()).grown(step::PARTING_GAP);
-        for other in index::within(&self.index.trees.solids, region) {
-            let sleeper = self.colliders[other].body.filter(|&body| self.motions[body].asleep);
-            sleeper.filter(|_| self.may_touch(handle, other)).into_iter().for_each(|body| self.wake(body));
-        }
     }
 }

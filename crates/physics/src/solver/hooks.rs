@@ -5,17 +5,18 @@ use std::sync::{Mutex, PoisonError};
 
 use rapier3d::dynamics::SoftBodyTearEvent;
 use rapier3d::prelude::{self as rapier, ActiveHooks, CoefficientCombineRule, Group};
-use ridge_data::{BodyKind, ColliderHandle, Combine, JointHandle};
+use ridge_data::{BodyKind, ColliderDesc, ColliderHandle, Combine, JointHandle};
 
-use super::handle_in;
-use crate::adapter::Adapter;
-use crate::objects::{Collider, Objects};
-use crate::touches::Pair;
+use super::user_data;
+use crate::geometry::ShapeAdapter;
+use crate::objects::Objects;
+use crate::rows::Collider;
+use crate::touches::ColliderPair;
 
 /// A solid collider as Rapier takes it, but for its pose.
-pub(super) fn collider(handle: ColliderHandle, objects: &Objects) -> rapier::ColliderBuilder {
+pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rapier::ColliderBuilder {
     let collider = &objects.colliders[handle];
-    let (surface, filter) = (collider.desc.surface, collider.desc.filter);
+    let ColliderDesc { surface, filter, .. } = collider.desc;
     let mut hooks = ActiveHooks::empty();
 
     // Rapier does not know that a static body's colliders belong to it, so a joint to one cannot keep them apart.
@@ -24,12 +25,12 @@ pub(super) fn collider(handle: ColliderHandle, objects: &Objects) -> rapier::Col
         !joint.desc.collide
             && joint.bodies.iter().flatten().any(|&body| objects.bodies[body].kind() == BodyKind::Static)
     };
-    let moving = collider.body.map(|body| &objects.bodies[body]).filter(|body| body.can_move());
+    let moving = objects.movable_body(handle).map(|body| &objects.bodies[body]);
     let filtered = !collider.ignored.is_empty() || moving.is_some_and(|body| body.joints.iter().any(joined_to_static));
     hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filtered);
 
     // Rapier lets the later of average, minimum, multiply and maximum win, which is right only for the last two.
-    let mut rule = |stated: Option<Combine>| match stated {
+    let mut combine_rule = |stated: Option<Combine>| match stated {
         None => CoefficientCombineRule::Average,
         Some(Combine::Maximum) => CoefficientCombineRule::Max,
         Some(Combine::Multiply) => CoefficientCombineRule::Multiply,
@@ -38,60 +39,64 @@ pub(super) fn collider(handle: ColliderHandle, objects: &Objects) -> rapier::Col
             CoefficientCombineRule::Average
         }
     };
-    let (layers, mask) = (Group::from_bits_retain(filter.layers), Group::from_bits_retain(filter.mask));
-    rapier::ColliderBuilder::new(shape(collider, objects))
+    let layers = Group::from_bits_retain(filter.layers);
+    let mask = Group::from_bits_retain(filter.mask);
+    rapier::ColliderBuilder::new(native_shape(collider, objects))
         .density(0.0)
         .friction(surface.friction)
         .restitution(surface.restitution)
-        .friction_combine_rule(rule(surface.friction_combine))
-        .restitution_combine_rule(rule(surface.restitution_combine))
+        .friction_combine_rule(combine_rule(surface.friction_combine))
+        .restitution_combine_rule(combine_rule(surface.restitution_combine))
         .collision_groups(rapier::InteractionGroups::new(layers, mask, rapier::InteractionTestMode::And))
         .active_hooks(hooks)
         .active_events(rapier::ActiveEvents::COLLISION_EVENTS)
-        .user_data(handle.to_bits().into())
+        .user_data(user_data::from_handle(handle))
 }
 
-pub(super) fn shape(collider: &Collider, objects: &Objects) -> rapier::SharedShape {
+pub(super) fn native_shape(collider: &Collider, objects: &Objects) -> rapier::SharedShape {
     let native = objects.geometry(collider).native().clone();
     if native.as_trimesh().is_some() && objects.kind_of(collider) == BodyKind::Dynamic {
-        Adapter::mesh(native)
+        ShapeAdapter::mesh(native)
     } else {
         native
     }
 }
 
-fn pair(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]) -> Pair {
-    natives.map(|native| handle_in(colliders[native].user_data))
+fn pair_of(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]) -> ColliderPair {
+    natives.map(|native| user_data::to_handle(colliders[native].user_data))
 }
 
-pub(super) struct Rules<'a>(pub &'a Objects);
+/// Filters pairs, and combines friction and restitution, as Ridge defines them.
+pub(super) struct ContactRules<'a>(pub &'a Objects);
 
-impl rapier::PhysicsHooks for Rules<'_> {
+impl rapier::PhysicsHooks for ContactRules<'_> {
     fn filter_contact_pair(&self, context: &rapier::PairFilterContext) -> Option<rapier::SolverFlags> {
-        let [a, b] = pair(context.colliders, [context.collider1, context.collider2]);
+        let [a, b] = pair_of(context.colliders, [context.collider1, context.collider2]);
         self.0.may_touch(a, b).then(Default::default)
     }
 
     fn modify_solver_contacts(&self, context: &mut rapier::ContactModificationContext) {
-        let [a, b] = pair(context.colliders, [context.collider1, context.collider2])
+        let [a, b] = pair_of(context.colliders, [context.collider1, context.collider2])
             .map(|side| self.0.colliders[side].desc.surface);
         if let Some(manifold) = context.rigid_mut() {
-            (*manifold.friction, *manifold.restitution) = a.against(&b);
+            let (friction, restitution) = a.against(&b);
+            *manifold.friction = friction;
+            *manifold.restitution = restitution;
         }
     }
 }
 
-/// The pairs whose contact began or ended in a step, but for those that only left the solver.
+/// Collects the pairs whose contact began or ended in a step, but for those that only left the solver.
 #[derive(Default)]
-pub(super) struct Changes(Mutex<Vec<Pair>>);
+pub(super) struct ContactListener(Mutex<Vec<ColliderPair>>);
 
-impl Changes {
-    pub fn into_pairs(self) -> Vec<Pair> {
+impl ContactListener {
+    pub fn into_pairs(self) -> Vec<ColliderPair> {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl rapier::EventHandler for Changes {
+impl rapier::EventHandler for ContactListener {
     fn handle_collision_event(
         &self,
         _: &rapier::RigidBodySet,
@@ -101,7 +106,7 @@ impl rapier::EventHandler for Changes {
     ) {
         let natives = [event.collider1(), event.collider2()];
         if natives.iter().all(|&native| colliders.contains(native)) {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(pair(colliders, natives));
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(pair_of(colliders, natives));
         }
     }
 

@@ -1,30 +1,53 @@
-use super::{PARTING_GAP, Step};
-use crate::touches::Touch;
+//! Brings the recorded touches of solid colliders up to date with the solver.
 
-impl Step<'_> {
-    /// Settles whether each suspect pair of solid colliders touches.
-    pub(super) fn update_contacts(&mut self) {
-        self.suspects.iter_mut().for_each(|pair| pair.sort_unstable());
-        self.suspects.sort_unstable();
-        self.suspects.dedup();
-        for &pair in &self.suspects {
-            let (objects, before) = (&*self.objects, self.objects.touches.get(pair));
-            let [a, b] = pair.map(|collider| &objects.colliders[collider]);
-            let awake =
-                [a, b].iter().any(|collider| collider.body.is_some_and(|body| self.solver.seat(body).is_some()));
-            let now = match (self.solver.contact(pair), before) {
-                (Some(contact), _) => Some(Touch::Solid(contact)),
-                (None, None | Some(Touch::Senses | Touch::Sensed)) => continue,
-                // A call has changed a pair that is not in the solver.
-                (None, before) => before.filter(|_| {
-                    let solid = [a, b].iter().all(|collider| objects.is_active(collider) && !collider.desc.sensor);
-                    !awake
-                        && solid
-                        && objects.may_touch(pair[0], pair[1])
-                        && objects.are_within(pair[0], pair[1], PARTING_GAP)
-                }),
-            };
-            self.objects.update_touch(pair, now, &mut self.events);
+use ridge_data::ColliderHandle;
+
+use super::context::StepContext;
+use crate::pair_tests::PARTING_GAP;
+use crate::pending::CallLists;
+use crate::touches::{ColliderPair, Touch};
+
+impl StepContext<'_> {
+    /// Queues the colliders that calls have changed, and their touches, to be tested after the solver has run.
+    pub fn queue_changed_colliders(&mut self, calls: &CallLists) {
+        for &collider in &calls.colliders {
+            self.sensor_candidates.push(collider);
+            for (other, _) in self.objects.touches.of(collider) {
+                // A change wakes whatever it may affect, so a sleeping body that no call has marked touches as it did.
+                let is_undisturbed = self.objects.sleeping_body(other).is_some_and(|body| !calls.has_body(body));
+                if !is_undisturbed {
+                    self.changed_pairs.push([collider, other]);
+                }
+            }
         }
+    }
+
+    /// Settles whether each changed pair of solid colliders touches.
+    pub fn update_contacts(&mut self) {
+        for pair in &mut self.changed_pairs {
+            pair.sort_unstable();
+        }
+        self.changed_pairs.sort_unstable();
+        self.changed_pairs.dedup();
+        for &pair in &self.changed_pairs {
+            if let Some(contact) = self.solver.contact(pair) {
+                self.objects.update_touch(pair, Some(Touch::Solid(contact)), &mut self.events);
+            } else if self.objects.touches.get(pair).is_some_and(Touch::is_solid) && !self.touches_while_parked(pair) {
+                self.objects.update_touch(pair, None, &mut self.events);
+            }
+        }
+    }
+
+    /// Whether a pair that is outside the solver still touches after a call has changed it.
+    fn touches_while_parked(&self, [a, b]: ColliderPair) -> bool {
+        let is_parked_solid = |handle: ColliderHandle| {
+            let collider = &self.objects.colliders[handle];
+            let is_simulated = collider.body.is_some_and(|body| self.solver.has_body(body));
+            !is_simulated && self.objects.is_enabled(collider) && !collider.desc.sensor
+        };
+        is_parked_solid(a)
+            && is_parked_solid(b)
+            && self.objects.may_touch(a, b)
+            && self.objects.are_within(a, b, PARTING_GAP)
     }
 }

@@ -1,236 +1,289 @@
-//! What leaves the solver, and what comes in.
+//! What leaves the solver and what enters it. An object that is outside the solver is *parked*.
 
 use std::mem;
 
-use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, Motion, Pose, ShapeDesc};
+use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle, Pose, ShapeDesc};
 
-use super::{CONTACT_GAP, MARGIN, Step, is_covered};
-use crate::objects::Pending;
-use crate::solver::{Solver, Workspace};
+use super::context::{FastBody, StepContext};
+use crate::pair_tests::{self, CONTACT_GAP, PosedGeometry};
+use crate::pending::CallLists;
+use crate::solver::{QUERY_MARGIN, Solver, SolverScratch};
 use crate::touches::Touch;
-use crate::{index, pairs};
 
-/// Ticks between searches for static colliders that nothing is near any more.
-const SWEEP_PERIOD: u64 = 16;
+/// Ticks between searches for static colliders that no awake body is near any more.
+const PRUNE_PERIOD: u64 = 16;
 
 /// Below this speed, in m/s, Rapier counts a body as at rest.
 const RESTING_SPEED: f32 = 0.05;
 
-impl Step<'_> {
-    /// Takes out what fell asleep, what calls have changed or freed, and static colliders that were left behind.
-    pub(super) fn clear_out(&mut self, pending: &Pending, workspace: &mut Workspace) {
-        let (objects, solver) = (&*self.objects, &mut *self.solver);
-        let mut leaving = mem::take(&mut solver.dozed);
-        let stays = |body: BodyHandle| {
-            objects.motions.find(body).is_some_and(|motion| !motion.asleep) && !pending.bodies[&body].rebuilt
-        };
-        leaving.extend(pending.bodies.keys().filter(|&&body| !stays(body) && solver.seat(body).is_some()));
-
-        if solver.is_mostly_empty(leaving.len()) {
-            let awake = |body: &BodyHandle| objects.motions.find(*body).is_some_and(|motion| !motion.asleep);
-            self.arrivals
-                .extend(mem::take::<Solver>(solver).residents.iter().map(|resident| resident.handle).filter(awake));
-            // Its lists are filed under counters that the new solver starts again, and could pass for current.
-            *workspace = Workspace::default();
+/// # Leaving the solver
+impl StepContext<'_> {
+    /// Removes what fell asleep, what calls have changed or freed, and static colliders that were left behind.
+    pub fn remove_from_solver(&mut self, calls: &CallLists, scratch: &mut SolverScratch) {
+        let mut leaving = mem::take(&mut self.solver.fell_asleep);
+        leaving.extend(self.outdated_bodies(calls));
+        if self.solver.is_mostly_empty(leaving.len()) {
+            self.replace_solver(scratch);
             return;
         }
-        pending.joints.iter().for_each(|&joint| solver.unlink(joint));
-        pending.colliders.iter().for_each(|&collider| solver.evict_static(collider));
-        // A body may have come to rest, or a collider have been put, within the reach of one that stays.
-        let parked = leaving.iter().filter_map(|&body| objects.bodies.find(body)).flat_map(|body| &body.colliders);
-        let newly_filed = parked.chain(&pending.colliders).filter_map(|&collider| objects.colliders.find(collider));
-        leaving.iter().for_each(|&body| solver.evict(body));
-        if !solver.residents.is_empty() {
-            let near =
-                newly_filed.flat_map(|collider| solver.bodies_near(objects.bounds_of(collider).grown(2.0 * MARGIN)));
-            for seat in near.filter_map(|body| solver.seat(body)).collect::<Vec<_>>() {
-                solver.residents[seat].must_look = true;
-            }
-        }
-        if objects.loose.tick.is_multiple_of(SWEEP_PERIOD) || solver.residents.is_empty() {
-            let lonely = |collider: &ColliderHandle| {
-                objects
-                    .index
-                    .bounds(*collider)
-                    .is_none_or(|bounds| solver.bodies_near(bounds.grown(2.0 * MARGIN)).next().is_none())
-            };
-            solver
-                .statics
-                .iter()
-                .copied()
-                .filter(lonely)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|lone| solver.evict_static(lone));
-        }
-    }
 
-    /// Brings in every awake body, and then whatever each of them reaches, until nothing more is reached.
-    pub(super) fn bring_in(&mut self, pending: &Pending) {
-        let first_newcomer = self.solver.residents.len();
-        self.admit_arrivals();
-        for (&body, nudge) in &pending.bodies {
-            let Some(seat) = self.solver.seat(body) else { continue };
-            let motion = self.objects.motions[body];
-            self.solver.apply(seat, &motion, nudge);
-            let resident = &mut self.solver.residents[seat];
-            resident.must_look |= !is_covered(resident, &motion, self.tick_length);
-            self.unfile(body);
-        }
-        let mut seat = 0;
-        while let Some(resident) = self.solver.residents.get(seat) {
-            if resident.must_look {
-                let stirred = seat >= first_newcomer || pending.bodies.contains_key(&resident.handle);
-                self.look_around(seat, stirred);
-                self.admit_arrivals();
-            }
-            seat += 1;
-        }
-
-        let (objects, solver) = (&*self.objects, &mut *self.solver);
-        let newcomers =
-            solver.residents[first_newcomer..].iter().flat_map(|resident| &objects.bodies[resident.handle].joints);
-        for handle in newcomers.chain(&pending.joints).copied().collect::<Vec<_>>() {
-            let Some(joint) = objects.joints.find(handle).filter(|_| !solver.is_linked(handle)) else { continue };
-            let mut bodies = joint.bodies.iter().flatten();
-            let acts = bodies
-                .clone()
-                .any(|&body| objects.bodies[body].kind() == BodyKind::Dynamic && solver.seat(body).is_some());
-            if acts && bodies.all(|&body| objects.bodies[body].desc.enabled) {
-                solver.link(handle, objects);
-            }
-        }
-    }
-
-    fn admit_arrivals(&mut self) {
-        // First come, first seated: a stack that is made from the bottom up is solved in that order.
-        let mut next = 0;
-        while let Some(&handle) = self.arrivals.get(next) {
-            next += 1;
-            if self.solver.seat(handle).is_some()
-                || !self.objects.bodies.find(handle).is_some_and(|body| body.can_move())
-            {
-                continue;
-            }
-            if self.objects.motions[handle].asleep {
-                self.objects.motions[handle].asleep = false;
-            }
-            self.solver.admit(handle, self.objects);
-            self.unfile(handle);
-            let (objects, body) = (&*self.objects, &self.objects.bodies[handle]);
-            self.arrivals.extend(body.joints.iter().flat_map(|&joint| objects.joints[joint].bodies).flatten());
-            for &collider in &body.colliders {
-                for (other, _) in objects.touches.of(collider).filter(|(_, touch)| matches!(touch, Touch::Solid(_))) {
-                    self.suspects.push([collider, other]);
-                    self.arrivals.extend(objects.colliders[other].body);
-                }
-            }
-        }
-        self.arrivals.clear();
-    }
-
-    /// From now on Rapier's broad phase answers for the body's solid colliders.
-    fn unfile(&mut self, body: BodyHandle) {
-        for &collider in &self.objects.bodies[body].colliders {
-            if self.solver.holds(collider) {
-                self.objects.index.unfile(collider);
-            }
-        }
-    }
-
-    /// Admits the static colliders within a body's reach, wakes the sleepers that it touches, and notes sensors.
-    fn look_around(&mut self, seat: usize, stirred: bool) {
-        let (objects, resident) = (&*self.objects, self.solver.residents[seat]);
-        let (body, motion) = (&objects.bodies[resident.handle], &objects.motions[resident.handle]);
-        let Motion { linear_velocity, angular_velocity, .. } = *motion;
-        let (travel, swing) = (
-            linear_velocity * self.tick_length,
-            (angular_velocity.length() * self.tick_length).min(2.0) * resident.radius,
-        );
-        // A resting body wakes only what it has sunk into. Otherwise two that lie close would wake each other for ever.
-        let moving = stirred || travel.length() + swing > RESTING_SPEED * self.tick_length;
-        let gap = if moving { CONTACT_GAP } else { 0.0 };
-        let (mut sleepers_near, mut senses) = (false, false);
-
-        for &own in &body.colliders {
-            let collider = &objects.colliders[own];
-            senses |= collider.desc.enabled && collider.desc.sensor;
-            if !self.solver.holds(own) {
-                continue;
-            }
-            let bounds = objects.bounds_of(collider);
-            let reach = bounds.grown(MARGIN + swing).swept(travel);
-            senses = senses || !index::within(&objects.index.trees.sensors, reach).is_empty();
-            for other in index::within(&objects.index.trees.solids, reach)
-                .into_iter()
-                .filter(|&other| objects.may_touch(own, other))
-            {
-                let Some(sleeper) = objects.colliders[other].body.filter(|&body| objects.bodies[body].can_move())
-                else {
-                    self.solver.admit_static(other, objects);
-                    continue;
-                };
-                sleepers_near = true;
-                let meets = |region: Bounds| objects.index.bounds(other).is_some_and(|theirs| theirs.meets(region));
-                // Rapier sweeps a bullet against other bodies, so they have to be in before it gets there.
-                if (body.desc.bullet && moving && meets(bounds.grown(swing).swept(travel)))
-                    || (meets(bounds.grown(gap)) && objects.are_within(own, other, gap))
-                {
-                    self.arrivals.push(sleeper);
-                }
-            }
-        }
-        let resident = &mut self.solver.residents[seat];
-        (resident.anchor, resident.must_look, resident.senses) = (motion.pose, sleepers_near, senses);
-    }
-
-    /// A body that is struck can go beyond what it saw. Rapier would have stopped it at the first static collider on
-    /// the way, with its velocity kept for the next step to deal with; this does the same for the parked ones.
-    pub(super) fn stop_at_parked_walls(&mut self, body: BodyHandle, from: Pose) {
         let objects = &*self.objects;
-        let travel = objects.motions[body].pose.translation - from.translation;
-        let mut share = 1.0f32;
-        for &own in objects.bodies[body].colliders.iter().filter(|&&own| self.solver.holds(own)) {
-            let collider = &objects.colliders[own];
-            let start = (objects.geometry(collider), from * collider.desc.pose);
-            for other in index::within(&objects.index.trees.solids, start.0.bounds(start.1).swept(travel)) {
-                let wall = &objects.colliders[other];
-                let (held, placed) = (self.solver.holds(other), (objects.geometry(wall), objects.pose_of(wall)));
-                // Rapier cannot sweep a cylinder or a cone against a height field, so those are checked here as well.
-                let unseen = !held || matches!(placed.0.desc(), ShapeDesc::HeightField { .. });
-                if unseen
-                    && objects.kind_of(wall) == BodyKind::Static
-                    && objects.may_touch(own, other)
-                    && let Some(hit) = pairs::sweep(start, travel, share, 0.0, placed)
-                {
-                    let depth = (hit.time_of_impact - 1.0) * travel.dot(placed.1.rotation * hit.normal2);
-                    if !held || (hit.time_of_impact > 0.0 && depth > start.0.native().ccd_thickness()) {
-                        share = hit.time_of_impact;
-                    }
-                }
+        let freed_joints = self.solver.joint_handles().filter(|&joint| !objects.joints.contains(joint));
+        for joint in with_freed(calls, calls.joints.clone(), freed_joints) {
+            self.solver.remove_joint(joint);
+        }
+        let freed_statics = self.solver.static_handles().filter(|&collider| !objects.colliders.contains(collider));
+        for collider in with_freed(calls, calls.colliders.clone(), freed_statics) {
+            self.solver.remove_static(collider);
+        }
+        for &body in &leaving {
+            self.solver.remove_body(body);
+        }
+
+        // A body may have come to rest, or a collider have been put, within the reach of a body that stays.
+        if !self.solver.active_bodies.is_empty() {
+            let parked = leaving.iter().filter_map(|&body| objects.bodies.find(body)).flat_map(|body| &body.colliders);
+            for &collider in parked.chain(&calls.colliders) {
+                self.solver.invalidate_queries_in(objects.bounds_of(collider).grown(2.0 * QUERY_MARGIN));
             }
         }
-        if share < 1.0 {
-            self.objects.place(body, Pose::new(from.translation + travel * share, from.rotation));
+        if objects.globals.tick.is_multiple_of(PRUNE_PERIOD) || self.solver.active_bodies.is_empty() {
+            self.prune_statics();
         }
     }
 
-    /// Files the bodies that fell asleep, and keeps what only the solver knew of them.
-    pub(super) fn park_dozed(&mut self) {
-        for &body in &self.solver.dozed {
+    /// The solver's bodies that calls have freed, put to sleep, or changed so that they have to be created again.
+    fn outdated_bodies(&self, calls: &CallLists) -> Vec<BodyHandle> {
+        let mut changed = Vec::new();
+        for &(body, ref pending) in &calls.bodies {
+            if (pending.rebuilt || self.objects.motions[body].asleep) && self.solver.has_body(body) {
+                changed.push(body);
+            }
+        }
+        let held = self.solver.active_bodies.iter().map(|body| body.handle);
+        with_freed(calls, changed, held.filter(|&body| !self.objects.bodies.contains(body)))
+    }
+
+    /// Starts again with an empty solver, and queues the awake bodies of the old one.
+    fn replace_solver(&mut self, scratch: &mut SolverScratch) {
+        for body in mem::take::<Solver>(self.solver).active_bodies {
+            if self.objects.motions.find(body.handle).is_some_and(|motion| !motion.asleep) {
+                self.bodies_to_add.push(body.handle);
+            }
+        }
+        // The scratch lists are keyed by counters that the new solver starts again, so they could pass for current.
+        *scratch = SolverScratch::default();
+    }
+
+    fn prune_statics(&mut self) {
+        let is_needed = |collider: ColliderHandle| {
+            let bounds = self.objects.index.bounds(collider);
+            bounds.is_some_and(|bounds| self.solver.bodies_near(bounds.grown(2.0 * QUERY_MARGIN)).next().is_some())
+        };
+        let unneeded: Vec<_> = self.solver.static_handles().filter(|&collider| !is_needed(collider)).collect();
+        for collider in unneeded {
+            self.solver.remove_static(collider);
+        }
+    }
+
+    /// Indexes the bodies that fell asleep, and copies their contacts and joint loads out of the solver.
+    pub fn park_sleeping_bodies(&mut self) {
+        for &body in &self.solver.fell_asleep {
             for collider in self.objects.colliders_of(body) {
-                self.objects.refile(collider);
+                self.objects.update_index(collider);
                 for (other, _) in self.objects.touches.of(collider).collect::<Vec<_>>() {
-                    let second_visit =
-                        other < collider && self.objects.kind_of(&self.objects.colliders[other]) != BodyKind::Static;
-                    if let Some(contact) = (!second_visit).then(|| self.solver.contact([collider, other])).flatten() {
+                    // A pair of moving bodies is met from both sides, and is copied from the lower slot's.
+                    if other < collider && !self.objects.is_static(other) {
+                        continue;
+                    }
+                    if let Some(contact) = self.solver.contact([collider, other]) {
                         self.objects.touches.set([collider, other], Some(Touch::Solid(contact)));
                     }
                 }
             }
-            for joint in self.objects.bodies[body].joints.clone() {
+            for joint in self.objects.joints_of(body) {
                 self.objects.joints[joint].parked_load = self.solver.joint_load(joint).unwrap_or_default();
             }
+        }
+    }
+}
+
+/// Merges the freed objects that the solver holds into a sorted list, if calls have freed anything. The order in which
+/// objects leave decides the last bits of later steps.
+fn with_freed<T: Ord>(calls: &CallLists, mut changed: Vec<T>, freed: impl Iterator<Item = T>) -> Vec<T> {
+    if calls.freed_objects {
+        changed.extend(freed);
+        changed.sort();
+    }
+    changed
+}
+
+/// # Entering the solver
+impl StepContext<'_> {
+    /// Adds every awake body, and then whatever each of them reaches, until nothing more is reached.
+    pub fn add_to_solver(&mut self, calls: &CallLists) {
+        let first_new = self.solver.active_bodies.len();
+        self.add_queued_bodies();
+        for &(body, ref pending) in &calls.bodies {
+            let Some(index) = self.solver.body_index(body) else { continue };
+            let motion = self.objects.motions[body];
+            self.solver.apply_calls(index, &motion, pending);
+            let active = &mut self.solver.active_bodies[index];
+            active.needs_query |= !active.query_covers(&motion, self.tick_length);
+            self.remove_from_index(body);
+        }
+
+        // The list grows as bodies wake their neighbours.
+        let mut index = 0;
+        while let Some(active) = self.solver.active_bodies.get(index) {
+            if active.needs_query {
+                let is_changed = index >= first_new || calls.has_body(active.handle);
+                self.query_surroundings(index, is_changed);
+                self.add_queued_bodies();
+            }
+            index += 1;
+        }
+
+        for index in first_new..self.solver.active_bodies.len() {
+            for joint in self.objects.joints_of(self.solver.active_bodies[index].handle) {
+                self.add_joint_if_it_acts(joint);
+            }
+        }
+        for &joint in &calls.joints {
+            self.add_joint_if_it_acts(joint);
+        }
+    }
+
+    /// A joint acts if its bodies are enabled, and one of them is dynamic and awake.
+    fn add_joint_if_it_acts(&mut self, joint: JointHandle) {
+        if self.solver.has_joint(joint) {
+            return;
+        }
+        let objects = &*self.objects;
+        let bodies = || objects.joints[joint].bodies.into_iter().flatten();
+        if bodies().any(|body| objects.bodies[body].kind() == BodyKind::Dynamic && self.solver.has_body(body))
+            && bodies().all(|body| objects.bodies[body].desc.enabled)
+        {
+            self.solver.add_joint(joint, objects);
+        }
+    }
+
+    /// Wakes and adds the queued bodies, with all that they touch or are joined to.
+    fn add_queued_bodies(&mut self) {
+        // The queue is first in, first out, so a stack that was created from the bottom up is solved in that order.
+        let mut next = 0;
+        while let Some(&handle) = self.bodies_to_add.get(next) {
+            next += 1;
+            if self.solver.has_body(handle) || !self.objects.bodies.find(handle).is_some_and(|body| body.can_move()) {
+                continue;
+            }
+            self.objects.clear_asleep(handle);
+            self.solver.add_body(handle, self.objects);
+            self.remove_from_index(handle);
+            let objects = &*self.objects;
+            let body = &objects.bodies[handle];
+            for &joint in &body.joints {
+                self.bodies_to_add.extend(objects.joints[joint].bodies.into_iter().flatten());
+            }
+            for &collider in &body.colliders {
+                for other in objects.touches.in_contact_with(collider) {
+                    self.changed_pairs.push([collider, other]);
+                    if let Some(neighbour) = objects.colliders[other].body {
+                        self.bodies_to_add.push(neighbour);
+                    }
+                }
+            }
+        }
+        self.bodies_to_add.clear();
+    }
+
+    /// From now on Rapier's broad phase answers for the body's solid colliders.
+    fn remove_from_index(&mut self, body: BodyHandle) {
+        for &collider in &self.objects.bodies[body].colliders {
+            if self.solver.has_collider(collider) {
+                self.objects.index.remove(collider);
+            }
+        }
+    }
+
+    /// Queries the index around an active body. Static colliders within reach are added to the solver, sleeping bodies
+    /// that it touches are queued, and sensors are noted.
+    fn query_surroundings(&mut self, index: usize, is_changed: bool) {
+        let objects = &*self.objects;
+        let active = self.solver.active_bodies[index];
+        let body = &objects.bodies[active.handle];
+        let motion = &objects.motions[active.handle];
+        let travel = motion.linear_velocity * self.tick_length;
+        let swing = (motion.angular_velocity.length() * self.tick_length).min(2.0) * active.radius;
+        // A resting body wakes only what it has sunk into. Otherwise two that lie close would wake each other for ever.
+        let is_moving = is_changed || travel.length() + swing > RESTING_SPEED * self.tick_length;
+        let gap = if is_moving { CONTACT_GAP } else { 0.0 };
+        let mut near_sleeper = false;
+        let mut near_sensor = false;
+
+        for &own in &body.colliders {
+            let desc = &objects.colliders[own].desc;
+            near_sensor |= desc.enabled && desc.sensor;
+            if !self.solver.has_collider(own) {
+                continue;
+            }
+            let bounds = objects.bounds_of(own);
+            let reach = bounds.grown(QUERY_MARGIN + swing).swept(travel);
+            near_sensor = near_sensor || !objects.index.sensors_in(reach).is_empty();
+            for other in objects.index.solids_in(reach) {
+                if !objects.may_touch(own, other) {
+                    continue;
+                }
+                let Some(sleeper) = objects.movable_body(other) else {
+                    self.solver.add_static(other, objects);
+                    continue;
+                };
+                near_sleeper = true;
+                let meets = |region: Bounds| objects.index.bounds(other).is_some_and(|theirs| theirs.meets(region));
+                // Rapier sweeps a bullet against other bodies, so they have to be in the solver before it gets there.
+                let is_in_bullets_path = body.desc.bullet && is_moving && meets(bounds.grown(swing).swept(travel));
+                if is_in_bullets_path || (meets(bounds.grown(gap)) && objects.are_within(own, other, gap)) {
+                    self.bodies_to_add.push(sleeper);
+                }
+            }
+        }
+        let active = &mut self.solver.active_bodies[index];
+        active.query_pose = motion.pose;
+        active.needs_query = near_sleeper;
+        active.near_sensor = near_sensor;
+    }
+}
+
+/// # Continuous collision
+impl StepContext<'_> {
+    /// A body that is struck can leave the region that it queried. Rapier would have stopped it at the first static
+    /// collider on the way, with its velocity kept for the next step to deal with; this does the same for parked ones.
+    pub fn stop_at_parked_colliders(&mut self, FastBody { handle, start_pose }: FastBody) {
+        let objects = &*self.objects;
+        let travel = objects.motions[handle].pose.translation - start_pose.translation;
+        let mut fraction = 1.0f32;
+        for &own in objects.bodies[handle].colliders.iter().filter(|&&own| self.solver.has_collider(own)) {
+            let collider = &objects.colliders[own];
+            let start = PosedGeometry { geometry: objects.geometry(collider), pose: start_pose * collider.desc.pose };
+            for other in objects.index.solids_in(start.bounds().swept(travel)) {
+                let obstacle = objects.posed_geometry(other);
+                let is_parked = !self.solver.has_collider(other);
+                // Rapier cannot sweep a cylinder or a cone against a height field, so those are checked here as well.
+                let may_be_missed = is_parked || matches!(obstacle.geometry.desc(), ShapeDesc::HeightField { .. });
+                if may_be_missed
+                    && objects.is_static(other)
+                    && objects.may_touch(own, other)
+                    && let Some(hit) = pair_tests::sweep(start, travel, fraction, 0.0, obstacle)
+                {
+                    let depth = (hit.time_of_impact - 1.0) * travel.dot(obstacle.pose.rotation * hit.normal2);
+                    if is_parked || (hit.time_of_impact > 0.0 && depth > start.native_shape().ccd_thickness()) {
+                        fraction = hit.time_of_impact;
+                    }
+                }
+            }
+        }
+        if fraction < 1.0 {
+            self.objects.move_body(handle, Pose::new(start_pose.translation + travel * fraction, start_pose.rotation));
         }
     }
 }

@@ -1,13 +1,18 @@
 //! The tests of `ridge-physics`, as one binary.
 
+mod allocations;
 mod bodies;
 mod characters;
+mod driven;
+mod errors;
 mod events;
 mod hulls;
 mod joints;
 mod parking;
+mod pending;
 mod plain_rapier;
 mod queries;
 mod random_calls;
 mod rollback;
+mod saves;
 mod scene;

@@ -1,7 +1,7 @@
 //! Seeded calls of every sort. The calls of a tick follow from the seed, the tick and the state, so a replay makes
 //! the same ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use ridge_data::{Axes, BodyDesc, Bounds, ColliderDesc, ColliderHandle, Combine, JointDesc, Limit, Motion, Motor};
@@ -85,17 +85,6 @@ fn start() -> PhysicsServer {
     let mut physics = PhysicsServer::new();
     physics.floor();
     physics
-}
-
-fn reload(physics: &PhysicsServer, with_solver: bool) -> PhysicsServer {
-    let geometry: BTreeMap<_, _> = physics.shapes().map(|(_, geometry)| (geometry.hash(), geometry.clone())).collect();
-    let (bytes, solver) = (postcard::to_stdvec(&physics.save()).unwrap(), physics.save_solver());
-    let find = |hash| geometry.get(&hash).cloned();
-    let loaded =
-        PhysicsServer::load(postcard::from_bytes(&bytes).unwrap(), find, with_solver.then_some(&solver[..])).unwrap();
-    assert!(postcard::to_stdvec(&loaded.save()).unwrap() == bytes && loaded.checksum() == physics.checksum());
-    assert!(!with_solver || loaded.save_solver() == solver, "save, load, save gives other bytes");
-    loaded
 }
 
 #[test]

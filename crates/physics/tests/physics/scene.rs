@@ -1,8 +1,9 @@
 //! Short ways to set a scene.
 
+use ridge_data::stored::{SectionWriter, Sections};
 use ridge_data::{BodyDesc, BodyHandle, ColliderDesc, ColliderHandle, Motion, ShapeDesc, Vec3};
 pub use ridge_physics::Host;
-use ridge_physics::{Event, Geometry, PhysicsServer, PhysicsSnapshot};
+use ridge_physics::{Event, Geometry, PhysicsServer, PhysicsSnapshot, SavedPhysics};
 
 const fn send_and_sync<T: Send + Sync>() {}
 const _: () = send_and_sync::<(PhysicsServer, PhysicsSnapshot, Geometry)>();
@@ -89,6 +90,25 @@ impl Scene for PhysicsServer {
         }
         events
     }
+}
+
+/// The sections of a save.
+pub fn save_bytes(physics: &PhysicsServer) -> Vec<u8> {
+    let mut file = SectionWriter::default();
+    physics.save().write(&mut file);
+    file.0
+}
+
+/// Saves and loads, and checks that nothing was lost.
+pub fn reload(physics: &PhysicsServer, with_solver: bool) -> PhysicsServer {
+    let bytes = save_bytes(physics);
+    let solver = physics.save_solver();
+    let saved = SavedPhysics::read(&mut Sections::new(&bytes).unwrap()).unwrap();
+    let find = |hash| physics.shapes().map(|(_, geometry)| geometry).find(|geometry| geometry.hash() == hash).cloned();
+    let loaded = PhysicsServer::load(saved, find, with_solver.then_some(&solver[..])).unwrap();
+    assert!(save_bytes(&loaded) == bytes && loaded.checksum() == physics.checksum());
+    assert!(!with_solver || loaded.save_solver() == solver, "save, load, save gives other bytes");
+    loaded
 }
 
 pub fn moving(position: Vec3, linear_velocity: Vec3) -> Motion {

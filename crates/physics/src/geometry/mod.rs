@@ -1,27 +1,39 @@
+//! A shape's description, built into the structures that collision detection needs.
+
+mod adapter;
+mod hull;
+mod indexed_triangles;
+mod polyhedron;
+mod quickhull;
+mod structure;
+
 use std::fmt;
 use std::sync::Arc;
 
 use rapier3d::parry::mass_properties::MassProperties;
 use rapier3d::parry::shape::{HeightFieldFlags, Shape, SharedShape, TriMeshFlags, TypedShape};
 use rapier3d::parry::utils::Array2;
+use ridge_data::stored::Record;
+use ridge_data::stored::descriptions::ShapeDescRecord;
 use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
-use crate::adapter::Adapter;
-use crate::{hull, inertia, native, structure};
+pub(crate) use self::adapter::ShapeAdapter;
+pub(crate) use self::indexed_triangles::edges;
+use crate::{inertia, native};
 
 /// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
 ///
 /// Building one is the slow part of making a large shape, and can be done on any thread.
 #[derive(Clone)]
-pub struct Geometry(Arc<Built>);
+pub struct Geometry(Arc<GeometryData>);
 
-struct Built {
+struct GeometryData {
     desc: ShapeDesc,
     hash: ContentHash,
     native: SharedShape,
     bounds: Bounds,
-    /// At a density of 1.
+    /// The mass properties at a density of 1.
     mass: MassProperties,
 }
 
@@ -47,14 +59,17 @@ impl Geometry {
             return Self::new(desc);
         }
         desc.check()?;
-        let native = structure::load(&desc, structure).ok_or(Invalid("its collision structure is damaged".into()))?;
+        let native =
+            structure::load(&desc, structure).ok_or_else(|| Invalid::bad_file("its collision structure is damaged"))?;
         Ok(Self::from_native(desc, native))
     }
 
     fn from_native(desc: ShapeDesc, native: SharedShape) -> Self {
-        let (hash, bounds) = (ContentHash::of(&desc), native::from_aabb(native.compute_local_aabb()));
-        let mass = weigh(&desc, &native, bounds);
-        Self(Arc::new(Built { desc, hash, native, bounds, mass }))
+        // Saves name geometry by this hash, so it is taken of the frozen record.
+        let hash = ContentHash::of(&<ShapeDescRecord as Record<ShapeDesc>>::freeze(&desc));
+        let bounds = native::from_aabb(native.compute_local_aabb());
+        let mass = unit_mass_properties(&desc, &native, bounds);
+        Self(Arc::new(GeometryData { desc, hash, native, bounds, mass }))
     }
 
     /// What it was built from.
@@ -158,9 +173,15 @@ fn plane() -> SharedShape {
     const RINGS: u32 = 7;
     let corners = [(-1.0, -1.0), (-1.0, 1.0), (1.0, 1.0), (1.0, -1.0)].map(|(x, z)| Vec3::new(x, 0.0, z));
     let vertices = (0..RINGS).flat_map(|ring| corners.map(|corner| corner * (16 << (2 * ring)) as f32)).collect();
-    let sides = (0..4 * (RINGS - 1)).map(|at| (at, at / 4 * 4 + (at + 1) % 4));
-    let rings = sides.flat_map(|(at, next)| [[at, at + 4, next + 4], [at, next + 4, next]]);
-    let triangles = [[0, 1, 2], [0, 2, 3]].into_iter().chain(rings).collect();
+    let mut triangles = vec![[0, 1, 2], [0, 2, 3]];
+    for ring in 0..RINGS - 1 {
+        for side in 0..4 {
+            // Two triangles join this side to the same side of the next ring, whose vertices are four further on.
+            let start = 4 * ring + side;
+            let end = 4 * ring + (side + 1) % 4;
+            triangles.extend([[start, start + 4, end + 4], [start, end + 4, end]]);
+        }
+    }
     SharedShape::trimesh_with_flags(vertices, triangles, TriMeshFlags::FIX_INTERNAL_EDGES).expect("there are triangles")
 }
 
@@ -172,31 +193,31 @@ fn add_triangles(shape: &dyn Shape, pose: Pose, corners: &mut Vec<Vec3>) {
         TypedShape::Capsule(capsule) => capsule.to_trimesh(SEGMENTS, SEGMENTS / 2),
         TypedShape::Cylinder(cylinder) => cylinder.to_trimesh(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_trimesh(SEGMENTS),
-        _ if let Some(hull) = Adapter::polyhedron(shape) => (hull.vertices.clone(), hull.triangles.clone()),
+        _ if let Some(hull) = ShapeAdapter::polyhedron(shape) => (hull.vertices.clone(), hull.triangles.clone()),
         TypedShape::TriMesh(mesh) => (mesh.vertices().into(), mesh.indices().into()),
         TypedShape::Compound(compound) => {
-            return compound
-                .shapes()
-                .iter()
-                .for_each(|(at, part)| add_triangles(&**part, pose * native::from_pose(at), corners));
+            for (part_pose, part) in compound.shapes() {
+                add_triangles(&**part, pose * native::from_pose(part_pose), corners);
+            }
+            return;
         }
         _ => return,
     };
     corners.extend(triangles.as_flattened().iter().map(|&corner| pose * points[corner as usize]));
 }
 
-fn weigh(desc: &ShapeDesc, native: &SharedShape, bounds: Bounds) -> MassProperties {
+fn unit_mass_properties(desc: &ShapeDesc, native: &SharedShape, bounds: Bounds) -> MassProperties {
     let exact = if *desc == ShapeDesc::Plane { MassProperties::default() } else { inertia::of_shape(&**native) };
     if !matches!(desc, ShapeDesc::Mesh { .. }) {
         return exact;
     }
-    // The integrals mean nothing for a mesh that is not closed. That weighs as its box does.
+    // The integrals mean nothing for a mesh that is not closed. Such a mesh gets the mass of its bounding box.
     let half_size = bounds.size().max(Vec3::splat(bounds.size().max_element() / 100.0)) / 2.0;
-    let boxed = MassProperties::from_cuboid(1.0, half_size).transform_by(&native::pose(bounds.center().into()));
-    let plausible = (boxed.mass() / 1000.0..=boxed.mass() * 1.01).contains(&exact.mass())
+    let of_box = MassProperties::from_cuboid(1.0, half_size).transform_by(&native::pose(bounds.center().into()));
+    let is_plausible = (of_box.mass() / 1000.0..=of_box.mass() * 1.01).contains(&exact.mass())
         && bounds.distance_to(exact.local_com) == 0.0
         && exact.principal_inertia().min_element() > 0.0;
-    if plausible { exact } else { boxed }
+    if is_plausible { exact } else { of_box }
 }
 
 impl PartialEq for Geometry {
@@ -211,7 +232,7 @@ impl fmt::Debug for Geometry {
     }
 }
 
-/// As its hash.
+/// Geometry is serialised as its hash.
 impl Serialize for Geometry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.hash().serialize(serializer)

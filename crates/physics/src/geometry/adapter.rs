@@ -13,49 +13,53 @@ use rapier3d::parry::shape::{CompositeShape, Shape, ShapeType, SharedShape, Supp
 use rapier3d::parry::shape::{ConvexPolyhedron, FeatureId, PolygonalFeatureMap};
 use ridge_data::Vec3;
 
-use crate::polyhedron::Polyhedron;
+use super::polyhedron::Polyhedron;
 
 #[derive(Clone)]
-pub(crate) struct Adapter(SharedShape, Option<Arc<Polyhedron>>);
+pub(crate) struct ShapeAdapter {
+    inner: SharedShape,
+    /// The faces, if the shape is a hull.
+    hull: Option<Arc<Polyhedron>>,
+}
 
-impl Adapter {
+impl ShapeAdapter {
     pub fn mesh(mesh: SharedShape) -> SharedShape {
-        SharedShape::new(Self(mesh, None))
+        SharedShape::new(Self { inner: mesh, hull: None })
     }
 
     pub fn hull(hull: Polyhedron) -> Option<SharedShape> {
-        // Parry needs only the corners, for bounds, rays and sweeps.
-        let corners = ConvexPolyhedron::from_convex_mesh(hull.vertices.clone(), &[])?;
-        Some(SharedShape::new(Self(SharedShape::new(corners), Some(hull.into()))))
+        // Parry needs only the vertices, for bounds, rays and sweeps.
+        let vertices = ConvexPolyhedron::from_convex_mesh(hull.vertices.clone(), &[])?;
+        Some(SharedShape::new(Self { inner: SharedShape::new(vertices), hull: Some(hull.into()) }))
     }
 
-    /// `None` for any shape but a hull.
+    /// The faces of a shape, if it is a hull.
     pub fn polyhedron(shape: &dyn Shape) -> Option<&Polyhedron> {
-        shape.as_shape::<Self>()?.1.as_deref()
+        shape.as_shape::<Self>()?.hull.as_deref()
     }
 }
 
 /// Implements methods by calling those of the inner shape.
 macro_rules! forward {
     ($trait:ident: $(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)+) => {
-        $(fn $name(&self, $($argument: $type),*) -> $result { $trait::$name(&*self.0, $($argument),*) })+
+        $(fn $name(&self, $($argument: $type),*) -> $result { $trait::$name(&*self.inner, $($argument),*) })+
     };
 }
 
-impl RayCast for Adapter {
+impl RayCast for ShapeAdapter {
     forward! {
         RayCast: fn cast_local_ray_and_get_normal(ray: &Ray, reach: f32, solid: bool) -> Option<RayIntersection>;
     }
 }
 
-impl PointQuery for Adapter {
+impl PointQuery for ShapeAdapter {
     forward! { PointQuery:
         fn project_local_point(point: Vec3, solid: bool) -> PointProjection;
         fn project_local_point_and_get_feature(point: Vec3) -> (PointProjection, FeatureId);
     }
 }
 
-impl Shape for Adapter {
+impl Shape for ShapeAdapter {
     forward! { Shape:
         fn compute_local_aabb() -> Aabb;
         fn compute_aabb(pose: &Pose) -> Aabb;
@@ -74,14 +78,14 @@ impl Shape for Adapter {
     }
 
     fn mass_properties(&self, density: f32) -> MassProperties {
-        let Some(hull) = &self.1 else { return self.0.mass_properties(density) };
+        let Some(hull) = &self.hull else { return self.inner.mass_properties(density) };
         let mut mass = hull.mass;
         mass.set_mass(mass.mass() * density, true);
         mass
     }
 
     fn feature_normal_at_point(&self, part: u32, feature: FeatureId, point: Vec3) -> Option<Vec3> {
-        self.0.as_trimesh()?.feature_normal_at_point(part, feature, point)
+        self.inner.as_trimesh()?.feature_normal_at_point(part, feature, point)
     }
 
     fn shape_type(&self) -> ShapeType {
@@ -89,6 +93,6 @@ impl Shape for Adapter {
     }
 
     fn as_polygonal_feature_map(&self) -> Option<(&dyn PolygonalFeatureMap, f32)> {
-        self.1.as_deref().map(|hull| (hull as _, 0.0))
+        self.hull.as_deref().map(|hull| (hull as _, 0.0))
     }
 }

@@ -1,0 +1,259 @@
+//! Saving and loading. A save is frozen records that name geometry by hash and know nothing of Rapier.
+
+mod checks;
+mod records;
+
+use std::collections::BTreeMap;
+
+use ridge_data::stored::descriptions::{BodyDescRecord, BodyKindRecord, MotionRecord};
+use ridge_data::stored::{Comparer, FormatError, Record, SectionWriter, Sections};
+use ridge_data::{BodyHandle, ContentHash, Invalid, kind};
+use ridge_handle::Table;
+use serde::{Deserialize, Serialize};
+
+use self::records::*;
+use crate::error::Result;
+use crate::geometry::Geometry;
+use crate::objects::{Objects, PhysicsGlobals};
+use crate::pending::PendingCalls;
+use crate::rows::CollisionShape;
+use crate::server::PhysicsServer;
+use crate::solver::Solver;
+use crate::touches::ColliderPair;
+
+/// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version,
+/// and with how Ridge builds what it gives Rapier.
+pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 3";
+
+const MAIN_SECTION: &str = "physics";
+const DRIVEN_SECTION: &str = "physics.driven";
+
+/// All of a simulation but its geometry and the solver's caches.
+///
+/// [`SavedPhysics::write`] stores the whole of it. Serde gives only the `"physics"` section, which does not say which
+/// bodies are [driven](crate::Host::drive_body).
+#[derive(Serialize, Deserialize)]
+pub struct SavedPhysics {
+    globals: PhysicsGlobalsRecord,
+    shapes: Table<CollisionShapeRecord, kind::Shape>,
+    bodies: Table<BodyRecord, kind::Body>,
+    motions: Table<MotionRecord, kind::Body>,
+    characters: Table<CharacterRecord, kind::Body>,
+    colliders: Table<ColliderRecord, kind::Collider>,
+    joints: Table<JointRecord, kind::Joint>,
+    touches: Vec<(ColliderPair, TouchRecord)>,
+    #[serde(skip)]
+    driven: BTreeMap<BodyHandle, BodyKindRecord>,
+}
+
+/// A body's records from both sections, as a comparer is shown them.
+#[derive(Serialize)]
+struct ComparedBody {
+    desc: BodyDescRecord,
+    owner: u64,
+    driven_as: Option<BodyKindRecord>,
+}
+
+impl SavedPhysics {
+    /// The tick at which it was saved.
+    pub fn tick(&self) -> u64 {
+        self.globals.tick
+    }
+
+    /// Adds its sections to a file.
+    pub fn write(&self, file: &mut SectionWriter) {
+        file.record(MAIN_SECTION, self);
+        file.record(DRIVEN_SECTION, &self.driven);
+    }
+
+    /// Takes its sections from a file.
+    pub fn read(file: &mut Sections) -> Result<Self, FormatError> {
+        let mut saved: Self = file.record(MAIN_SECTION)?;
+        saved.driven = file.optional(DRIVEN_SECTION)?.unwrap_or_default();
+        if let Some(body) = saved.driven.keys().find(|&&body| !saved.bodies.contains(body)) {
+            return Err(FormatError::Damaged(format!("{body:?} is driven, but does not exist")));
+        }
+        Ok(saved)
+    }
+
+    /// The length of the `"physics"` section that these bytes begin with, for files from before sections had tags.
+    pub fn untagged_length(bytes: &[u8]) -> Option<usize> {
+        let (_, rest) = postcard::take_from_bytes::<Self>(bytes).ok()?;
+        Some(bytes.len() - rest.len())
+    }
+
+    /// Shows a comparer each part of two saves.
+    pub fn compare(saves: [&Self; 2], comparer: &mut impl Comparer) {
+        comparer.values("physics", saves.map(|save| &save.globals));
+        comparer.tables("", saves.map(|save| &save.shapes));
+        comparer.tables("", saves.map(Self::compared_bodies).each_ref());
+        comparer.tables("motion", saves.map(|save| &save.motions));
+        comparer.tables("character", saves.map(|save| &save.characters));
+        comparer.tables("", saves.map(|save| &save.colliders));
+        comparer.tables("", saves.map(|save| &save.joints));
+        comparer.values("touches", saves.map(|save| &save.touches));
+    }
+
+    fn compared_bodies(&self) -> Table<ComparedBody, kind::Body> {
+        let mut bodies =
+            self.bodies.map(|body| ComparedBody { desc: body.desc.clone(), owner: body.owner, driven_as: None });
+        for (&body, kind) in &self.driven {
+            bodies[body].driven_as = Some(kind.clone());
+        }
+        bodies
+    }
+
+    fn freeze(objects: &Objects) -> Self {
+        let pending = objects.globals.pending.to_lists();
+        let driven = objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.driven_as?)));
+        Self {
+            globals: PhysicsGlobalsRecord {
+                tick: objects.globals.tick,
+                settings: Record::freeze(&objects.globals.settings),
+                pending: PendingCallsRecord {
+                    bodies: pending.bodies.iter().map(|(body, calls)| (*body, Record::freeze(calls))).collect(),
+                    colliders: pending.colliders.into_iter().collect(),
+                    joints: pending.joints.into_iter().collect(),
+                    events: Record::freeze(&pending.events),
+                },
+                events: Record::freeze(&objects.globals.events),
+            },
+            shapes: objects
+                .shapes
+                .map(|shape| CollisionShapeRecord { geometry: shape.geometry.hash(), released: shape.released }),
+            bodies: Record::freeze(&objects.bodies),
+            motions: Record::freeze(&objects.motions),
+            characters: Record::freeze(&objects.characters),
+            colliders: Record::freeze(&objects.colliders),
+            joints: Record::freeze(&objects.joints),
+            touches: objects.touches.iter().map(|(pair, touch)| (pair, Record::freeze(&touch))).collect(),
+            driven: driven.map(|(handle, kind)| (handle, Record::freeze(&kind))).collect(),
+        }
+    }
+
+    /// The checked state, with an empty index.
+    fn thaw(&self, shapes: Table<CollisionShape, kind::Shape>) -> Result<Objects> {
+        let mut objects = Objects {
+            shapes,
+            bodies: self.bodies.thaw(),
+            motions: self.motions.thaw(),
+            characters: self.characters.thaw(),
+            colliders: self.colliders.thaw(),
+            joints: self.joints.thaw(),
+            globals: PhysicsGlobals {
+                tick: self.globals.tick,
+                settings: self.globals.settings.thaw(),
+                pending: self.thaw_pending(),
+                events: self.globals.events.thaw(),
+            },
+            ..Objects::default()
+        };
+        for (&body, kind) in &self.driven {
+            objects.bodies[body].driven_as = Some(kind.thaw());
+        }
+        checks::check_numbers(&objects)?;
+        checks::link_objects(&mut objects, self.touches.thaw())?;
+        Ok(objects)
+    }
+
+    fn thaw_pending(&self) -> PendingCalls {
+        let record = &self.globals.pending;
+        let mut pending = PendingCalls::default();
+        for (&body, calls) in &record.bodies {
+            *pending.bodies.get_or_insert(body) = calls.thaw();
+            if !self.bodies.contains(body) {
+                pending.forget_body(body);
+            }
+        }
+        for &collider in &record.colliders {
+            pending.mark_collider(collider);
+            if !self.colliders.contains(collider) {
+                pending.forget_collider(collider);
+            }
+        }
+        for &joint in &record.joints {
+            pending.mark_joint(joint);
+            if !self.joints.contains(joint) {
+                pending.forget_joint(joint);
+            }
+        }
+        for event in &record.events {
+            pending.queue_event(event.thaw());
+        }
+        pending
+    }
+}
+
+/// Follows the solver's own bytes if something was freed since the last step.
+const FREED_OBJECTS_MARK: u8 = 1;
+
+impl PhysicsServer {
+    /// The state in Ridge's own schema. [`PhysicsServer::shapes`] has the geometry that it names.
+    pub fn save(&self) -> SavedPhysics {
+        SavedPhysics::freeze(&self.objects)
+    }
+
+    /// The solver's caches, with which a loaded simulation goes on bit for bit. They hold no geometry.
+    pub fn save_solver(&self) -> Vec<u8> {
+        let mut bytes = self.solver.to_bytes();
+        if self.objects.globals.pending.freed_objects {
+            bytes.push(FREED_OBJECTS_MARK);
+        }
+        bytes
+    }
+
+    /// Makes a server from a save, checking all of it. An error's kind is `NotFound` if `geometry` lacks a shape, and
+    /// otherwise `BadFile`.
+    ///
+    /// `solver` is what [`PhysicsServer::save_solver`] gave at the same moment, under this [`SOLVER_TAG`]. Those bytes
+    /// cannot be checked, so pass them only from a source that you trust. Without them the state is the same, but
+    /// contacts start cold and the next steps differ slightly.
+    pub fn load(
+        saved: SavedPhysics,
+        geometry: impl Fn(ContentHash) -> Option<Geometry>,
+        solver: Option<&[u8]>,
+    ) -> Result<Self> {
+        let shapes = saved.shapes.try_map(|handle, shape| match geometry(shape.geometry) {
+            Some(geometry) => Ok(CollisionShape::new(geometry, shape.released)),
+            None => Err(Invalid::not_found(format!(
+                "the geometry of {handle:?}, {}, is missing: load the scene that it came from",
+                shape.geometry
+            ))),
+        })?;
+        let mut objects = saved.thaw(shapes).map_err(|cause| Invalid::bad_file(cause.to_string()))?;
+        let mut solver = match solver {
+            Some(bytes) => {
+                let (solver, rest) = Solver::from_bytes(bytes, &objects)
+                    .map_err(|cause| Invalid::bad_file(format!("the solver's caches cannot be read: {cause}")))?;
+                objects.globals.pending.freed_objects |= rest == [FREED_OBJECTS_MARK];
+                solver
+            }
+            None => Solver::default(),
+        };
+        if solver.is_idle() {
+            solver.bodies_to_add = unmarked_awake_bodies(&objects);
+        }
+        build_index(&mut objects, &solver);
+        Ok(Self::from_parts(objects, solver))
+    }
+}
+
+/// The awake bodies that no call has marked. The next step adds the marked ones to the solver in any case.
+fn unmarked_awake_bodies(objects: &Objects) -> Vec<BodyHandle> {
+    let awake = objects.motions.iter().filter(|(_, motion)| !motion.asleep).map(|(body, _)| body);
+    awake
+        .filter(|&body| objects.bodies[body].can_move() && objects.globals.pending.bodies.get(body).is_none())
+        .collect()
+}
+
+/// Indexes every collider that the solver's broad phase does not answer for.
+fn build_index(objects: &mut Objects, solver: &Solver) {
+    let colliders: Vec<_> = objects.colliders.iter().map(|(handle, collider)| (handle, collider.body)).collect();
+    for (collider, body) in colliders {
+        let is_simulated = body.is_some_and(|body| solver.has_body(body) && !objects.motions[body].asleep);
+        let is_changed = objects.globals.pending.colliders.get(collider).is_some();
+        if !is_simulated || !solver.has_collider(collider) || is_changed {
+            objects.update_index(collider);
+        }
+    }
+}

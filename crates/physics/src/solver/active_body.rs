@@ -1,0 +1,40 @@
+//! What Ridge keeps beside each of Rapier's bodies: the region in which it has searched for parked colliders.
+
+use rapier3d::prelude::RigidBodyHandle;
+use ridge_data::{BodyHandle, Motion, Pose, Vec4};
+use serde::{Deserialize, Serialize};
+
+use crate::pair_tests::CONTACT_GAP;
+
+/// How far beyond its colliders a body's broad-phase query reaches. The query holds until the body may have moved so
+/// far.
+pub(crate) const QUERY_MARGIN: f32 = 0.25;
+
+/// A body in the solver.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct ActiveBody {
+    pub handle: BodyHandle,
+    pub(super) native: RigidBodyHandle,
+    /// No point of the body's colliders is farther than this from its origin.
+    pub radius: f32,
+    /// The body's pose at its last query of the index.
+    pub query_pose: Pose,
+    /// The last query may not cover the next step.
+    pub needs_query: bool,
+    /// The body has a sensor, or its last query found one.
+    pub near_sensor: bool,
+}
+
+impl ActiveBody {
+    /// Whether the body's last broad-phase query still covers a step that starts with this motion.
+    #[inline]
+    pub fn query_covers(&self, motion: &Motion, tick_length: f32) -> bool {
+        // Sums of absolute components are upper bounds on lengths, and need no square root.
+        let turn = Vec4::from(motion.pose.rotation - self.query_pose.rotation).abs().element_sum();
+        let shift = (motion.pose.translation - self.query_pose.translation).abs().element_sum();
+        let displacement = shift + 2.0 * turn * self.radius;
+        let speed =
+            motion.linear_velocity.abs().element_sum() + motion.angular_velocity.abs().element_sum() * self.radius;
+        displacement + speed * tick_length < QUERY_MARGIN - 2.0 * CONTACT_GAP
+    }
+}

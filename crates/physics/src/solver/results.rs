@@ -1,0 +1,85 @@
+//! What Rapier's last step left: motions, contacts, and the boxes in its broad phase.
+
+use rapier3d::prelude as rapier;
+use ridge_data::{BodyHandle, Bounds, ColliderHandle, Motion, Vec3};
+
+use super::active_body::ActiveBody;
+use super::sets::Solver;
+use super::user_data;
+use crate::events::Contact;
+use crate::native;
+use crate::touches::ColliderPair;
+
+impl Solver {
+    /// Each active body, with its motion as Rapier has it.
+    #[inline]
+    pub fn results(&mut self) -> impl Iterator<Item = (&mut ActiveBody, Motion)> {
+        self.active_bodies.iter_mut().map(|active| {
+            let body = &self.bodies[active.native];
+            let pose = native::from_pose(body.position());
+            // Rapier disables a body whose numbers have overflowed, at its last finite pose.
+            let motion = if body.is_sleeping() || !body.is_enabled() {
+                Motion { pose, asleep: true, ..Motion::default() }
+            } else {
+                Motion { pose, linear_velocity: body.linvel(), angular_velocity: body.angvel(), asleep: false }
+            };
+            (active, motion)
+        })
+    }
+
+    /// The colliders of active bodies whose padded boxes, as of the last step, pass a test.
+    pub fn moving_colliders(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = ColliderHandle> {
+        self.search_broad_phase(test).map(|collider| user_data::to_handle(collider.user_data))
+    }
+
+    /// The active bodies whose colliders' padded boxes meet a region, once for each such collider.
+    pub fn bodies_near(&self, region: Bounds) -> impl Iterator<Item = BodyHandle> {
+        let parents = self.search_broad_phase(move |bounds| bounds.meets(region)).filter_map(rapier::Collider::parent);
+        parents.map(|parent| user_data::to_handle(self.bodies[parent].user_data))
+    }
+
+    /// Has the active bodies near a region query the index again.
+    pub fn invalidate_queries_in(&mut self, region: Bounds) {
+        let indices: Vec<_> = self.bodies_near(region).filter_map(|body| self.body_index(body)).collect();
+        for index in indices {
+            self.active_bodies[index].needs_query = true;
+        }
+    }
+
+    fn search_broad_phase(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = &rapier::Collider> {
+        let dispatcher = self.narrow_phase.query_dispatcher();
+        let bvh = self.broad_phase.as_query_pipeline(dispatcher, &self.bodies, &self.colliders, Default::default()).bvh;
+        bvh.leaves(move |node| test(Bounds { min: node.mins(), max: node.maxs() }))
+            .filter_map(|leaf| Some(self.colliders.get_unknown_gen(leaf)?.0))
+            .filter(|collider| collider.parent().is_some())
+    }
+
+    /// How a pair touched in the last step, if it was in the solver and did.
+    pub fn contact(&self, [a, b]: ColliderPair) -> Option<Contact> {
+        let first = *self.native_colliders.get(&a)?;
+        let second = *self.native_colliders.get(&b)?;
+        // Rapier goes through every pair of the collider that is named first, and the ground may have thousands.
+        let pair = match self.colliders[first].parent() {
+            Some(_) => self.narrow_phase.contact_pair(first, second)?,
+            None => self.narrow_phase.contact_pair(second, first)?,
+        };
+        let solved = pair.solver_manifolds().iter().filter(|manifold| !manifold.data.solver_contacts.is_empty());
+        let manifold = solved.max_by(|a, b| total_impulse(a).total_cmp(&total_impulse(b)))?;
+
+        // Bodies have moved since the contact was found, so a static side tells best where it is.
+        let use_second = self.colliders[pair.collider2].parent().is_none();
+        let points = &manifold.data.solver_contacts;
+        let anchors = points.iter().map(|point| if use_second { point.anchor2 } else { point.anchor1 });
+        let anchor = anchors.sum::<Vec3>() / points.len() as f32;
+        let point = match self.colliders[if use_second { pair.collider2 } else { pair.collider1 }].parent() {
+            Some(body) => self.bodies[body].center_of_mass() + *self.bodies[body].rotation() * anchor,
+            None => anchor,
+        };
+        let contact = Contact { point, normal: manifold.data.normal, impulse: pair.total_impulse_magnitude() };
+        Some(if pair.collider1 == first { contact } else { contact.flipped() })
+    }
+}
+
+fn total_impulse(manifold: &rapier::ContactManifold) -> f32 {
+    manifold.points.iter().map(|point| point.data.impulse).sum()
+}

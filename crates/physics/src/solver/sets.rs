@@ -1,0 +1,285 @@
+//! Rapier's sets and the maps from Ridge's handles into them: adding and removing objects, and stepping.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rapier3d::prelude as rapier;
+use ridge_data::{BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, ShapeDesc};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::active_body::ActiveBody;
+use super::{constraints, hooks, user_data};
+use crate::objects::Objects;
+use crate::pending::PendingBody;
+use crate::touches::ColliderPair;
+use crate::{inertia, native};
+
+/// In m/s. Rapier's own limit of 400 would slow a rifle's bullet.
+const MAX_SPEED: f32 = 10_000.0;
+
+/// Rapier's scratch memory, which no snapshot keeps.
+#[derive(Default)]
+pub(crate) struct SolverScratch {
+    pipeline: rapier::PhysicsPipeline,
+    ccd: rapier::CCDSolver,
+}
+
+/// A joint in the solver.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct ActiveJoint {
+    pub natives: SmallVec<[rapier::ImpulseJointHandle; 2]>,
+    /// The joint's constraints depend on the bodies' poses, and are made again for each step.
+    pose_dependent: bool,
+}
+
+/// The order and the types of the serialised fields are part of what the solver tag names.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Solver {
+    pub(super) islands: rapier::IslandManager,
+    pub(super) broad_phase: rapier::BroadPhaseBvh,
+    pub(super) narrow_phase: rapier::NarrowPhase,
+    pub(super) bodies: rapier::RigidBodySet,
+    pub(super) colliders: rapier::ColliderSet,
+    pub(super) joints: rapier::ImpulseJointSet,
+    /// The fixed body at the origin that stands for the world and for static bodies in joints.
+    world_body: Option<rapier::RigidBodyHandle>,
+    /// The length of the last step's substeps.
+    pub(super) substep_length: f32,
+
+    pub active_bodies: Vec<ActiveBody>,
+    statics: BTreeSet<ColliderHandle>,
+    pub(super) active_joints: BTreeMap<JointHandle, ActiveJoint>,
+    /// The bodies that fell asleep in the last step. They leave at the start of the next.
+    pub fell_asleep: Vec<BodyHandle>,
+    /// The awake bodies that the next step has to add, because the world was loaded without a solver.
+    pub bodies_to_add: Vec<BodyHandle>,
+    /// The most bodies and colliders held at once. Rapier's arenas never shrink, so a clone costs this.
+    peak_count: usize,
+    /// Where each body is in `active_bodies`.
+    #[serde(skip)]
+    pub(super) body_indices: FxHashMap<BodyHandle, u32>,
+    #[serde(skip)]
+    pub(super) native_colliders: FxHashMap<ColliderHandle, rapier::ColliderHandle>,
+}
+
+impl Solver {
+    /// The numbers of bodies and of colliders.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.active_bodies.len(), self.colliders.len())
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.counts() == (0, 0) && self.bodies_to_add.is_empty()
+    }
+
+    /// Where a body is in `active_bodies`.
+    pub fn body_index(&self, body: BodyHandle) -> Option<usize> {
+        self.body_indices.get(&body).map(|&index| index as usize)
+    }
+
+    pub fn has_body(&self, body: BodyHandle) -> bool {
+        self.body_indices.contains_key(&body)
+    }
+
+    pub fn has_collider(&self, collider: ColliderHandle) -> bool {
+        self.native_colliders.contains_key(&collider)
+    }
+
+    pub fn has_joint(&self, joint: JointHandle) -> bool {
+        self.active_joints.contains_key(&joint)
+    }
+
+    /// The static colliders, in slot order.
+    pub fn static_handles(&self) -> impl Iterator<Item = ColliderHandle> {
+        self.statics.iter().copied()
+    }
+
+    /// The joints, in slot order.
+    pub fn joint_handles(&self) -> impl Iterator<Item = JointHandle> {
+        self.active_joints.keys().copied()
+    }
+
+    /// Whether starting afresh would make clones much cheaper, once `leaving` bodies have gone.
+    pub fn is_mostly_empty(&self, leaving: usize) -> bool {
+        let staying = (self.bodies.len() + self.colliders.len()).saturating_sub(2 * leaving);
+        self.peak_count > 2 * staying + 64
+    }
+
+    /// Adds a body with its solid colliders.
+    pub fn add_body(&mut self, handle: BodyHandle, objects: &Objects) {
+        let native = self.bodies.insert(body_builder(handle, objects));
+        // The radius is never zero, so that a runaway spin is noticed even in a body that has no collider.
+        let mut radius = 1e-3f32;
+        for &part in &objects.bodies[handle].colliders {
+            let collider = &objects.colliders[part];
+            if !collider.desc.enabled {
+                continue;
+            }
+            radius = radius.max(collider.desc.pose.translation.length() + objects.geometry(collider).radius());
+            if !collider.desc.sensor {
+                let builder = inertia::massless_at(hooks::collider_builder(part, objects), collider.desc.pose);
+                let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);
+                self.native_colliders.insert(part, native_collider);
+            }
+        }
+        let query_pose = objects.motions[handle].pose;
+        self.body_indices.insert(handle, self.active_bodies.len() as u32);
+        self.active_bodies.push(ActiveBody {
+            handle,
+            native,
+            radius,
+            query_pose,
+            needs_query: true,
+            near_sensor: false,
+        });
+    }
+
+    /// Removes a body with its colliders and joints, if the solver has it.
+    pub fn remove_body(&mut self, handle: BodyHandle) {
+        let Some(index) = self.body_indices.remove(&handle) else { return };
+        let native = self.active_bodies.swap_remove(index as usize).native;
+        if let Some(moved) = self.active_bodies.get(index as usize) {
+            self.body_indices.insert(moved.handle, index);
+        }
+        for &collider in self.bodies[native].colliders() {
+            self.native_colliders.remove(&user_data::to_handle(self.colliders[collider].user_data));
+        }
+        for (_, _, _, joint) in self.joints.attached_joints(native) {
+            self.active_joints.remove(&user_data::to_handle(joint.data.user_data));
+        }
+        self.bodies.remove(
+            native,
+            &mut self.islands,
+            &mut self.colliders,
+            &mut self.joints,
+            &mut rapier::MultibodyJointSet::default(),
+            &mut rapier::SoftBodySet::default(),
+            true,
+        );
+    }
+
+    /// Adds a static collider, unless the solver has it.
+    pub fn add_static(&mut self, handle: ColliderHandle, objects: &Objects) {
+        if self.statics.insert(handle) {
+            let pose = native::pose(objects.pose_of(&objects.colliders[handle]));
+            let native = self.colliders.insert(hooks::collider_builder(handle, objects).position(pose));
+            self.native_colliders.insert(handle, native);
+        }
+    }
+
+    /// Removes a collider, if the solver has it as a static one.
+    pub fn remove_static(&mut self, handle: ColliderHandle) {
+        if self.statics.remove(&handle)
+            && let Some(native) = self.native_colliders.remove(&handle)
+        {
+            self.colliders.remove(native, &mut self.islands, &mut self.bodies, &mut Default::default(), false);
+        }
+    }
+
+    /// Adds a joint. Those of its bodies that can move have been added.
+    pub fn add_joint(&mut self, handle: JointHandle, objects: &Objects) {
+        let [first, second] =
+            objects.joints[handle].bodies.map(|body| match body.and_then(|body| self.body_index(body)) {
+                Some(index) => self.active_bodies[index].native,
+                None => *self.world_body.get_or_insert_with(|| self.bodies.insert(rapier::RigidBodyBuilder::fixed())),
+            });
+        let constraints::JointConstraints { parts, pose_dependent } = constraints::build(handle, objects);
+        let natives = parts.into_iter().map(|part| self.joints.insert(first, second, part, true)).collect();
+        self.active_joints.insert(handle, ActiveJoint { natives, pose_dependent });
+    }
+
+    /// Removes a joint, if the solver has it.
+    pub fn remove_joint(&mut self, handle: JointHandle) {
+        let Some(joint) = self.active_joints.remove(&handle) else { return };
+        for native in joint.natives {
+            self.joints.remove(native, true);
+        }
+    }
+
+    /// Gives an active body the motion and the forces that calls have left it with.
+    pub fn apply_calls(&mut self, index: usize, motion: &Motion, pending: &PendingBody) {
+        let body = &mut self.bodies[self.active_bodies[index].native];
+        if native::from_pose(body.position()) != motion.pose {
+            body.set_position(native::pose(motion.pose), true);
+        }
+        let velocity = rapier::RigidBodyVelocity { linvel: motion.linear_velocity, angvel: motion.angular_velocity };
+        body.set_vels(velocity, true);
+        body.reset_forces(false);
+        body.reset_torques(false);
+        body.add_force(pending.force, false);
+        body.add_torque(pending.torque, false);
+        body.wake_up(true);
+    }
+
+    /// Steps Rapier, and returns the pairs whose contact began or ended.
+    pub fn step(&mut self, objects: &Objects, scratch: &mut SolverScratch) -> Vec<ColliderPair> {
+        self.update_pose_dependent_joints(objects);
+        let settings = objects.globals.settings;
+        let parameters = rapier::IntegrationParameters {
+            dt: settings.tick_length(),
+            num_solver_iterations: settings.solver_iterations as usize,
+            normalized_max_linear_velocity: MAX_SPEED,
+            ..Default::default()
+        };
+        let listener = hooks::ContactListener::default();
+        scratch.pipeline.step(
+            settings.gravity,
+            &parameters,
+            &mut self.islands,
+            &mut self.broad_phase,
+            &mut self.narrow_phase,
+            &mut self.bodies,
+            &mut self.colliders,
+            &mut self.joints,
+            &mut rapier::MultibodyJointSet::default(),
+            &mut rapier::SoftBodySet::default(),
+            &mut scratch.ccd,
+            &hooks::ContactRules(objects),
+            &listener,
+        );
+        self.substep_length = parameters.dt / parameters.num_solver_iterations as f32;
+        self.peak_count = self.peak_count.max(self.bodies.len() + self.colliders.len());
+        listener.into_pairs()
+    }
+
+    fn update_pose_dependent_joints(&mut self, objects: &Objects) {
+        for (&handle, joint) in self.active_joints.iter().filter(|(_, joint)| joint.pose_dependent) {
+            for (&native, mut part) in joint.natives.iter().zip(constraints::build(handle, objects).parts) {
+                // The impulses are kept, since the step in which a joint falls asleep does not solve it.
+                let old = &mut self.joints.get_mut(native, false).expect("an active joint's parts are in the set").data;
+                for axis in 0..6 {
+                    part.limits[axis].impulse = old.limits[axis].impulse;
+                    part.motors[axis].impulse = old.motors[axis].impulse;
+                }
+                *old = part;
+            }
+        }
+    }
+}
+
+fn body_builder(handle: BodyHandle, objects: &Objects) -> rapier::RigidBodyBuilder {
+    let body = &objects.bodies[handle];
+    let motion = &objects.motions[handle];
+    let kinematic = body.kind() == BodyKind::Kinematic;
+    let kind = if kinematic { rapier::RigidBodyType::KinematicVelocityBased } else { rapier::RigidBodyType::Dynamic };
+    // Rapier holds a body to an eighth of a turn in a step, lest it swing through a wall. That would brake a wheel.
+    let is_round = |&collider: &ColliderHandle| {
+        let shape = objects.geometry(&objects.colliders[collider]).desc();
+        matches!(shape, ShapeDesc::Sphere { .. } | ShapeDesc::Cylinder { .. })
+    };
+    rapier::RigidBodyBuilder::new(kind)
+        .pose(native::pose(motion.pose))
+        .linvel(motion.linear_velocity)
+        .angvel(motion.angular_velocity)
+        .additional_mass_properties(objects.mass_of(handle))
+        .linear_damping(if kinematic { 0.0 } else { body.desc.linear_damping })
+        .angular_damping(if kinematic { 0.0 } else { body.desc.angular_damping })
+        .gravity_scale(body.desc.gravity_scale)
+        .locked_axes(rapier::LockedAxes::from_bits_truncate(body.desc.locked.0))
+        .can_sleep(body.desc.can_sleep)
+        .ccd_enabled(body.desc.bullet)
+        .gyroscopic_forces_enabled(!kinematic)
+        .allow_fast_rotation(kinematic || !body.joints.is_empty() || body.colliders.iter().all(is_round))
+        .user_data(user_data::from_handle(handle))
+}

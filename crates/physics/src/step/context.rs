@@ -1,0 +1,28 @@
+//! What the stages of a step share.
+
+use ridge_data::{BodyHandle, ColliderHandle, Pose};
+
+use crate::events::Event;
+use crate::objects::Objects;
+use crate::solver::Solver;
+use crate::touches::ColliderPair;
+
+pub(super) struct StepContext<'a> {
+    pub objects: &'a mut Objects,
+    pub solver: &'a mut Solver,
+    pub tick_length: f32,
+    /// The queue of bodies that the solver should hold. It may name some that the solver has, or that cannot move.
+    pub bodies_to_add: Vec<BodyHandle>,
+    /// Pairs that may have begun or ceased to touch.
+    pub changed_pairs: Vec<ColliderPair>,
+    /// Colliders that may have entered or left a sensor, and sensors that may have moved.
+    pub sensor_candidates: Vec<ColliderHandle>,
+    pub events: Vec<Event>,
+}
+
+/// A body that may have left the region of its last broad-phase query during the step.
+#[derive(Clone, Copy)]
+pub(super) struct FastBody {
+    pub handle: BodyHandle,
+    pub start_pose: Pose,
+}

@@ -1,0 +1,79 @@
+//! The motions that go into the solver, and those that come out of it.
+
+use ridge_data::{Motion, Vec3};
+
+use super::context::{FastBody, StepContext};
+use crate::pending::CallLists;
+
+impl StepContext<'_> {
+    /// Turns kinematic targets into velocities, and queues the awake bodies that calls have changed.
+    pub fn set_start_velocities(&mut self, calls: &CallLists) {
+        for &(body, ref pending) in &calls.bodies {
+            if !self.objects.bodies[body].can_move() {
+                continue;
+            }
+            let Motion { pose, asleep, .. } = self.objects.motions[body];
+            if !asleep && let Some(target) = pending.target {
+                let center = self.objects.mass_of(body).local_com;
+                let turn = target.rotation * pose.rotation.inverse();
+                let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
+                let motion = &mut self.objects.motions[body];
+                motion.linear_velocity = (target * center - pose * center) / self.tick_length;
+                motion.angular_velocity = shortest_turn.to_scaled_axis() / self.tick_length;
+            } else if pending.halt {
+                self.objects.motions[body] = Motion { pose, asleep, ..Motion::default() };
+            }
+            if !asleep {
+                self.bodies_to_add.push(body);
+            }
+        }
+    }
+
+    /// Copies Rapier's results into the table of motions.
+    pub fn write_back_motions(&mut self) -> Vec<FastBody> {
+        let mut fast_bodies = Vec::new();
+        let mut fell_asleep = Vec::new();
+        for (body, mut motion) in self.solver.results() {
+            let handle = body.handle;
+            let start_pose = self.objects.motions[handle].pose;
+            if !body.query_covers(&motion, self.tick_length) {
+                body.needs_query = true;
+                fast_bodies.push(FastBody { handle, start_pose });
+                // Calls and saves refuse numbers that are out of range, so a body that reaches them stops where it was.
+                if motion.checked().is_err() {
+                    motion = Motion { pose: start_pose, asleep: true, ..Motion::default() };
+                }
+            }
+            self.objects.motions[handle] = motion;
+            if motion.asleep {
+                fell_asleep.push(handle);
+            }
+            if body.near_sensor {
+                self.sensor_candidates.extend_from_slice(&self.objects.bodies[handle].colliders);
+            }
+        }
+        self.solver.fell_asleep = fell_asleep;
+        fast_bodies
+    }
+
+    /// Puts kinematic bodies exactly on their targets, and has the next step stop them and clear this step's forces.
+    pub fn finish_calls(&mut self, calls: &CallLists) {
+        for &(body, ref pending) in &calls.bodies {
+            if !self.solver.has_body(body) {
+                continue;
+            }
+            if let Some(target) = pending.target {
+                let motion = self.objects.motions[body];
+                if motion.pose != target {
+                    self.objects.move_body(body, target);
+                }
+                if motion.linear_velocity != Vec3::ZERO || motion.angular_velocity != Vec3::ZERO {
+                    self.objects.mark_body(body).halt = true;
+                }
+            }
+            if pending.force != Vec3::ZERO || pending.torque != Vec3::ZERO {
+                self.objects.mark_body(body);
+            }
+        }
+    }
+}
