@@ -1,4 +1,4 @@
-use ridge_data::{NavMapHandle, Vec3};
+use ridge_data::{ContentHash, NavMapHandle, Vec3};
 use ridge_nav::*;
 
 use crate::sites::*;
@@ -78,4 +78,39 @@ fn a_forged_save_is_refused_or_steps_without_a_panic() {
         }
     }
     assert!(opened > 0);
+}
+
+/// The figures are those of the first release. If one changes, old saves or recordings no longer open or replay.
+#[test]
+fn meshes_checksums_and_saves_keep_their_bits() {
+    let meshes = meshes();
+    let mut checksums = Vec::new();
+    let mut saves = Vec::new();
+    for seed in 0..6 {
+        let mut nav = NavServer::new();
+        let map = nav.create_map(Some(meshes[0].clone())).unwrap();
+        for call in 0..600 {
+            meddle(&mut nav, map, &meshes, seed << 16 | call);
+            checksums.push(nav.checksum());
+            saves.extend(postcard::to_stdvec(&nav.save()).unwrap());
+        }
+    }
+
+    // A crowd in a town, half of which shares one goal, covers avoidance and paths over several tiles.
+    let (mut nav, map) = Site::town(1).0.region("mud", [-9.0, -9.0], [4.0, 4.0]).serve();
+    nav.edit_region(map, "mud", |mud| mud.cost = 3.0).unwrap();
+    for number in 0..80 {
+        let place = at((number % 9) as f32, (number / 9) as f32);
+        let goal = if number % 2 == 0 { at(12.0, 12.0) } else { at(20.0, 20.0) - place * 5.0 };
+        let [from, to] = [place - at(15.0, 15.0), goal].map(|point| nav.closest_point(map, point, 9.0).unwrap());
+        let agent = nav.create_agent(map, AgentDesc::default(), from).unwrap();
+        checksums.push(nav.set_goal(agent, to).is_ok().into());
+    }
+    for _ in 0..1200 {
+        nav.step(TICK);
+        checksums.push(nav.checksum());
+    }
+
+    let found = [ContentHash::of(&checksums), ContentHash::of_bytes(&saves)].map(|hash| hash.to_string());
+    assert_eq!(found, ["222b5ee7ae4a8d78b66ad9a05b674142", "d12c5fc841f0f089b000698df2cf36a7"]);
 }
