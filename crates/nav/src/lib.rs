@@ -14,38 +14,38 @@
 //!
 //! let agent = nav.create_agent(map, AgentDesc::default(), Vec3::ZERO)?;
 //! nav.set_goal(agent, Vec3::new(3.0, 0.0, 4.0))?;
-//! (0..120).for_each(|_| nav.step(1.0 / 60.0));
+//! for _ in 0..120 {
+//!     nav.step(1.0 / 60.0);
+//! }
 //! assert_eq!(nav.agent_state(agent)?.status, AgentStatus::Arrived);
 //! # Ok::<(), ridge_nav::NavError>(())
-//! ```
 
-mod agents;
+// In layers, each of which uses only those before it:
+// - meshes: `planar`, `portals`, `mesh`, `bake`
+// - the state: `map`, `agent`
+// - algorithms on a map: `query`
+// - the server: `server`, `calls`, `crowd`, `host`, `records`, `saved`
+mod agent;
 mod bake;
+mod calls;
 mod crowd;
 mod error;
-mod flat;
-mod funnel;
-mod grid;
-mod maps;
+mod host;
+mod map;
 mod mesh;
+mod planar;
 mod portals;
-mod queries;
+mod query;
+mod records;
 mod saved;
-mod search;
 mod server;
-mod steering;
-mod terrain;
-mod tile;
-mod walk;
 
-pub use agents::{AgentDesc, AgentState, AgentStatus};
+pub use agent::{AgentDesc, AgentState, AgentStatus};
 pub use bake::{Bake, BakeDesc, Ground, RegionDesc};
-pub use error::NavError;
-pub use maps::{LinkDesc, Region};
-pub use mesh::NavMesh;
-pub use queries::{Path, REACH, Ray};
+pub use calls::{Path, Ray};
+pub use error::{NavError, Result};
+pub use host::{Host, NavSnapshot};
+pub use map::{LinkDesc, Region};
+pub use mesh::{NavMesh, REACH};
 pub use saved::SavedNav;
-pub use server::{Host, NavServer, NavSnapshot};
-
-/// The result of a call that can be refused.
-pub type Result<T, E = NavError> = std::result::Result<T, E>;
+pub use server::NavServer;

@@ -1,102 +1,104 @@
+//! A navigation mesh that is ready to search, and the closest point on it.
+
 use std::fmt;
-use std::ops::Range;
 use std::sync::Arc;
 
+use ridge_data::stored::Record;
+use ridge_data::stored::descriptions::NavMeshDescRecord;
 use ridge_data::{Bounds, ContentHash, Invalid, NavMeshDesc, Vec2, Vec3, require};
 use rstar::RTree;
 use rstar::primitives::{GeomWithData, Rectangle};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use smallvec::SmallVec;
 
-use crate::flat::{TOUCH, flat, leftness, nearest_on_outline, sides};
-use crate::portals::{self, Portal};
+use crate::planar::{TOLERANCE, closest_on_boundary, edges, polygon_area, triangle_area, xz};
+use crate::portals::{self, Polygon, Portal};
 
-/// A place on a mesh.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Spot {
+/// How far from the mesh, in metres, a point that is given to a path, a ray, a link or an agent may be. For one that is
+/// farther, use [`NavServer::closest_point`](crate::NavServer::closest_point) first.
+pub const REACH: f32 = 2.0;
+
+/// A point on a mesh, with the polygon that it is in.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub(crate) struct MeshPoint {
     pub polygon: u32,
     pub point: Vec3,
 }
 
-pub(crate) struct Polygon {
-    /// The inside is left of each side.
-    pub corners: SmallVec<[Vec3; 6]>,
-    /// Those that lead out of it.
-    pub portals: Range<u32>,
-    pub region: Option<u8>,
-    /// The same for all polygons that portals connect.
-    pub island: u32,
-}
-
 /// A navigation mesh made ready to search: immutable, cheap to clone, and named by the hash of its description.
 #[derive(Clone)]
-pub struct NavMesh(Arc<Built>);
+pub struct NavMesh(Arc<NavMeshData>);
 
-struct Built {
+struct NavMeshData {
     desc: Arc<NavMeshDesc>,
     hash: ContentHash,
     polygons: Vec<Polygon>,
     portals: Vec<Portal>,
+    /// The index of each polygon, by its bounds.
     tree: RTree<GeomWithData<Rectangle<[f32; 3]>, u32>>,
 }
 
-/// Twice the area of a polygon, positive if it runs round to the left.
-pub(crate) fn winding(corners: &[Vec3]) -> f32 {
-    sides(corners).map(|[from, to]| leftness(from, to, flat(corners[0]))).sum()
+fn is_convex(corners: &[Vec3]) -> bool {
+    let has_all_on_its_left = |[from, to]: [Vec3; 2]| {
+        let least_area = -TOLERANCE * xz(to - from).length();
+        corners.iter().all(|&corner| triangle_area(from, to, xz(corner)) >= least_area)
+    };
+    polygon_area(corners) > 0.0 && edges(corners).all(has_all_on_its_left)
 }
 
 impl NavMesh {
-    /// Checks a description and joins its polygons up, in about linear time.
+    /// Checks a description and connects its polygons, in about linear time.
     pub fn new(desc: impl Into<Arc<NavMeshDesc>>) -> Result<Self, Invalid> {
         let desc: Arc<NavMeshDesc> = desc.into();
         desc.check()?;
-        let (mut polygons, mut boxes) = (Vec::new(), Vec::new());
-        for (polygon, at) in desc.polygons.iter().zip(0..) {
-            let vertex = |&index: &u32| desc.vertices[index as usize];
+        let vertex = |&index: &u32| desc.vertices[index as usize];
+        let mut polygons = Vec::new();
+        let mut leaves = Vec::new();
+        for (polygon, index) in desc.polygons.iter().zip(0..) {
             let mut corners: SmallVec<_> = polygon.corners.iter().map(vertex).collect();
-            if winding(&corners) < 0.0 {
+            if polygon_area(&corners) < 0.0 {
                 corners.reverse();
             }
-            let holds_all = |[from, to]: [Vec3; 2]| {
-                corners.iter().all(|&corner| leftness(from, to, flat(corner)) >= -TOUCH * flat(to - from).length())
-            };
-            require!(
-                winding(&corners) > 0.0 && sides(&corners).all(holds_all),
-                "polygon {at} is not convex from above"
-            );
-            let all = Bounds::of(polygon.corners.iter().chain(polygon.surface.as_flattened()).map(vertex));
-            boxes.extend(all.map(|all| GeomWithData::new(Rectangle::from_corners(all.min.into(), all.max.into()), at)));
-            polygons.push(Polygon { corners, portals: 0..0, region: polygon.region, island: at });
+            require!(is_convex(&corners), "polygon {index} is not convex from above");
+            let vertices = polygon.corners.iter().chain(polygon.surface.as_flattened()).map(vertex);
+            let bounds = Bounds::of(vertices).expect("a checked polygon has corners");
+            leaves.push(GeomWithData::new(Rectangle::from_corners(bounds.min.into(), bounds.max.into()), index));
+            polygons.push(Polygon { corners, portals: 0..0, region: polygon.region, island: index });
         }
         let portals = portals::connect(&mut polygons, desc.step);
-        Ok(Self(Arc::new(Built {
-            hash: ContentHash::of(&desc),
-            desc,
-            polygons,
-            portals,
-            tree: RTree::bulk_load(boxes),
-        })))
+        let hash = Self::hash_of(&desc);
+        Ok(Self(Arc::new(NavMeshData { desc, hash, polygons, portals, tree: RTree::bulk_load(leaves) })))
     }
 
-    /// What it was made from.
+    /// The description that it was made from.
     pub fn desc(&self) -> &Arc<NavMeshDesc> {
         &self.0.desc
     }
 
-    /// Its name in checksums and stored snapshots.
+    /// Its name in checksums and saves.
     pub fn hash(&self) -> ContentHash {
         self.0.hash
+    }
+
+    /// The [hash](NavMesh::hash) of the mesh that a description would make. It is taken of the description's stored
+    /// form, so it stays the same from one release to the next.
+    pub fn hash_of(desc: &NavMeshDesc) -> ContentHash {
+        ContentHash::of(&NavMeshDescRecord::freeze(desc))
     }
 
     /// The triangles of a polygon's ground, by its index in the description. They face either way, and
     /// there are none past the last polygon.
     pub fn triangles(&self, polygon: usize) -> impl Iterator<Item = [Vec3; 3]> {
         let NavMeshDesc { vertices, polygons, .. } = &*self.0.desc;
-        let (corners, surface) =
-            polygons.get(polygon).map_or((&[][..], &[][..]), |found| (&found.corners, &found.surface));
-        let fan =
-            (2..if surface.is_empty() { corners.len() } else { 0 }).map(|at| [0, at - 1, at].map(|at| corners[at]));
-        fan.chain(surface.iter().copied()).map(|triangle| triangle.map(|vertex| vertices[vertex as usize]))
+        let polygon = polygons.get(polygon);
+        let detail: &[[u32; 3]] = polygon.map_or(&[], |polygon| &polygon.surface);
+        // A polygon with no detail triangles is a fan of its corners.
+        let corners: &[u32] = match polygon {
+            Some(polygon) if detail.is_empty() => &polygon.corners,
+            _ => &[],
+        };
+        let fan = (2..corners.len()).map(|last| [corners[0], corners[last - 1], corners[last]]);
+        fan.chain(detail.iter().copied()).map(|triangle| triangle.map(|vertex| vertices[vertex as usize]))
     }
 
     #[inline]
@@ -117,41 +119,59 @@ impl NavMesh {
         self.0.portals.len() as u32
     }
 
-    /// The ground of a polygon at a place on the map, or at its edge if the place is outside it.
-    pub(crate) fn settle(&self, polygon: u32, place: Vec2) -> Spot {
+    /// The ground of a polygon straight below or above a point, or at its boundary if the point is outside it.
+    pub(crate) fn closest_on_polygon(&self, polygon: u32, point: Vec2) -> MeshPoint {
         let corners = &self.polygon(polygon).corners;
-        let inside = sides(corners).all(|[from, to]| leftness(from, to, place) >= 0.0);
-        let place = if inside { place } else { flat(nearest_on_outline(corners, place)) };
-        // The triangle that the place is deepest in, or least far outside of.
-        let mut best = (f32::MIN, corners[0].y);
-        for [a, b, c] in self.triangles(polygon as usize) {
-            let weights = Vec3::new(leftness(b, c, place), leftness(c, a, place), leftness(a, b, place));
-            let weights = weights / weights.element_sum();
-            if weights.is_finite() && weights.min_element() > best.0 {
-                let held = weights.max(Vec3::ZERO);
-                best =
-                    (weights.min_element(), a.y + (held.y * (b.y - a.y) + held.z * (c.y - a.y)) / held.element_sum());
-            }
-            if best.0 >= 0.0 {
-                break;
-            }
-        }
-        Spot { polygon, point: Vec3::new(place.x, best.1, place.y) }
+        let inside = edges(corners).all(|[from, to]| triangle_area(from, to, point) >= 0.0);
+        let point = if inside { point } else { xz(closest_on_boundary(corners, point)) };
+        MeshPoint { polygon, point: Vec3::new(point.x, self.height_at(polygon, point), point.y) }
     }
 
-    /// Of equally near polygons it takes the first, so the answer does not depend on the shape of the tree.
-    pub(crate) fn nearest(&self, point: Vec3, reach: f32, wanted: impl Fn(u32) -> bool) -> Option<Spot> {
-        let (mut best, mut found) = ((reach * reach, u32::MAX), None);
-        for (entry, least) in self.0.tree.nearest_neighbor_iter_with_distance_2(point.to_array()) {
-            if least > best.0 + TOUCH {
+    /// The height comes from the triangle that holds the point, or else from the one that it is least far outside of.
+    fn height_at(&self, polygon: u32, point: Vec2) -> f32 {
+        let mut height = self.polygon(polygon).corners[0].y;
+        let mut best_depth = f32::MIN;
+        for [a, b, c] in self.triangles(polygon as usize) {
+            let areas = Vec3::new(triangle_area(b, c, point), triangle_area(c, a, point), triangle_area(a, b, point));
+            let barycentric = areas / areas.element_sum();
+            if barycentric.is_finite() && barycentric.min_element() > best_depth {
+                best_depth = barycentric.min_element();
+                let weights = barycentric.max(Vec3::ZERO);
+                height = a.y + (weights.y * (b.y - a.y) + weights.z * (c.y - a.y)) / weights.element_sum();
+            }
+            if best_depth >= 0.0 {
                 break;
             }
-            let Some(spot) = wanted(entry.data).then(|| self.settle(entry.data, flat(point))) else { continue };
-            if (spot.point.distance_squared(point), spot.polygon) < best {
-                (best, found) = ((spot.point.distance_squared(point), spot.polygon), Some(spot));
+        }
+        height
+    }
+
+    /// The closest point within [`REACH`], in any region.
+    pub(crate) fn closest(&self, point: Vec3) -> Option<MeshPoint> {
+        self.closest_where(point, REACH, |_| true)
+    }
+
+    /// The closest point on the polygons that pass a filter. Of equally near polygons it takes the first, so the answer
+    /// does not depend on the shape of the tree.
+    pub(crate) fn closest_where(&self, point: Vec3, reach: f32, filter: impl Fn(u32) -> bool) -> Option<MeshPoint> {
+        let mut closest: Option<MeshPoint> = None;
+        let mut least_squared = reach * reach;
+        for (leaf, squared_to_bounds) in self.0.tree.nearest_neighbor_iter_with_distance_2(point.to_array()) {
+            if squared_to_bounds > least_squared + TOLERANCE {
+                break;
+            }
+            if !filter(leaf.data) {
+                continue;
+            }
+            let candidate = self.closest_on_polygon(leaf.data, xz(point));
+            let squared = candidate.point.distance_squared(point);
+            let wins_tie = closest.is_none_or(|closest| candidate.polygon < closest.polygon);
+            if squared < least_squared || (squared == least_squared && wins_tie) {
+                least_squared = squared;
+                closest = Some(candidate);
             }
         }
-        found
+        closest
     }
 }
 
@@ -161,7 +181,7 @@ impl fmt::Debug for NavMesh {
     }
 }
 
-/// As its hash.
+/// A mesh is serialised as its hash.
 impl Serialize for NavMesh {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.hash().serialize(serializer)

@@ -1,25 +1,25 @@
-//! A server as plain data that names meshes by hash.
+//! Saving a server as records that name meshes by hash, and loading it again with every check.
 
-use std::sync::Arc;
-
-use ridge_data::stored::{Comparer, FormatError, SectionWriter, Sections};
-use ridge_data::{ContentHash, Invalid, NavMeshDesc, Number, kind, require};
+use ridge_data::stored::{Comparer, FormatError, Record, SectionWriter, Sections};
+use ridge_data::{ContentHash, Invalid, NavMapHandle, NavMeshDesc, Number, Vec3, kind, require};
 use ridge_handle::Table;
 use serde::{Deserialize, Serialize};
 
-use crate::agents::Agent;
-use crate::maps::{Link, Map, check_cost};
-use crate::mesh::Spot;
-use crate::search::Leg;
-use crate::{AgentStatus, NavMesh, NavServer, Result};
+use crate::agent::{AgentStatus, Corridor, CrowdAgent};
+use crate::error::Result;
+use crate::map::{MapState, check_cost, region_count};
+use crate::mesh::{MeshPoint, NavMesh};
+use crate::records::{AgentRecord, CorridorRecord, NavMapRecord, OffMeshLinkRecord};
+use crate::server::NavServer;
 
-/// All of a server but its meshes and its tick, to serialise.
+/// All of a server but its meshes and its tick, in a layout that never changes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SavedNav {
-    maps: Table<Map<ContentHash>, kind::NavMap>,
-    links: Table<Link, kind::Link>,
-    agents: Table<Agent, kind::Agent>,
-    legs: Table<Arc<Leg>, kind::Agent>,
+    maps: Table<NavMapRecord, kind::NavMap>,
+    links: Table<OffMeshLinkRecord, kind::Link>,
+    agents: Table<AgentRecord, kind::Agent>,
+    /// The corridor of each agent that has one.
+    legs: Table<CorridorRecord, kind::Agent>,
 }
 
 impl SavedNav {
@@ -28,7 +28,7 @@ impl SavedNav {
         file.record("nav", self);
     }
 
-    /// Takes its sections from a file. One that has none is of a server that was never used.
+    /// Takes its sections from a file. A file that has none is of a server that was never used.
     pub fn read(file: &mut Sections) -> Result<Self, FormatError> {
         Ok(file.optional("nav")?.unwrap_or_default())
     }
@@ -50,68 +50,131 @@ impl SavedNav {
 impl NavServer {
     /// The state. [`NavServer::mesh`] has the meshes that it names.
     pub fn save(&self) -> SavedNav {
-        let named = |map: &Map| Map {
-            mesh: map.mesh.as_ref().map(NavMesh::hash),
-            regions: map.regions.clone(),
-            exits: Arc::default(),
-        };
         SavedNav {
-            maps: self.maps.map(named),
-            links: self.links.map(Clone::clone),
-            agents: self.agents.map(Clone::clone),
-            legs: self.legs.map(Clone::clone),
+            maps: self.maps.map(NavMapRecord::freeze),
+            links: Record::freeze(&self.links),
+            agents: Record::freeze(&self.agents),
+            legs: Record::freeze(&self.corridors),
         }
     }
 
     /// Makes a server from a save and the number of steps before it, checking all of it. It goes on bit for bit.
     pub fn load(saved: SavedNav, tick: u64, mesh: impl Fn(ContentHash) -> Option<NavMesh>) -> Result<Self> {
         let mut server = Self::new();
-        server.maps = saved.maps.try_map(|handle, map| {
-            let missing =
-                |hash| Invalid(format!("the mesh of {handle:?}, {hash}, is missing: load the scene that it came from"));
-            let mesh = map.mesh.map(|hash| mesh(hash).ok_or_else(|| missing(hash))).transpose()?;
-            let named = mesh.as_ref().map_or(0, |mesh| mesh.desc().regions.len());
-            require!(map.regions.len() == named, "{handle:?} has other regions than its mesh");
-            map.regions.iter().try_for_each(|region| check_cost(region.cost))?;
-            Ok::<_, Invalid>(Map { mesh, regions: map.regions.clone(), exits: Arc::default() })
-        })?;
-        (server.tick, server.links, server.agents, server.legs) = (tick, saved.links, saved.agents, saved.legs);
-        for (_, link) in server.links.iter() {
-            server.maps.get(link.map)?;
-            link.desc.check()?;
+        server.tick = tick;
+        server.maps = saved.maps.try_map(|handle, map| load_map(handle, map, &mesh)).map_err(Invalid::blame_file)?;
+        server.links = saved.links.thaw();
+        server.agents = saved.agents.thaw();
+        server.corridors = saved.legs.thaw();
+        // Whatever is wrong now is the fault of the save, a stale handle included.
+        server.check_loaded().map_err(|cause| Invalid::bad_file(cause.to_string()))?;
+        server.rebuild_derived_state()?;
+        Ok(server)
+    }
+
+    fn check_loaded(&self) -> Result<()> {
+        for (handle, link) in self.links.iter() {
+            self.maps.get(link.map)?;
+            link.desc.check().map_err(|cause| cause.within(format_args!("{handle:?}")))?;
         }
-        server.maps().collect::<Vec<_>>().into_iter().for_each(|map| server.find_exits(map, |_| true));
-        server.legs.iter().try_for_each(|(agent, _)| server.agents.get(agent).map(drop))?;
-        for (handle, agent) in server.agents.iter() {
-            check_agent(agent, server.legs.find(handle).map(|leg| &**leg), server.mesh(agent.map)?)
-                .map_err(|cause| Invalid(format!("{handle:?}: {cause}")))?;
+        for (agent, _) in self.corridors.iter() {
+            self.agents.get(agent)?;
+        }
+        for (handle, agent) in self.agents.iter() {
+            let corridor = self.corridors.find(handle).map(|corridor| &**corridor);
+            let mesh = self.mesh(agent.map)?;
+            check_agent(agent, corridor, mesh).map_err(|cause| cause.within(format_args!("{handle:?}")))?;
+        }
+        Ok(())
+    }
+
+    fn rebuild_derived_state(&mut self) -> Result<()> {
+        let maps: Vec<_> = self.maps().collect();
+        for map in maps {
+            self.update_link_edges(map, |_| true);
+        }
+        for (handle, agent) in self.agents.iter() {
             if agent.awake {
-                server.index.awake.insert_mut(handle);
+                self.index.awake.insert_mut(handle);
             } else {
-                server.index.resting.insert(handle, agent.bounds());
+                self.index.sleeping.insert(handle, agent.bounds());
             }
             if agent.owner != 0 {
-                require!(!server.index.by_owner.contains_key(&agent.owner), "two agents have one owner");
-                server.index.by_owner.insert_mut(agent.owner, handle);
+                require!(!self.index.by_owner.contains_key(&agent.owner), BadFile, "two agents have one owner");
+                self.index.by_owner.insert_mut(agent.owner, handle);
             }
         }
-        Ok(server)
+        Ok(())
     }
 }
 
-fn check_agent(agent: &Agent, leg: Option<&Leg>, mesh: &NavMesh) -> Result<(), Invalid> {
-    let (state, portals) = (&agent.state, leg.map_or(&[][..], |leg| &leg.portals));
-    let ends = leg.into_iter().flat_map(|leg| [leg.end].into_iter().chain(leg.link.map(|link| link.1)));
-    let spots: Vec<Spot> = ends.chain((state.status != AgentStatus::OffMesh).then(|| agent.spot())).collect();
-    let points: Vec<_> =
-        spots.iter().map(|spot| spot.point).chain([state.position, agent.landing]).chain(state.goal).collect();
+fn load_map(
+    handle: NavMapHandle,
+    record: &NavMapRecord,
+    find_mesh: impl Fn(ContentHash) -> Option<NavMesh>,
+) -> Result<MapState, Invalid> {
+    let mut mesh = None;
+    if let Some(hash) = record.mesh {
+        mesh = find_mesh(hash);
+        require!(
+            mesh.is_some(),
+            NotFound,
+            "the mesh of {handle:?}, {hash}, is missing: load the scene that it came from"
+        );
+    }
+    require!(record.regions.len() == region_count(mesh.as_ref()), "{handle:?} has other regions than its mesh");
+    for region in &record.regions {
+        check_cost(region.cost)?;
+    }
+    Ok(record.thaw(mesh))
+}
+
+fn check_agent(agent: &CrowdAgent, corridor: Option<&Corridor>, mesh: &NavMesh) -> Result<(), Invalid> {
+    let state = &agent.state;
     agent.desc.check()?;
-    points.within(-2.0 * NavMeshDesc::EXTENT..=2.0 * NavMeshDesc::EXTENT, "a coordinate")?;
-    state.velocity.within(-1e12..=1e12, "a velocity").and(state.facing.extend(agent.stalled).finite("a number"))?;
-    let on_mesh = spots.iter().all(|spot| spot.polygon < mesh.polygon_count())
-        && portals.iter().chain(&agent.strayed).all(|&portal| portal < mesh.portal_count())
-        && agent.passed as usize <= portals.len()
-        && (state.status != AgentStatus::OffMesh || leg.is_none() && agent.stale.is_none());
-    require!(on_mesh, "its way is not on its mesh");
+    check_position(state.position)?;
+    check_position(agent.landing)?;
+    if let Some(goal) = state.goal {
+        check_position(goal)?;
+    }
+    state.velocity.within(-1e12..=1e12, "a velocity")?;
+    state.facing.finite("a facing")?;
+    agent.stuck_seconds.finite("the time for which it has been stuck")?;
+
+    if state.status == AgentStatus::OffMesh {
+        require!(corridor.is_none() && agent.replan_since.is_none(), "it is off the mesh, but follows a path");
+    } else {
+        check_mesh_point(agent.mesh_point(), mesh)?;
+    }
+    check_portals(&agent.detour, mesh)?;
+    let portal_count = corridor.map_or(0, |corridor| corridor.portals.len());
+    let passed = agent.portals_passed as usize;
+    require!(passed <= portal_count, "it has passed {passed} portals of a path that has {portal_count}");
+
+    if let Some(corridor) = corridor {
+        check_portals(&corridor.portals, mesh)?;
+        check_mesh_point(corridor.end, mesh)?;
+        if let Some(traversal) = corridor.link {
+            check_mesh_point(traversal.landing, mesh)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_position(position: Vec3) -> Result<(), Invalid> {
+    position.within(-2.0 * NavMeshDesc::EXTENT..=2.0 * NavMeshDesc::EXTENT, "a coordinate")
+}
+
+fn check_mesh_point(MeshPoint { polygon, point }: MeshPoint, mesh: &NavMesh) -> Result<(), Invalid> {
+    let count = mesh.polygon_count();
+    require!(polygon < count, "it uses polygon {polygon} of a mesh that has {count}");
+    check_position(point)
+}
+
+fn check_portals(portals: &[u32], mesh: &NavMesh) -> Result<(), Invalid> {
+    let count = mesh.portal_count();
+    for &portal in portals {
+        require!(portal < count, "its path uses portal {portal} of a mesh that has {count}");
+    }
     Ok(())
 }

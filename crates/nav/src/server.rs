@@ -1,44 +1,43 @@
+//! The server's tables, and the calls that are about all of them.
+
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ridge_data::{AgentHandle, BoundsTree, LinkHandle, NavMapHandle, TableChecksum, digest, kind, require};
-use ridge_handle::{LeakReport, Snapshot, Table, Usage};
+use ridge_data::{AgentHandle, BoundsTree, LinkHandle, NavMapHandle, TableChecksum, digest, kind};
+use ridge_handle::{LeakReport, Table, Usage};
 use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 
-use crate::Result;
-use crate::agents::Agent;
-use crate::maps::{Link, Map};
-use crate::search::Leg;
+use crate::agent::{Corridor, CrowdAgent};
+use crate::error::{NavError, Result};
+use crate::map::{MapState, OffMeshLink};
+use crate::query::MapQuery;
 
-/// What follows from the agents, in structures that snapshots share.
+/// Indices that are derived from the agents, in persistent structures that snapshots share.
 #[derive(Clone, Default)]
-pub(crate) struct Index {
+pub(crate) struct AgentIndex {
     pub awake: RedBlackTreeSetSync<AgentHandle>,
-    pub resting: BoundsTree<kind::Agent>,
+    pub sleeping: BoundsTree<kind::Agent>,
     pub by_owner: RedBlackTreeMapSync<u64, AgentHandle>,
 }
 
-/// Maps, the links on them and the agents that walk them. Stepping and rewinding it are in [`Host`].
+#[derive(Default)]
+struct NavChecksums {
+    maps: TableChecksum,
+    links: TableChecksum,
+    agents: TableChecksum,
+    corridors: TableChecksum,
+}
+
+/// Maps, the links on them and the agents that walk them. Stepping and rewinding it are in [`Host`](crate::Host).
 #[derive(Default)]
 pub struct NavServer {
     pub(crate) tick: u64,
-    pub(crate) maps: Table<Map, kind::NavMap>,
-    pub(crate) links: Table<Link, kind::Link>,
-    pub(crate) agents: Table<Agent, kind::Agent>,
-    /// Apart from the agents, which change at every step and would have them hashed again.
-    pub(crate) legs: Table<Arc<Leg>, kind::Agent>,
-    pub(crate) index: Index,
-    checksums: Mutex<[TableChecksum; 4]>,
-}
-
-/// All of a [`NavServer`] at one moment. It shares with the server, and with other snapshots, all that has not moved.
-#[derive(Clone)]
-pub struct NavSnapshot {
-    tick: u64,
-    maps: Snapshot<Map, kind::NavMap>,
-    links: Snapshot<Link, kind::Link>,
-    agents: Snapshot<Agent, kind::Agent>,
-    legs: Snapshot<Arc<Leg>, kind::Agent>,
-    index: Index,
+    pub(crate) maps: Table<MapState, kind::NavMap>,
+    pub(crate) links: Table<OffMeshLink, kind::Link>,
+    pub(crate) agents: Table<CrowdAgent, kind::Agent>,
+    /// Agents change in every step. Their corridors have a table of their own, so as not to be hashed again each time.
+    pub(crate) corridors: Table<Arc<Corridor>, kind::Agent>,
+    pub(crate) index: AgentIndex,
+    checksums: Mutex<NavChecksums>,
 }
 
 impl NavServer {
@@ -60,27 +59,27 @@ impl NavServer {
 
     /// A number that follows from the state alone. It is zero for a server that has never held anything.
     pub fn checksum(&self) -> u64 {
-        let [maps, links, agents, legs] = &mut *self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut checksums = self.checksums.lock().unwrap_or_else(PoisonError::into_inner);
         let sums = [
-            maps.sum(&self.maps, digest),
-            links.sum(&self.links, digest),
-            agents.sum(&self.agents, digest),
-            legs.sum(&self.legs, digest),
+            checksums.maps.sum(&self.maps, digest),
+            checksums.links.sum(&self.links, digest),
+            checksums.agents.sum(&self.agents, digest),
+            checksums.corridors.sum(&self.corridors, digest),
         ];
         if sums == [0; 4] { 0 } else { digest(&sums) }
     }
 
-    /// The agents that the next step will look at, in order. It costs nothing for the others.
+    /// The agents that the next step will update, in order. The others cost it nothing.
     pub fn awake_agents(&self) -> impl Iterator<Item = AgentHandle> {
         self.index.awake.iter().copied()
     }
 
-    /// What an agent is marked as part of, or zero.
+    /// The owner that the host has given an agent, or zero.
     pub fn agent_owner(&self, agent: AgentHandle) -> Result<u64> {
         Ok(self.agents.get(agent)?.owner)
     }
 
-    /// The agent that is marked as part of something.
+    /// The agent that has this owner.
     pub fn agent_of(&self, owner: u64) -> Option<AgentHandle> {
         self.index.by_owner.get(&owner).copied()
     }
@@ -90,7 +89,7 @@ impl NavServer {
         self.maps.compact();
         self.links.compact();
         self.agents.compact();
-        self.legs.compact();
+        self.corridors.compact();
     }
 
     /// The use of each table.
@@ -102,61 +101,8 @@ impl NavServer {
     pub fn leaks(&self) -> LeakReport {
         [self.maps.leaks(), self.links.leaks(), self.agents.leaks()].into_iter().collect()
     }
-}
 
-/// The calls that belong to whoever owns a [`NavServer`]'s time.
-///
-/// They are in a trait so that a host, such as a world, can lend its server out without lending these.
-pub trait Host {
-    /// Advances one tick of this length, which is held to between a microsecond and a second.
-    fn step(&mut self, seconds: f32);
-
-    /// Records everything, at a cost set by what has changed since the last snapshot or restore.
-    fn snapshot(&mut self) -> NavSnapshot;
-
-    /// Goes to a snapshot, earlier or later. The same calls from there give the same bits as they did before.
-    fn restore(&mut self, snapshot: &NavSnapshot);
-
-    /// Marks an agent as part of something of yours, which can have only one. While that is not zero, the agent cannot
-    /// be freed.
-    fn set_agent_owner(&mut self, agent: AgentHandle, owner: u64) -> Result<()>;
-}
-
-impl Host for NavServer {
-    fn step(&mut self, seconds: f32) {
-        if !self.index.awake.is_empty() {
-            self.step_agents(if seconds > 1e-6 { seconds.min(1.0) } else { 1e-6 });
-        }
-        self.tick += 1;
-    }
-
-    fn snapshot(&mut self) -> NavSnapshot {
-        NavSnapshot {
-            tick: self.tick,
-            maps: self.maps.snapshot(),
-            links: self.links.snapshot(),
-            agents: self.agents.snapshot(),
-            legs: self.legs.snapshot(),
-            index: self.index.clone(),
-        }
-    }
-
-    fn restore(&mut self, snapshot: &NavSnapshot) {
-        self.maps.restore(&snapshot.maps);
-        self.links.restore(&snapshot.links);
-        self.agents.restore(&snapshot.agents);
-        self.legs.restore(&snapshot.legs);
-        (self.tick, self.index) = (snapshot.tick, snapshot.index.clone());
-    }
-
-    fn set_agent_owner(&mut self, agent: AgentHandle, owner: u64) -> Result<()> {
-        self.agents.get(agent)?;
-        require!(self.agent_of(owner).is_none_or(|other| other == agent), "its owner already has another agent");
-        let old = std::mem::replace(&mut self.wake(agent).owner, owner);
-        self.index.by_owner.remove_mut(&old);
-        if owner != 0 {
-            self.index.by_owner.insert_mut(owner, agent);
-        }
-        Ok(())
+    pub(crate) fn query(&self, map: NavMapHandle) -> Result<MapQuery<'_>> {
+        MapQuery::new(self.maps.get(map)?).ok_or(NavError::NotReady(map))
     }
 }

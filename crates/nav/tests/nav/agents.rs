@@ -1,4 +1,4 @@
-use ridge_data::{AgentHandle, NavMapHandle, Vec3};
+use ridge_data::{AgentHandle, ErrorKind, NavMapHandle, Vec2, Vec3};
 use ridge_nav::*;
 
 use crate::sites::*;
@@ -146,4 +146,30 @@ fn agents_on_different_floors_ignore_each_other() {
         assert!(walkers.iter().all(|&agent| (state(nav, agent).position.z - 1.0).abs() < 0.01))
     });
     assert_near(state(&nav, walkers[1]).position, Vec3::new(8.0, 3.0, 1.0), 0.06);
+}
+
+#[test]
+fn an_agent_is_turned_on_the_spot_and_the_turn_is_rewound() {
+    let (mut nav, map) = Site::floor(10.0).serve();
+    let agent = nav.create_agent(map, AgentDesc::default(), at(1.0, 2.0)).unwrap();
+    settle(&mut nav, 5, |_| {});
+    let before = state(&nav, agent);
+    let snapshot = nav.snapshot();
+    let checksum = nav.checksum();
+
+    for facing in [Vec2::ZERO, Vec2::NAN, Vec2::INFINITY] {
+        assert_eq!(nav.turn_agent(agent, facing).unwrap_err().kind(), ErrorKind::BadArgument);
+        assert_eq!(nav.checksum(), checksum);
+    }
+    nav.turn_agent(agent, Vec2::new(3.0, 4.0)).unwrap();
+    settle(&mut nav, 5, |_| {});
+    let turned = state(&nav, agent);
+    assert!(turned.facing.abs_diff_eq(Vec2::new(0.6, 0.8), 1e-6), "{turned:?}");
+    assert_eq!(AgentState { facing: before.facing, ..turned }, before);
+    assert_ne!(nav.checksum(), checksum);
+
+    nav.restore(&snapshot);
+    assert_eq!(state(&nav, agent), before);
+    nav.free_agent(agent).unwrap();
+    assert_eq!(nav.turn_agent(agent, Vec2::X).unwrap_err().kind(), ErrorKind::StaleHandle);
 }

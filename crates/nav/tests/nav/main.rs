@@ -2,6 +2,7 @@
 
 mod agents;
 mod baking;
+mod errors;
 mod paths;
 mod rewinding;
 mod sites;

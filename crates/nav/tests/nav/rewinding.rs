@@ -9,7 +9,7 @@ fn meshes() -> [NavMesh; 2] {
 }
 
 /// Makes a call that depends only on the seed and the state. One that is refused must change nothing.
-fn meddle(nav: &mut NavServer, map: NavMapHandle, meshes: &[NavMesh], seed: u64) {
+fn random_call(nav: &mut NavServer, map: NavMapHandle, meshes: &[NavMesh], seed: u64) {
     let (mut random, before) = (fastrand::Rng::with_seed(seed), nav.checksum());
     let [from, to] = [(); 2].map(|()| at(random.i8(-10..10).into(), random.i8(-10..10).into()));
     let agent = random.choice(nav.agents().collect::<Vec<_>>()).unwrap_or_default();
@@ -26,7 +26,12 @@ fn meddle(nav: &mut NavServer, map: NavMapHandle, meshes: &[NavMesh], seed: u64)
         23 => nav.free_link(link),
         24 => nav.edit_region(map, "gate", |gate| gate.enabled ^= true),
         25 => nav.set_mesh(map, random.choice(meshes).unwrap().clone()),
-        _ => return (0..random.u8(..20)).for_each(|_| nav.step(TICK)),
+        _ => {
+            for _ in 0..random.u8(..20) {
+                nav.step(TICK);
+            }
+            return;
+        }
     };
     assert!(outcome.is_ok() || nav.checksum() == before, "{outcome:?} changed something");
 }
@@ -40,25 +45,28 @@ fn load(bytes: &[u8], tick: u64, meshes: &[NavMesh]) -> Option<NavServer> {
 fn rollbacks_and_saves_end_where_a_straight_run_does() {
     let meshes = meshes();
     for seed in seeds(20) {
-        let (mut random, [mut straight, mut nav]) =
-            (fastrand::Rng::with_seed(seed), [(); 2].map(|()| NavServer::new()));
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut straight = NavServer::new();
+        let mut nav = NavServer::new();
         let [map, _] = [&mut straight, &mut nav].map(|nav| nav.create_map(Some(meshes[0].clone())).unwrap());
         for call in 0..300 {
             if random.u8(..4) == 0 {
                 let before = nav.snapshot();
-                (0..random.u8(..6)).for_each(|_| meddle(&mut nav, map, &meshes, random.u64(..)));
+                for _ in 0..random.u8(..6) {
+                    random_call(&mut nav, map, &meshes, random.u64(..));
+                }
                 nav.restore(&before);
             } else if random.u8(..9) == 0 {
                 nav = load(&postcard::to_stdvec(&nav.save()).unwrap(), nav.tick(), &meshes).unwrap();
             }
-            [&mut straight, &mut nav].into_iter().for_each(|nav| meddle(nav, map, &meshes, seed << 16 | call));
+            random_call(&mut straight, map, &meshes, seed << 16 | call);
+            random_call(&mut nav, map, &meshes, seed << 16 | call);
             assert_eq!(nav.checksum(), straight.checksum(), "seed {seed}, call {call}");
         }
         // Whatever was done to them, all get somewhere or give up.
-        nav.agents()
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|agent| nav.edit_agent(agent, |desc| desc.speed = 4.0).unwrap());
+        for agent in nav.agents().collect::<Vec<_>>() {
+            nav.edit_agent(agent, |desc| desc.speed = 4.0).unwrap();
+        }
         settle(&mut nav, 6000, |_| {});
     }
 }
@@ -67,13 +75,13 @@ fn rollbacks_and_saves_end_where_a_straight_run_does() {
 fn a_forged_save_is_refused_or_steps_without_a_panic() {
     let (meshes, mut nav, mut opened) = (meshes(), NavServer::new(), 0);
     let map = nav.create_map(Some(meshes[0].clone())).unwrap();
-    (0..60).for_each(|call| meddle(&mut nav, map, &meshes[..1], call));
+    (0..60).for_each(|call| random_call(&mut nav, map, &meshes[..1], call));
     let save = postcard::to_stdvec(&nav.save()).unwrap();
     for seed in seeds(3000) {
         let (mut forged, mut random) = (save.clone(), fastrand::Rng::with_seed(seed));
         forged[random.usize(..save.len())] = if random.bool() { random.u8(..8) } else { random.u8(..) };
         if let Some(mut nav) = load(&forged, 0, &meshes) {
-            (0..8).for_each(|call| meddle(&mut nav, map, &meshes, seed << 8 | call));
+            (0..8).for_each(|call| random_call(&mut nav, map, &meshes, seed << 8 | call));
             opened += 1;
         }
     }
@@ -84,13 +92,14 @@ fn a_forged_save_is_refused_or_steps_without_a_panic() {
 #[test]
 fn meshes_checksums_and_saves_keep_their_bits() {
     let meshes = meshes();
+    assert_eq!(NavMesh::hash_of(meshes[0].desc()), meshes[0].hash());
     let mut checksums = Vec::new();
     let mut saves = Vec::new();
     for seed in 0..6 {
         let mut nav = NavServer::new();
         let map = nav.create_map(Some(meshes[0].clone())).unwrap();
         for call in 0..600 {
-            meddle(&mut nav, map, &meshes, seed << 16 | call);
+            random_call(&mut nav, map, &meshes, seed << 16 | call);
             checksums.push(nav.checksum());
             saves.extend(postcard::to_stdvec(&nav.save()).unwrap());
         }
