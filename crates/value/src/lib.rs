@@ -70,6 +70,7 @@ mod audit;
 mod byte_probe;
 mod defaults;
 mod error;
+mod field_names;
 mod format;
 mod item;
 mod path;
@@ -82,6 +83,7 @@ use ridge_data::Invalid;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use field_names::FieldNames;
 pub use format::{Encoding, MAX_DEPTH};
 pub use schema::Schema;
 pub use tree::to_tree;

@@ -2,6 +2,7 @@
 
 mod changes;
 mod damage;
+mod field_names;
 mod generated;
 mod round_trips;
 
