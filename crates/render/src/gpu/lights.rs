@@ -14,7 +14,7 @@ use crate::viewport::{Shading, ViewportDesc};
 /// `BINS` in `lighting.wgsl`: the number of columns, of rows and of slices.
 const BINS: usize = 32;
 
-/// A light with no range of its own ends where it is this faint, after the exposure. On white, that is one level in 255.
+/// A light with no range of its own ends where it is this faint after the exposure: on white, one level in 255.
 const CUTOFF_INTENSITY: f32 = 0.004;
 
 /// `Light` in `lighting.wgsl`.
