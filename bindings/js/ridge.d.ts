@@ -12,7 +12,13 @@ export interface Handles<H extends bigint> extends BigUint64Array {
 export type Given<T> = { [K in keyof T]?: T[K] extends bigint | number | string | boolean ? T[K] : Given<T[K]> };
 
 /** Ridge refused a call, and nothing has changed. An argument of the wrong type throws a `TypeError` instead. */
-export class RidgeError extends Error {}
+export class RidgeError extends Error {
+  constructor(message?: string, kind?: ErrorKind);
+  readonly kind: ErrorKind;
+}
+
+/** What sort of error a call gave, for a host that handles some and reports the rest. */
+export type ErrorKind = "notFound" | "staleHandle" | "badArgument" | "overLimit" | "badFile" | "unavailable" | "desync" | "panic";
 
 export type Template = Handle<"Template">;
 

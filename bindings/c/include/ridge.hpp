@@ -14,8 +14,17 @@
 
 namespace ridge {
 
+/// What sort of error a call gave, for a host that handles some and reports the rest.
+enum class ErrorKind : uint32_t { NotFound, StaleHandle, BadArgument, OverLimit, BadFile, Unavailable, Desync, Panic };
+
 struct Error : std::runtime_error {
-    using std::runtime_error::runtime_error;
+    explicit Error(const std::string &message, ErrorKind kind = ErrorKind::BadArgument)
+        : std::runtime_error(message), kind_(kind) {}
+
+    ErrorKind kind() const noexcept { return kind_; }
+
+private:
+    ErrorKind kind_;
 };
 
 enum class Template : uint64_t {};
@@ -444,7 +453,7 @@ class Runtime {
     std::unique_ptr<Ridge, decltype(&ridge_destroy)> ridge_{ridge_create(), ridge_destroy};
 
     void check(bool succeeded) const {
-        if (!succeeded) throw Error(ridge_error(get()));
+        if (!succeeded) throw Error(ridge_error(get()), static_cast<ErrorKind>(ridge_error_kind(get())));
     }
 
     static const char *text(const std::string &string) {

@@ -32,26 +32,28 @@ static void misuse(Game game, Game other) {
     CHECK(ridge_name_of(ridge, barrel, &name) && strcmp(name.data, "Barrel-rigid") == 0 && name.count == 12);
     CHECK(ridge_read_poses(ridge, &body, 1, poses, 7) && poses[0] == 4 && poses[6] == 1);
 
-    REFUSED(ridge_read_poses(ridge, &body, 1, poses, 6), "too small");
-    REFUSED(ridge_read_poses(ridge, NULL, 1, poses, 7), "null");
-    REFUSED(ridge_read_poses(ridge, &barrel, 1, poses, 7), "Node handle used as Body");
-    REFUSED(ridge_despawn(ridge, 12345), "Node");
-    REFUSED(ridge_despawn(ridge, 0), "ull");
-    REFUSED(ridge_find(ridge, NULL, NULL), "null");
-    REFUSED(ridge_find(ridge, "\xff", NULL), "UTF-8");
-    REFUSED(ridge_apply_impulse(ridge, body, &(RidgeVec3){NAN, 0, 0}), "NaN");
-    REFUSED(ridge_create_body(ridge, &(RidgeBodyDesc){.kind = 9}, NULL, NULL), "not a BodyKind");
-    REFUSED(ridge_restore(ridge, other.start), "Snapshot");
-    REFUSED(ridge_load_save(ridge, (const uint8_t *)"junk", 4, false), "not a Ridge snapshot");
+    REFUSED(ridge_read_poses(ridge, &body, 1, poses, 6), BAD_ARGUMENT, "too small");
+    REFUSED(ridge_read_poses(ridge, NULL, 1, poses, 7), BAD_ARGUMENT, "null");
+    REFUSED(ridge_read_poses(ridge, &barrel, 1, poses, 7), BAD_ARGUMENT, "Node handle used as Body");
+    REFUSED(ridge_despawn(ridge, 12345), BAD_ARGUMENT, "Node");
+    REFUSED(ridge_despawn(ridge, 0), BAD_ARGUMENT, "ull");
+    REFUSED(ridge_find(ridge, NULL, NULL), BAD_ARGUMENT, "null");
+    REFUSED(ridge_find(ridge, "\xff", NULL), BAD_ARGUMENT, "UTF-8");
+    REFUSED(ridge_apply_impulse(ridge, body, &(RidgeVec3){NAN, 0, 0}), BAD_ARGUMENT, "NaN");
+    REFUSED(ridge_create_body(ridge, &(RidgeBodyDesc){.kind = 9}, NULL, NULL), BAD_ARGUMENT, "not a BodyKind");
+    REFUSED(ridge_component(ridge, barrel, "absent", NULL), NOT_FOUND, "absent");
+    REFUSED(ridge_use_folder(ridge, "no such folder"), NOT_FOUND, "no such folder");
+    REFUSED(ridge_restore(ridge, other.start), STALE_HANDLE, "Snapshot");
+    REFUSED(ridge_load_save(ridge, (const uint8_t *)"junk", 4, false), BAD_FILE, "not a Ridge snapshot");
     CHECK(ridge_despawn(ridge, barrel));
-    REFUSED(ridge_motion_of(ridge, body, NULL), "Body");
+    REFUSED(ridge_motion_of(ridge, body, NULL), STALE_HANDLE, "Body");
     CHECK(ridge_restore(ridge, game.start) && ridge_motion_of(ridge, body, NULL));
 }
 
 int main(int count, char **arguments) {
     Ridge *ridge = NULL;
     CHECK(count == 2);
-    REFUSED(ridge_step(NULL), "null");
+    REFUSED(ridge_step(NULL), BAD_ARGUMENT, "null");
     for (int cycle = 0; cycle < 50; cycle++) {
         Game games[2] = {begin(arguments[1]), begin(arguments[1])};
         uint64_t checksums[2];

@@ -7,11 +7,11 @@
 
 using namespace ridge;
 
-template <class Call> static bool refused(Call call, const std::string &words) {
+template <class Call> static bool refused(Call call, ErrorKind kind, const std::string &words) {
     try {
         call();
     } catch (const Error &error) {
-        return std::string(error.what()).find(words) != std::string::npos;
+        return error.kind() == kind && std::string(error.what()).find(words) != std::string::npos;
     }
     return false;
 }
@@ -26,7 +26,7 @@ static long hue(Runtime &runtime) {
 }
 
 static void draws(Runtime &runtime, Node barrel) {
-    assert(refused([&] { runtime.draw(1); }, "no view is open"));
+    assert(refused([&] { runtime.draw(1); }, ErrorKind::BadArgument, "no view is open"));
     runtime.open_offscreen(32, 32);
     runtime.set_camera({.eye = {4, 1.5f, 2}, .target = {4, 1.5f, -4}});
     runtime.set_look({.sky = false, .background = {0, 0, 1}, .shadows = false});
@@ -43,11 +43,13 @@ static void draws(Runtime &runtime, Node barrel) {
     assert(hue(runtime) == 0);
     runtime.update_mesh(mesh, Attribute::Positions, 2, std::array<float, 3>{4, 3, 0});
     assert(hue(runtime) == 1);
-    assert(refused([&] { runtime.update_mesh(mesh, Attribute::Positions, 1, corners); }, "Mesh"));
+    assert(refused([&] { runtime.update_mesh(mesh, Attribute::Positions, 1, corners); }, ErrorKind::BadArgument, "Mesh"));
     runtime.free_instance(instance);
     assert(hue(runtime) == 0);
     std::array<uint8_t, 100> few;
-    assert(refused([&] { runtime.read_image(few); }, "too small"));
+    assert(refused([&] { runtime.read_image(few); }, ErrorKind::BadArgument, "too small"));
+    assert(refused([&] { runtime.free_instance(instance); }, ErrorKind::StaleHandle, "Instance"));
+    assert(refused([&] { runtime.resize_view(1 << 30, 1); }, ErrorKind::OverLimit, "pixels"));
 }
 
 static void sounds(Runtime &runtime) {
@@ -70,7 +72,7 @@ static void sounds(Runtime &runtime) {
 int main(int, char **arguments) {
     Runtime runtime;
     runtime.use_folder(arguments[1]);
-    assert(refused([&] { runtime.load_template("absent.glb"); }, "absent.glb"));
+    assert(refused([&] { runtime.load_template("absent.glb"); }, ErrorKind::NotFound, "absent.glb"));
     Node root = runtime.spawn(runtime.load_template("yard.gltf"));
     std::vector<Node> nodes = runtime.children_of(root);
     assert(nodes.size() == 4 && runtime.extra_of(nodes[3], "worth") == "5");

@@ -12,8 +12,9 @@ import 'dart:typed_data';
 /// Ridge refused a call, and nothing has changed.
 final class RidgeException implements Exception {
   final String message;
+  final ErrorKind kind;
 
-  RidgeException(this.message);
+  RidgeException(this.message, [this.kind = ErrorKind.badArgument]);
 
   @override
   String toString() => 'RidgeException: $message';
@@ -78,7 +79,7 @@ final class _Call {
       while (message[length] != 0) {
         length++;
       }
-      throw RidgeException(utf8.decode(message.asTypedList(length)));
+      throw RidgeException(utf8.decode(message.asTypedList(length)), ErrorKind.values[_ridge._errorKind(_ridge._runtime)]);
     }
     for (final (given, address) in _fills) {
       Uint8List.sublistView(given).setAll(0, _memory(address, given.lengthInBytes));
@@ -105,6 +106,7 @@ final class Ridge implements ffi.Finalizable {
   late int _runtime = _library.lookupFunction<ffi.IntPtr Function(), int Function()>('ridge_create')();
   late final _destroy = _library.lookup<ffi.NativeFinalizerFunction>('ridge_destroy');
   late final _error = _library.lookupFunction<ffi.Pointer<ffi.Uint8> Function(ffi.IntPtr), ffi.Pointer<ffi.Uint8> Function(int)>('ridge_error');
+  late final _errorKind = _library.lookupFunction<ffi.Uint32 Function(ffi.IntPtr), int Function(int)>('ridge_error_kind');
   late final _allocate = _library.lookupFunction<ffi.IntPtr Function(ffi.Size), int Function(int)>('ridge_allocate', isLeaf: true);
   late final _deallocate = _library.lookupFunction<ffi.Void Function(ffi.IntPtr, ffi.Size), void Function(int, int)>('ridge_deallocate', isLeaf: true);
 
@@ -1257,6 +1259,9 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$sustain = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.IntPtr, ffi.Size), bool Function(int, int, int, int, int)>('ridge_sustain');
 }
+
+/// What sort of error a call gave, for a host that handles some and reports the rest.
+enum ErrorKind { notFound, staleHandle, badArgument, overLimit, badFile, unavailable, desync, panic }
 
 /// A handle.
 extension type const Template(int bits) {

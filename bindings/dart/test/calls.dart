@@ -16,6 +16,15 @@ void refused<E extends Object>(void Function() call, String words) {
   throw StateError('nothing was thrown for "$words"');
 }
 
+ErrorKind? kindOf(void Function() call) {
+  try {
+    call();
+  } on RidgeException catch (error) {
+    return error.kind;
+  }
+  return null;
+}
+
 void main(List<String> arguments) {
   final ridge = Ridge()..useFolder(arguments.single);
   final yard = ridge.finishLoad(ridge.startLoad('yard.gltf'));
@@ -45,6 +54,11 @@ void main(List<String> arguments) {
   refused<RidgeException>(() => ridge.motionOf(Body(barrel.bits)), 'Node handle used as Body');
   refused<RidgeException>(() => ridge.despawn(Node(-1)), 'Node');
   refused<RidgeException>(() => ridge.spawn(yard), 'Template');
+  expect(kindOf(() => ridge.spawn(yard)), ErrorKind.staleHandle);
+  expect(kindOf(() => ridge.motionOf(Body(barrel.bits))), ErrorKind.badArgument);
+  expect(kindOf(() => ridge.component(barrel, 'absent')), ErrorKind.notFound);
+  expect(kindOf(() => ridge.loadSave(Uint8List(4), false)), ErrorKind.badFile);
+  expect(kindOf(() => ridge.resizeView(1 << 30, 1)), ErrorKind.overLimit);
   refused<RangeError>(() => ridge.keepHistory(-1), '-1');
   expect(ridge.checksum(), checksum);
   ridge.dispose();

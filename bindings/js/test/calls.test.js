@@ -44,6 +44,22 @@ test("a bad handle, buffer or number throws Ridge's message and changes nothing"
   assert.deepEqual(Object.getOwnPropertyNames(ridge), []);
 });
 
+test("a refused call has a kind", async () => {
+  const { ridge, barrel, body } = await withYard();
+  const gone = ridge.createNode("Gone");
+  ridge.despawn(gone);
+  for (const [call, kind] of [
+    [() => ridge.despawn(gone), "staleHandle"],
+    [() => ridge.despawn(body), "badArgument"],
+    [() => ridge.component(barrel, "absent"), "notFound"],
+    [() => ridge.removeFile("absent.glb"), "notFound"],
+    [() => ridge.loadSave(new Uint8Array(4), false), "badFile"],
+    [() => ridge.useFolder("."), "unavailable"],
+  ]) {
+    assert.throws(call, { name: "RidgeError", kind }, String(call));
+  }
+});
+
 test("values cross exactly, also while the memory grows", async () => {
   const { ridge, barrel, body } = await withYard();
   const node = ridge.createNode("Étoile ★", { translation: new Vector3(1, 2, 3), rotation: new Quaternion(0, 1, 0, 0), scale: { x: 2 } });
@@ -116,6 +132,7 @@ test("a panic in a game's own function is an error, and ends only its runtime", 
   const [broken, sound] = [await game.Ridge.create(), await game.Ridge.create()];
   for (const call of [() => broken.crash(), () => broken.step()]) {
     assert.throws(call, (error) => error instanceof game.RidgeError && /the rules are broken/.test(error.message));
+    assert.throws(call, { kind: "panic" });
   }
   sound.step();
   assert.equal(sound.currentTick(), 1n);

@@ -1,5 +1,5 @@
 // What the declarations must accept, and what they must not.
-import { type Body, Ridge } from "ridge3d";
+import { type Body, Ridge, RidgeError } from "ridge3d";
 
 const ridge = await Ridge.create();
 const body: Body = ridge.createBody({ kind: "kinematic" }, { pose: { translation: { y: 1 } } });
@@ -11,3 +11,7 @@ ridge.despawn(body);
 ridge.despawn(1);
 // @ts-expect-error There is no such kind.
 ridge.createBody({ kind: "soft" });
+
+export const isStale = (error: RidgeError) => error.kind === "staleHandle";
+// @ts-expect-error Nor is there such a kind of error.
+export const isOdd = (error: RidgeError) => error.kind === "odd";

@@ -1,8 +1,11 @@
+//! `ridge compile`: writes a scene as one file, with navigation meshes if they are asked for.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use ridge_cli::Result;
+use ridge_data::{require, stored};
 use ridge3d::nav::BakeDesc;
 use ridge3d::{NavMeshDesc, World};
 
@@ -11,7 +14,7 @@ use crate::scene::{self, in_file};
 use crate::values::agent;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CompileArguments {
     #[command(flatten)]
     scene: scene::Arguments,
     /// The file to write
@@ -24,26 +27,31 @@ pub struct Arguments {
 }
 
 fn bake(world: &World, agent: &BakeDesc) -> ridge3d::Result<Arc<NavMeshDesc>> {
-    let (bake, mut bar) = (world.bake_nav(agent.clone())?, Bar::new("baking"));
+    let bake = world.bake_nav(agent.clone())?;
+    let mut bar = Bar::new("baking");
     while !bake.is_finished() {
-        bar.show(bake.progress().done as u64, bake.progress().total as u64);
+        let progress = bake.progress();
+        bar.show(progress.done as u64, progress.total as u64);
         std::thread::sleep(Duration::from_millis(10));
     }
     let mesh = bake.wait()?.desc().clone();
-    ridge3d::require!(!mesh.polygons.is_empty(), "no static collider has ground to walk on; try --colliders mesh");
+    require!(!mesh.polygons.is_empty(), "no static collider has ground to walk on; try --colliders mesh");
     Ok(mesh)
 }
 
-pub fn run(Arguments { scene, output, nav }: &Arguments) -> Result<()> {
+pub fn run(CompileArguments { scene, output, nav }: &CompileArguments) -> Result<()> {
     scene.spare(output)?;
-    let (template, blame) = (scene.load(true)?, in_file(&scene.file));
-    let file = if nav.is_empty() {
+    let template = scene.load(true)?;
+    let compiled = if nav.is_empty() {
         template.compile()
     } else {
         let (world, _) = scene.spawn(&template, None)?;
-        let meshes: ridge3d::Result<_> = nav.iter().map(|agent| bake(&world, agent)).collect();
-        template.compile_with(meshes.map_err(|cause| blame(&cause))?)
+        let mut meshes = Vec::new();
+        for agent in nav {
+            meshes.push(bake(&world, agent).map_err(|cause| scene.error(cause))?);
+        }
+        template.compile_with(meshes)
     };
-    let file = file.map_err(|cause| blame(&cause))?;
-    Ok(ridge3d::stored::write_file(output, &file).map_err(|cause| in_file(output)(&cause))?)
+    let bytes = compiled.map_err(|cause| scene.error(cause))?;
+    Ok(stored::write_file(output, &bytes).map_err(|cause| in_file(output)(&cause))?)
 }

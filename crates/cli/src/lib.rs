@@ -5,10 +5,13 @@ mod orbit;
 pub mod viewer;
 pub mod window;
 
+use std::io::Write;
+
 /// Anything that ends the program with a message.
 pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
 /// Writes a line to standard error. Unlike `eprintln!`, it does not panic when that is full or closed.
 pub fn tell(kind: &str, message: impl std::fmt::Display) {
-    let _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{kind}: {message}\n"));
+    // If standard error cannot be written, there is nowhere left to report that.
+    writeln!(std::io::stderr(), "{kind}: {message}").ok();
 }

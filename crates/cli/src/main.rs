@@ -12,7 +12,7 @@ mod values;
 mod view;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -28,11 +28,11 @@ enum Command {
     /// Steps a scene with no GPU, and prints its bodies and checksum
     Sim(sim::Arguments),
     /// Draws a scene to a PNG file
-    Render(Box<render::Arguments>),
+    Render(Box<render::RenderArguments>),
     /// Opens a scene in a window: orbit, pause, throw a ball, and scrub back through time. It reloads on save
-    View(view::Arguments),
+    View(view::ViewArguments),
     /// Writes a scene as one file with nothing left to decode or build
-    Compile(compile::Arguments),
+    Compile(compile::CompileArguments),
     /// Names the objects and fields in which two snapshots differ, and then exits with 1
     Diff {
         first: PathBuf,
@@ -43,34 +43,37 @@ enum Command {
     },
 }
 
-/// What to print, and whether that is good news.
-fn run(command: Command) -> Result<(String, bool)> {
-    Ok(match command {
-        Command::Inspect(arguments) => (inspect::run(&arguments)?, true),
-        Command::Sim(arguments) => (sim::run(&arguments)?, true),
-        Command::Render(arguments) => (render::run(&arguments).map(|()| String::new())?, true),
-        Command::View(arguments) => (view::run(&arguments).map(|()| String::new())?, true),
-        Command::Compile(arguments) => (compile::run(&arguments).map(|()| String::new())?, true),
-        Command::Diff { first, second, limit } => {
-            let differences = ridge3d::diff(&World::read_save(&first)?, &World::read_save(&second)?, limit as usize);
-            let differences =
-                differences.map_err(|cause| format!("{} or {}: {cause}", first.display(), second.display()))?;
-            (differences.iter().map(|difference| format!("{difference}\n")).collect(), differences.is_empty())
-        }
-    })
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Inspect(arguments) => print(&inspect::run(&arguments)?)?,
+        Command::Sim(arguments) => print(&sim::run(&arguments)?)?,
+        Command::Render(arguments) => render::run(&arguments)?,
+        Command::View(arguments) => view::run(&arguments)?,
+        Command::Compile(arguments) => compile::run(&arguments)?,
+        Command::Diff { first, second, limit } => return diff(&first, &second, limit as usize),
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints how two saves differ, and exits with 1 if they do.
+fn diff(first: &Path, second: &Path, limit: usize) -> Result<ExitCode> {
+    let differences = ridge3d::diff(&World::read_save(first)?, &World::read_save(second)?, limit)
+        .map_err(|cause| format!("{} or {}: {cause}", first.display(), second.display()))?;
+    print(&differences.iter().map(|difference| format!("{difference}\n")).collect::<String>())?;
+    Ok(if differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Writes to standard output. It is no error if the reader has stopped, as `head` does.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(format!("standard output: {cause}").into()),
+        _ => Ok(()),
+    }
 }
 
 fn main() -> ExitCode {
-    let outcome = run(Command::parse()).and_then(|(text, good)| match std::io::stdout().write_all(text.as_bytes()) {
-        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(format!("standard output: {cause}").into()),
-        _ => Ok(good),
-    });
-    match outcome {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(cause) => {
-            ridge_cli::tell("error", cause);
-            ExitCode::FAILURE
-        }
-    }
+    run(Command::parse()).unwrap_or_else(|cause| {
+        ridge_cli::tell("error", cause);
+        ExitCode::FAILURE
+    })
 }

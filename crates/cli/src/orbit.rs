@@ -6,12 +6,14 @@ use ridge3d::{CameraDesc, Pose, Quat, Vec2, Vec3};
 
 /// Drag to turn, drag with another button to pan, and scroll to zoom.
 pub struct Orbit {
-    /// What it circles.
+    /// The point that the camera circles.
     pub focus: Vec3,
-    /// From there to the eye.
+    /// The distance from the focus to the eye.
     pub distance: f32,
-    /// About +Y, and then up from level.
-    angles: Vec2,
+    /// The angle about +Y.
+    yaw: f32,
+    /// The angle up from level.
+    pitch: f32,
 }
 
 impl Orbit {
@@ -22,7 +24,8 @@ impl Orbit {
         Self {
             focus: pose.translation - back * distance,
             distance,
-            angles: Vec2::new(back.x.atan2(back.z), back.y.clamp(-1.0, 1.0).asin()),
+            yaw: back.x.atan2(back.z),
+            pitch: back.y.clamp(-1.0, 1.0).asin(),
         }
     }
 
@@ -34,8 +37,8 @@ impl Orbit {
         context.input(|input| {
             let drag = Vec2::new(-input.pointer.delta().x, input.pointer.delta().y);
             if input.pointer.primary_down() {
-                self.angles += drag * 0.006;
-                self.angles.y = self.angles.y.clamp(-1.55, 1.55);
+                self.yaw += drag.x * 0.006;
+                self.pitch = (self.pitch + drag.y * 0.006).clamp(-1.55, 1.55);
             } else if input.pointer.any_down() {
                 self.focus += self.rotation() * drag.extend(0.0) * self.distance * 0.0012;
             }
@@ -44,12 +47,12 @@ impl Orbit {
     }
 
     /// A camera with this pose, and clip planes that suit the distance.
-    pub fn camera(&self, lens: CameraDesc) -> CameraDesc {
+    pub fn camera(&self, base: CameraDesc) -> CameraDesc {
         let pose = Pose::new(self.focus + self.rotation() * Vec3::Z * self.distance, self.rotation());
-        CameraDesc { pose, near: self.distance / 50.0, far: lens.far.max(self.distance * 100.0), ..lens }
+        CameraDesc { pose, near: self.distance / 50.0, far: base.far.max(self.distance * 100.0), ..base }
     }
 
     fn rotation(&self) -> Quat {
-        Quat::from_rotation_y(self.angles.x) * Quat::from_rotation_x(-self.angles.y)
+        Quat::from_rotation_y(self.yaw) * Quat::from_rotation_x(-self.pitch)
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ridge3d::{AssetError, Request};
 
-const PATIENCE: Duration = Duration::from_millis(200);
+const DELAY_BEFORE_SHOWING: Duration = Duration::from_millis(200);
 
 pub struct Bar {
     what: &'static str,
@@ -19,22 +19,23 @@ impl Bar {
     }
 
     pub fn show(&mut self, done: u64, total: u64) {
-        if self.bar.is_some() || self.started.elapsed() > PATIENCE {
-            let bar = self.bar.get_or_insert_with(|| {
-                let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar());
-                ProgressBar::new(total).with_style(style).with_message(self.what).with_finish(ProgressFinish::AndClear)
-            });
-            bar.set_length(total);
-            bar.set_position(done);
+        if self.started.elapsed() <= DELAY_BEFORE_SHOWING {
+            return;
         }
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").expect("the template is valid");
+            ProgressBar::new(total).with_style(style).with_message(self.what).with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_length(total);
+        bar.set_position(done);
     }
 }
 
 pub fn wait<T>(request: Request<T>) -> Result<T, AssetError> {
     let mut bar = Bar::new("loading");
     while !request.finishes_within(Duration::from_millis(50)) {
-        bar.show(request.progress().done as u64, request.progress().total as u64);
+        let progress = request.progress();
+        bar.show(progress.done as u64, progress.total as u64);
     }
     request.wait()
 }

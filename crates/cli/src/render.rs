@@ -1,17 +1,21 @@
+//! `ridge render`: draws a scene to a PNG file.
+
 use std::path::PathBuf;
 
 use clap::ValueEnum;
 use ridge_cli::Result;
 use ridge3d::render::{Background, Shading, ToneMap};
-use ridge3d::{Bounds, CameraDesc, LARGEST, LightDesc, Panorama, Play, Projection, Vec3, View};
+use ridge3d::{
+    Bounds, CameraDesc, EnvironmentHandle, LARGEST, LightDesc, Panorama, Play, Projection, Vec3, View, World,
+};
 
-use crate::framing::{aim, light_scale, subject, vertices};
+use crate::framing::{aim, light_scale, subject_bounds, subject_vertices};
 use crate::scene::{self, Loading};
 use crate::sim;
 use crate::values::{background, number, point, size, sun};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RenderArguments {
     #[command(flatten)]
     scene: scene::Arguments,
     /// The PNG file to write
@@ -82,52 +86,76 @@ enum Switch {
     Off,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
+pub fn run(arguments: &RenderArguments) -> Result<()> {
     arguments.scene.spare(&arguments.output)?;
-    // The files load while the device opens.
-    let loading = arguments.scene.start(true)?;
-    let sky_file = arguments.environment.as_ref().filter(|path| path.as_os_str() != "none");
-    let sky =
-        sky_file.map(|path| Loading::start(path, None, |assets, path| assets.load_as::<Panorama>(path))).transpose()?;
-    let view = View::offscreen(arguments.size[0], arguments.size[1]);
-    let (template, mut view) = (arguments.scene.finish(loading)?, view?);
-    let sky = sky.map(Loading::finish).transpose()?;
-    let environment = sky.map(|sky| view.renderer().server().create_environment(&sky)).transpose()?;
+    // The files load while the device opens. An error in the scene is reported before one in the device.
+    let loading_scene = arguments.scene.start(true)?;
+    let loading_sky = match &arguments.environment {
+        Some(path) if path.as_os_str() != "none" => {
+            Some(Loading::start(path, None, |assets, path| assets.load_as::<Panorama>(path))?)
+        }
+        _ => None,
+    };
+    let [width, height] = arguments.size;
+    let view = View::offscreen(width, height);
+    let template = arguments.scene.finish(loading_scene)?;
+    let mut view = view?;
+    let environment = match loading_sky {
+        Some(loading) => {
+            let sky = loading.finish()?;
+            Some(view.renderer().server().create_environment(&sky)?)
+        }
+        None => None,
+    };
 
     let play = Play { from: arguments.time.unwrap_or(0.0), looping: arguments.ticks > 0, ..Play::default() };
-    let (mut world, root) =
-        arguments.scene.spawn(&template, arguments.animation.as_deref().map(|name| (name, play)))?;
+    let clip = arguments.animation.as_deref().map(|name| (name, play));
+    let (mut world, root) = arguments.scene.spawn(&template, clip)?;
     match arguments.sun {
         Some(sun) => view.edit_sun(|old| *old = sun)?,
         None => view.mirror().light_scale = light_scale(&template),
     }
-    let msaa = arguments.msaa.parse()?;
-    view.edit_viewport(|viewport| {
-        (viewport.environment, viewport.msaa, viewport.shadows) = (environment, msaa, arguments.shadows == Switch::On);
-        viewport.environment_intensity = f32::from(arguments.environment.is_none() || environment.is_some());
-        viewport.background = arguments.background.unwrap_or_default();
-        viewport.shading = if arguments.view == ViewMode::Lit { Shading::Lit } else { Shading::BaseColor };
-        viewport.tone_map = if arguments.tonemap == ToneMapMode::Neutral { ToneMap::Neutral } else { ToneMap::None };
-    })?;
-    view.set_camera(CameraDesc {
-        projection: Projection::Perspective { fov: arguments.fov.to_radians() },
-        ..Default::default()
-    })?;
-
-    view.follow(&world, 1.0)?;
-    let before = view.renderer().bounds()?;
-    sim::advance(&mut world, arguments.ticks, 0)?;
-    view.follow(&world, 1.0)?;
-    let after = view.renderer().bounds()?;
-    let empty = Bounds::around(Vec3::ZERO, Vec3::ONE);
-    let subject = subject(before.unwrap_or(empty), after.unwrap_or(empty));
-    let vertices = arguments.eye.is_none().then(|| vertices(&world, view.mirror(), subject)).flatten();
-    view.frame(&vertices.unwrap_or(subject.corners().into()))?;
-    aim(&mut view, [arguments.eye, arguments.target], arguments.size, subject, after.unwrap_or(empty))?;
+    set_viewport(arguments, environment, &mut view)?;
+    simulate_and_frame(arguments, &mut world, &mut view)?;
     if arguments.stage {
         view.apply_stage(&world, root)?;
     }
 
     view.draw(&world)?;
     Ok(view.read_image()?.save(&arguments.output)?)
+}
+
+fn set_viewport(arguments: &RenderArguments, environment: Option<EnvironmentHandle>, view: &mut View) -> Result<()> {
+    let msaa = arguments.msaa.parse()?;
+    let environment_is_off = arguments.environment.is_some() && environment.is_none();
+    view.edit_viewport(|viewport| {
+        viewport.environment = environment;
+        viewport.environment_intensity = if environment_is_off { 0.0 } else { 1.0 };
+        viewport.msaa = msaa;
+        viewport.shadows = arguments.shadows == Switch::On;
+        viewport.background = arguments.background.unwrap_or_default();
+        viewport.shading = if arguments.view == ViewMode::Lit { Shading::Lit } else { Shading::BaseColor };
+        viewport.tone_map = if arguments.tonemap == ToneMapMode::Neutral { ToneMap::Neutral } else { ToneMap::None };
+    })?;
+    Ok(())
+}
+
+/// Runs the ticks, and places the camera by the scene's bounds before and after them.
+fn simulate_and_frame(arguments: &RenderArguments, world: &mut World, view: &mut View) -> Result<()> {
+    let projection = Projection::Perspective { fov: arguments.fov.to_radians() };
+    view.set_camera(CameraDesc { projection, ..Default::default() })?;
+    let before = visible_bounds(world, view)?;
+    sim::advance(world, arguments.ticks, 0)?;
+    let after = visible_bounds(world, view)?;
+
+    let subject = subject_bounds(before, after);
+    let vertices = if arguments.eye.is_none() { subject_vertices(world, view.mirror(), subject) } else { None };
+    view.frame(&vertices.unwrap_or(subject.corners().into()))?;
+    aim(view, arguments.eye, arguments.target, arguments.size, subject, after)
+}
+
+/// The box round all that is drawn, or a small one at the origin if nothing is.
+fn visible_bounds(world: &World, view: &mut View) -> Result<Bounds> {
+    view.follow(world, 1.0)?;
+    Ok(view.renderer().bounds()?.unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ONE)))
 }

@@ -26,8 +26,17 @@ pub struct Arguments {
     colliders: Option<String>,
 }
 
+/// Returns a function that puts a file's name in front of a message.
 pub fn in_file(path: &Path) -> impl Fn(&dyn std::fmt::Display) -> String {
     move |cause| format!("{}: {cause}", path.display())
+}
+
+/// The current folder if the file is inside that, and otherwise the file's own.
+fn default_root(file: &Path) -> PathBuf {
+    match Path::new(".").canonicalize() {
+        Ok(current) if file.starts_with(&current) => current,
+        _ => file.parent().map(Into::into).unwrap_or_default(),
+    }
 }
 
 /// A root, and a file's path inside it.
@@ -35,12 +44,7 @@ fn locate(file: &Path, root: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
     let full = file.canonicalize().map_err(|cause| in_file(file)(&cause))?;
     let root = match root {
         Some(root) => root.canonicalize().map_err(|cause| in_file(root)(&cause))?,
-        None => Path::new(".")
-            .canonicalize()
-            .ok()
-            .filter(|here| full.starts_with(here))
-            .or(full.parent().map(Into::into))
-            .unwrap_or_default(),
+        None => default_root(&full),
     };
     let inside = full
         .strip_prefix(&root)
@@ -70,16 +74,26 @@ impl<T> Loading<T> {
 impl Arguments {
     /// Refuses to write over the scene itself.
     pub fn spare(&self, output: &Path) -> Result<()> {
-        match output.canonicalize().is_ok_and(|output| self.file.canonicalize().is_ok_and(|source| source == output)) {
-            true => Err(in_file(output)(&"it is the source, which would be lost").into()),
-            false => Ok(()),
+        if let Ok(output_path) = output.canonicalize()
+            && self.file.canonicalize().is_ok_and(|source| source == output_path)
+        {
+            return Err(in_file(output)(&"it is the source, which would be lost").into());
         }
+        Ok(())
+    }
+
+    /// A message about the scene, with its file's name in front.
+    pub fn error(&self, cause: impl std::fmt::Display) -> String {
+        in_file(&self.file)(&cause)
     }
 
     pub fn start(&self, with_textures: bool) -> Result<Loading<Template>> {
         Loading::start(&self.file, self.root.as_deref(), |assets, path| {
             let assets = if with_textures { assets } else { assets.without_textures() };
-            self.scene.as_ref().map_or_else(|| assets.load(&path), |scene| assets.load_scene(&path, scene))
+            match &self.scene {
+                Some(scene) => assets.load_scene(&path, scene),
+                None => assets.load(&path),
+            }
         })
     }
 
@@ -87,24 +101,38 @@ impl Arguments {
         self.finish(self.start(with_textures)?)
     }
 
+    /// Waits for the scene, prints its warnings, and applies the options that change it.
     pub fn finish(&self, loading: Loading<Template>) -> Result<Template> {
-        let (mut template, blame) = (loading.finish()?, |cause| in_file(&self.file)(&cause));
-        template.warnings.iter().for_each(|warning| tell("warning", in_file(&self.file)(warning)));
-        if let Some(name) = &self.colliders {
-            template = template.with_colliders(if name == "hull" { Fit::Hull } else { Fit::Mesh }).map_err(blame)?;
+        let mut template = loading.finish()?;
+        for warning in &template.warnings {
+            tell("warning", in_file(&self.file)(warning));
         }
-        Ok(self.variant.as_ref().map_or(Ok(template.clone()), |name| template.with_variant(name)).map_err(blame)?)
+        if let Some(name) = &self.colliders {
+            let fit = if name == "hull" { Fit::Hull } else { Fit::Mesh };
+            template = template.with_colliders(fit).map_err(|cause| self.error(cause))?;
+        }
+        if let Some(name) = &self.variant {
+            template = template.with_variant(name).map_err(|cause| self.error(cause))?;
+        }
+        Ok(template)
     }
 
     /// A world with the scene in it, playing a clip if one is named.
     pub fn spawn(&self, template: &Template, clip: Option<(&str, Play)>) -> Result<(World, NodeHandle)> {
-        let (mut world, blame) = (World::new(), |cause: ridge3d::Error| in_file(&self.file)(&cause));
-        let root = world.spawn(template, Transform::IDENTITY).map_err(blame)?;
+        let mut world = World::new();
+        let root = world.spawn(template, Transform::IDENTITY).map_err(|cause| self.error(cause))?;
         if let Some((name, play)) = clip {
-            let is_name = template.clips.iter().any(|clip| clip.name.as_deref() == Some(name));
-            let index = name.parse().ok().filter(|&index| index < template.clips.len() || !is_name);
-            world.play(root, index.map_or(ClipName::Name(name), ClipName::Index), play).map_err(blame)?;
+            world.play(root, clip_name(template, name), play).map_err(|cause| self.error(cause))?;
         }
         Ok((world, root))
+    }
+}
+
+/// A number is taken as an index, unless it is past the last clip and some clip has it for a name.
+fn clip_name<'a>(template: &Template, text: &'a str) -> ClipName<'a> {
+    let is_name = template.clips.iter().any(|clip| clip.name.as_deref() == Some(text));
+    match text.parse() {
+        Ok(index) if index < template.clips.len() || !is_name => ClipName::Index(index),
+        _ => ClipName::Name(text),
     }
 }

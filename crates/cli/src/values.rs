@@ -1,13 +1,15 @@
 //! Reading the values of options. An error here is bad usage.
 
 use ridge_cli::Result;
+use ridge_data::Number;
 use ridge3d::nav::BakeDesc;
 use ridge3d::render::Background;
-use ridge3d::{ColorSpace, LARGEST, LightDesc, Number, Vec3};
+use ridge3d::{ColorSpace, LARGEST, LightDesc, Vec3};
 
 pub fn number(text: &str, range: std::ops::RangeInclusive<f32>) -> Result<f32> {
     let number: f32 = text.trim().parse()?;
-    Ok(number.within(range, "it").map(|()| number)?)
+    number.within(range, "it")?;
+    Ok(number)
 }
 
 fn numbers<const N: usize>(text: &str) -> Result<[f32; N]> {
@@ -30,9 +32,11 @@ pub fn sun(text: &str) -> Result<LightDesc> {
 }
 
 pub fn background(text: &str) -> Result<Background> {
+    if text == "transparent" {
+        return Ok(Background::Transparent);
+    }
     let digits = text.strip_prefix('#').unwrap_or(text);
     match u32::from_str_radix(digits, 16).map(u32::to_be_bytes) {
-        _ if text == "transparent" => Ok(Background::Transparent),
         Ok([_, rgb @ ..]) if digits.len() == 6 => Ok(Background::Color(rgb.map(ColorSpace::decode_srgb).into())),
         _ => Err("it must be #RRGGBB or transparent".into()),
     }
@@ -41,5 +45,6 @@ pub fn background(text: &str) -> Result<Background> {
 pub fn agent(text: &str) -> Result<BakeDesc> {
     let [radius, height, step, slope] = numbers(text)?;
     let desc = BakeDesc { radius, height, step, slope: slope.to_radians(), ..BakeDesc::default() };
-    Ok(desc.check().map(|()| desc)?)
+    desc.check()?;
+    Ok(desc)
 }

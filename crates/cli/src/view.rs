@@ -1,10 +1,12 @@
+//! `ridge view`: opens a scene in a window.
+
 use ridge_cli::Result;
 use ridge_cli::viewer::Viewer;
 
 use crate::{framing, scene};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ViewArguments {
     #[command(flatten)]
     scene: scene::Arguments,
     /// Applies the scene's own environment, sky, exposure and camera
@@ -12,7 +14,7 @@ pub struct Arguments {
     stage: bool,
 }
 
-pub fn run(Arguments { scene, stage }: &Arguments) -> Result<()> {
+pub fn run(ViewArguments { scene, stage }: &ViewArguments) -> Result<()> {
     let loading = scene.start(true)?;
     let watcher = Some(loading.assets.watch());
     let template = scene.finish(loading)?;
@@ -20,7 +22,8 @@ pub fn run(Arguments { scene, stage }: &Arguments) -> Result<()> {
     if !template.clips.is_empty() {
         world.play(root, 0, Default::default())?;
     }
-    let (title, light_scale) = (template.name.clone(), framing::light_scale(&template));
+    let title = template.name.clone();
+    let light_scale = framing::light_scale(&template);
     // From here on only the world holds it, so that a reload frees it.
     drop(template);
     Viewer { light_scale, watcher, stage: stage.then_some(root), ..Viewer::default() }.run(&title, world)

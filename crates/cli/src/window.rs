@@ -17,25 +17,64 @@ use crate::Result;
 pub fn run(title: &str, frame: impl FnMut(&mut View, &egui::Context, Duration) -> Result<()>) -> Result<()> {
     let events = EventLoop::new()
         .map_err(|cause| format!("no window can be opened ({cause}); `ridge render` needs no display"))?;
-    let mut shell = Shell { title, frame, open: None, outcome: Ok(()) };
-    events.run_app(&mut shell)?;
-    shell.outcome
+    let mut app = WindowApp { title, frame, open: None, outcome: Ok(()) };
+    events.run_app(&mut app)?;
+    app.outcome
 }
 
-struct Shell<'a, F> {
+struct WindowApp<'a, F> {
     title: &'a str,
     frame: F,
-    open: Option<Open>,
+    open: Option<OpenWindow>,
     outcome: Result<()>,
 }
 
-struct Open {
+struct OpenWindow {
     view: View,
     input: egui_winit::State,
-    /// With the device that it was made on.
-    painter: Option<(wgpu::Device, egui_wgpu::Renderer)>,
+    painter: Option<EguiPainter>,
     last_frame: Instant,
     window: Arc<Window>,
+}
+
+/// egui's renderer, with the device that it was made on.
+struct EguiPainter {
+    device: wgpu::Device,
+    renderer: egui_wgpu::Renderer,
+}
+
+impl EguiPainter {
+    fn new(overlay: &Overlay) -> Self {
+        let renderer = egui_wgpu::Renderer::new(overlay.device, overlay.view.texture().format(), Default::default());
+        Self { device: overlay.device.clone(), renderer }
+    }
+
+    fn paint(
+        &mut self,
+        Overlay { device, queue, encoder, view }: Overlay,
+        primitives: &[egui::ClippedPrimitive],
+        textures: &egui::TexturesDelta,
+        pixels_per_point: f32,
+    ) {
+        let size_in_pixels = [view.texture().width(), view.texture().height()];
+        let screen = egui_wgpu::ScreenDescriptor { size_in_pixels, pixels_per_point };
+        for (&id, deltas) in &textures.set {
+            for delta in deltas {
+                self.renderer.update_texture(device, queue, id, delta);
+            }
+        }
+        queue.submit(self.renderer.update_buffers(device, queue, encoder, primitives, &screen));
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
+        let attachment = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        });
+        self.renderer.render(&mut pass.forget_lifetime(), primitives, &screen);
+        for id in &textures.free {
+            self.renderer.free_texture(id);
+        }
+    }
 }
 
 fn new_input(window: &Window) -> egui_winit::State {
@@ -49,73 +88,73 @@ fn new_input(window: &Window) -> egui_winit::State {
     )
 }
 
-impl Open {
+impl OpenWindow {
     fn new(events: &ActiveEventLoop, title: &str) -> Result<Self> {
         let attributes =
             Window::default_attributes().with_title(title).with_inner_size(winit::dpi::LogicalSize::new(1120, 700));
         let window = Arc::new(events.create_window(attributes)?);
         let mut view = View::for_window(window.clone(), window.inner_size().width, window.inner_size().height)?;
         if view.renderer().adapter().is_some_and(|adapter| adapter.device_type == wgpu::DeviceType::Cpu) {
-            view.edit_viewport(|viewport| (viewport.msaa, viewport.shadow_size) = (1, 1024))?;
+            view.edit_viewport(|viewport| {
+                viewport.msaa = 1;
+                viewport.shadow_size = 1024;
+            })?;
         }
         Ok(Self { view, input: new_input(&window), painter: None, last_frame: Instant::now(), window })
     }
 
     fn redraw(&mut self, frame: &mut impl FnMut(&mut View, &egui::Context, Duration) -> Result<()>) -> Result<()> {
-        // egui sends its font once, so after the device is lost it has to start again too.
-        if self.painter.take_if(|painter| painter.0 != *self.view.renderer().device().0).is_some() {
-            self.input = new_input(&self.window);
+        let (device, _) = self.view.renderer().device();
+        if self.painter.as_ref().is_some_and(|painter| painter.device != *device) {
+            self.restart_egui();
         }
-        let (context, mut outcome) = (self.input.egui_ctx().clone(), Ok(()));
+        let context = self.input.egui_ctx().clone();
         let mut elapsed = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed();
+        let mut outcome = Ok(());
         let mut output = context.run_pass(self.input.take_egui_input(&self.window), |context| {
-            outcome = std::mem::replace(&mut outcome, Ok(()))
-                .and_then(|()| frame(&mut self.view, context, std::mem::take(&mut elapsed)));
+            // egui may run more than one pass in a frame. Only the first is given the time.
+            if outcome.is_ok() {
+                outcome = frame(&mut self.view, context, std::mem::take(&mut elapsed));
+            }
         });
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
-        let (mut textures, shapes) = (std::mem::take(&mut output.textures_delta), std::mem::take(&mut output.shapes));
-        let (set, free) = (std::mem::take(&mut textures.set), std::mem::take(&mut textures.free));
-        let (jobs, mut painted) = (context.tessellate(shapes, output.pixels_per_point), false);
-        outcome?;
+        let outcome = outcome.and_then(|()| self.present(&context, &mut output));
+        // egui asserts that changes to its textures are not dropped unseen.
+        output.textures_delta.clear();
+        outcome
+    }
 
-        self.view.renderer().render_with(|Overlay { device, queue, encoder, view }| {
-            let target = view.texture();
-            let (_, painter) = self.painter.get_or_insert_with(|| {
-                (device.clone(), egui_wgpu::Renderer::new(device, target.format(), Default::default()))
-            });
-            let screen = egui_wgpu::ScreenDescriptor {
-                size_in_pixels: [target.width(), target.height()],
-                pixels_per_point: output.pixels_per_point,
-            };
-            set.iter().for_each(|(&id, deltas)| {
-                deltas.iter().for_each(|delta| painter.update_texture(device, queue, id, delta))
-            });
-            queue.submit(painter.update_buffers(device, queue, encoder, &jobs, &screen));
-            let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
-            let attachment = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
-            let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                color_attachments: &[Some(attachment)],
-                ..Default::default()
-            });
-            painter.render(&mut pass.forget_lifetime(), &jobs, &screen);
-            free.iter().for_each(|id| painter.free_texture(id));
+    /// Draws the view, with egui's output over it.
+    fn present(&mut self, context: &egui::Context, output: &mut egui::FullOutput) -> Result<()> {
+        let primitives = context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
+        let mut painted = false;
+        self.view.renderer().render_with(|overlay| {
+            let painter = self.painter.get_or_insert_with(|| EguiPainter::new(&overlay));
+            painter.paint(overlay, &primitives, &output.textures_delta, output.pixels_per_point);
             painted = true;
         })?;
         if !painted {
             // The window is hidden, so nothing paces the loop, and any change to the font was not uploaded.
             std::thread::sleep(Duration::from_millis(10));
-            if !set.is_empty() {
-                (self.painter, self.input) = (None, new_input(&self.window));
+            if !output.textures_delta.set.is_empty() {
+                self.restart_egui();
             }
         }
         Ok(())
     }
+
+    /// egui sends its font once, so it has to start again whenever the GPU has lost or missed that.
+    fn restart_egui(&mut self) {
+        self.painter = None;
+        self.input = new_input(&self.window);
+    }
 }
 
-impl<F: FnMut(&mut View, &egui::Context, Duration) -> Result<()>> Shell<'_, F> {
+impl<F: FnMut(&mut View, &egui::Context, Duration) -> Result<()>> WindowApp<'_, F> {
     fn handle(&mut self, events: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
         let Some(open) = &mut self.open else { return Ok(()) };
-        let _ = open.input.on_window_event(&open.window, &event);
+        // The response asks for a repaint, and every frame is repainted anyway.
+        let egui_winit::EventResponse { .. } = open.input.on_window_event(&open.window, &event);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
             WindowEvent::KeyboardInput { event, .. } if event.logical_key == winit::keyboard::NamedKey::Escape => {
@@ -139,10 +178,10 @@ impl<F: FnMut(&mut View, &egui::Context, Duration) -> Result<()>> Shell<'_, F> {
     }
 }
 
-impl<F: FnMut(&mut View, &egui::Context, Duration) -> Result<()>> ApplicationHandler for Shell<'_, F> {
+impl<F: FnMut(&mut View, &egui::Context, Duration) -> Result<()>> ApplicationHandler for WindowApp<'_, F> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if self.open.is_none() {
-            let opened = Open::new(events, self.title).map(|open| self.open = Some(open));
+            let opened = OpenWindow::new(events, self.title).map(|open| self.open = Some(open));
             self.stop_on_error(events, opened);
         }
     }

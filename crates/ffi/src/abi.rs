@@ -4,11 +4,18 @@ use std::any::Any;
 use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 
+use ridge_data::{Invalid, require};
 use ridge_handle::{Handle, HandleError, Kind};
 use ridge3d::{Pose, Quat, Transform, Vec3};
 
 use crate::Result;
 use crate::schema::{Passing, Type};
+
+/// An error of the kind `BadArgument`, for the macros.
+#[doc(hidden)]
+pub fn bad_argument(message: impl Into<String>) -> Invalid {
+    Invalid(message.into())
+}
 
 /// A value that other languages can read and write in place.
 ///
@@ -106,7 +113,7 @@ unsafe impl<K: Kind> Plain for Token<K> {
 pub trait Input: Sized {
     /// What C passes. A list also has a count.
     type Raw;
-    /// How it does.
+    /// How C passes it.
     const PASSING: Passing;
 
     /// # Safety
@@ -120,7 +127,7 @@ pub trait Input: Sized {
 pub trait Output {
     /// What C is given.
     type Raw;
-    /// How it is.
+    /// How C is given it.
     const PASSING: Passing;
 
     /// Whatever the result points into is left in `kept`.
@@ -190,16 +197,11 @@ pub unsafe fn read_or_default<T: Plain + Default>(raw: *const T) -> T {
     if raw.is_null() { T::default() } else { unsafe { raw.read_unaligned() } }
 }
 
-/// Refuses what cannot be made a slice of, and says whether there is anything to make one of.
-fn is_filled<T>(raw: *const T, count: usize) -> Result<bool> {
-    match count {
-        0 => Ok(false),
-        _ if raw.is_null() || !raw.is_aligned() => Err("an array is null, or is not aligned".into()),
-        _ if count > isize::MAX as usize / size_of::<T>() => {
-            Err(format!("an array cannot have {count} elements").into())
-        }
-        _ => Ok(true),
-    }
+/// Refuses a pointer and a count that cannot be made a slice.
+fn check_slice<T>(raw: *const T, count: usize) -> Result {
+    require!(!raw.is_null() && raw.is_aligned(), "an array is null, or is not aligned");
+    require!(count <= isize::MAX as usize / size_of::<T>(), OverLimit, "an array cannot have {count} elements");
+    Ok(())
 }
 
 impl<T: Plain> Input for &[T] {
@@ -207,8 +209,12 @@ impl<T: Plain> Input for &[T] {
     const PASSING: Passing = Passing::List(T::TYPE);
 
     unsafe fn lift(raw: *const T, count: usize) -> Result<Self> {
+        if count == 0 {
+            return Ok(&[]);
+        }
+        check_slice(raw, count)?;
         // SAFETY: the caller promises the memory, the pointer was just checked, and any bits are a `T`.
-        Ok(if is_filled(raw, count)? { unsafe { std::slice::from_raw_parts(raw, count) } } else { &[] })
+        Ok(unsafe { std::slice::from_raw_parts(raw, count) })
     }
 }
 
@@ -217,8 +223,12 @@ impl<T: Plain> Input for &mut [T] {
     const PASSING: Passing = Passing::Buffer(T::TYPE);
 
     unsafe fn lift(raw: *mut T, count: usize) -> Result<Self> {
+        if count == 0 {
+            return Ok(&mut []);
+        }
+        check_slice(raw, count)?;
         // SAFETY: as for a shared slice, and the caller promises that no other argument overlaps it.
-        Ok(if is_filled(raw, count)? { unsafe { std::slice::from_raw_parts_mut(raw, count) } } else { &mut [] })
+        Ok(unsafe { std::slice::from_raw_parts_mut(raw, count) })
     }
 }
 
@@ -227,9 +237,10 @@ impl Input for &str {
     const PASSING: Passing = Passing::Text;
 
     unsafe fn lift(raw: *const c_char, _: usize) -> Result<Self> {
+        require!(!raw.is_null(), "a string is null");
         // SAFETY: it is not null, and the caller promises that it ends in a zero.
-        let text = if raw.is_null() { return Err("a string is null".into()) } else { unsafe { CStr::from_ptr(raw) } };
-        Ok(text.to_str().map_err(|_| format!("{text:?} is not UTF-8"))?)
+        let text = unsafe { CStr::from_ptr(raw) };
+        Ok(text.to_str().map_err(|_| Invalid(format!("{text:?} is not UTF-8")))?)
     }
 }
 
@@ -264,17 +275,16 @@ impl Output for String {
 
 /// The first rows of `N` in a buffer that has to hold that many.
 pub fn rows<const N: usize, T>(buffer: &mut [T], count: usize) -> Result<&mut [[T; N]]> {
-    let (has, rows) = (buffer.len(), buffer.as_chunks_mut().0);
-    Ok(rows
-        .get_mut(..count)
-        .ok_or_else(|| format!("the buffer is too small: it has {has} elements, and needs {}", count * N))?)
+    let length = buffer.len();
+    require!(count <= length / N, "the buffer is too small: it has {length} elements, and needs {}", count * N);
+    Ok(&mut buffer.as_chunks_mut().0[..count])
 }
 
 /// Numbers as vectors or frames of a few each.
 pub fn grouped<T: bytemuck::Pod>(numbers: &[f32]) -> Result<&[T]> {
-    let each = size_of::<T>() / size_of::<f32>();
-    Ok(bytemuck::try_cast_slice(numbers)
-        .map_err(|_| format!("{} numbers are not whole groups of {each}", numbers.len()))?)
+    let group_size = size_of::<T>() / size_of::<f32>();
+    let error = |_| Invalid(format!("{} numbers are not whole groups of {group_size}", numbers.len()));
+    Ok(bytemuck::try_cast_slice(numbers).map_err(error)?)
 }
 
 /// For a function with no result, whose description never asks how that crosses.

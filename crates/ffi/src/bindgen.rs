@@ -1,4 +1,5 @@
-//! Writes the generated files of the `bindings` folder: `ridge-bindgen bindings`. With `--check` it fails if any is stale.
+//! Writes the generated files of the `bindings` folder: `ridge-bindgen bindings`.
+//! With `--check` it fails if any is stale.
 
 use std::path::Path;
 
@@ -19,7 +20,7 @@ fn main() -> Result {
     ] {
         let path = Path::new(&folder).join(path);
         if !check {
-            ridge3d::stored::write_file(&path, text.as_bytes())
+            ridge_data::stored::write_file(&path, text.as_bytes())
                 .map_err(|cause| format!("{}: {cause}", path.display()))?;
         } else if std::fs::read_to_string(&path).ok() != Some(text) {
             return Err(format!("{} is stale: run `cargo run --bin ridge-bindgen {folder}`", path.display()).into());

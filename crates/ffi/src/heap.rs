@@ -6,23 +6,24 @@ use std::arch::wasm32::memory_size;
 
 const PAGE: usize = 1 << 16;
 
-struct Roomy;
+struct GeometricGrowth;
 
 #[global_allocator]
-static HEAP: Roomy = Roomy;
+static HEAP: GeometricGrowth = Roomy;
 
 #[inline]
-fn growing(allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-    let (before, memory) = (memory_size(0), allocate());
-    if memory_size(0) != before {
-        make_room();
+fn allocate_with_headroom(allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+    let pages_before = memory_size(0);
+    let memory = allocate();
+    if memory_size(0) != pages_before {
+        reserve_headroom();
     }
     memory
 }
 
 /// The spare pages are not touched, so they take no real memory.
 #[cold]
-fn make_room() {
+fn reserve_headroom() {
     let Ok(spare) = Layout::from_size_align(memory_size(0) / 4 * PAGE + 1, 1) else { return };
     // SAFETY: the size is not zero, and what is freed was just allocated with this layout.
     unsafe {
@@ -34,15 +35,15 @@ fn make_room() {
 }
 
 // SAFETY: each method is `System`'s, with the caller's arguments.
-unsafe impl GlobalAlloc for Roomy {
+unsafe impl GlobalAlloc for GeometricGrowth {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as the caller promises.
-        growing(|| unsafe { System.alloc(layout) })
+        allocate_with_headroom(|| unsafe { System.alloc(layout) })
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: as the caller promises.
-        growing(|| unsafe { System.realloc(memory, layout, size) })
+        allocate_with_headroom(|| unsafe { System.realloc(memory, layout, size) })
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {

@@ -23,19 +23,28 @@
 #![allow(unsafe_code, reason = "this is the boundary")]
 
 pub mod abi;
+mod blobs;
+mod error;
 pub mod generate;
 #[cfg(target_arch = "wasm32")]
 mod heap;
+mod host_assets;
+#[cfg(feature = "native")]
+mod host_audio;
 mod interface;
 mod macros;
 mod runtime;
 pub mod schema;
+mod seconds;
 
-pub use interface::components::Blobs;
+pub use blobs::Blobs;
 pub use runtime::Runtime;
 use schema::Function;
 
 /// The result of a call from another language, whose error becomes that language's own.
+///
+/// An error of Ridge's or of I/O keeps its [kind](ridge_data::ErrorKind), also as the source of another. Any other
+/// error, such as plain text, is a bad argument.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The functions that every build has.

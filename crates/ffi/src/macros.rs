@@ -8,19 +8,24 @@
 macro_rules! functions {
     ($(
         $(#[doc = $doc:literal])*
-        fn $name:ident($runtime:ident $(, $argument:ident $([$count:ident])?: $type:ty)* $(,)?) $(-> $result:ty)? $body:block
+        fn $name:ident($runtime:ident $(, $argument:ident $([$count:ident])?: $type:ty)* $(,)?) $(-> $result:ty)?
+        $body:block
     )+) => {
         /// The functions that this module adds to the interface.
         pub const FUNCTIONS: &[$crate::schema::Function] = &[$($crate::schema::Function {
             name: stringify!($name),
             doc: concat!($($doc, "\n"),*),
             parameters: &[$((stringify!($argument), <$type as $crate::abi::Input>::PASSING)),*],
+            // The first element is the result, or `None` if the function declares none.
             result: [$(Some(<$result as $crate::abi::Output>::PASSING),)? None][0],
         }),+];
 
         $($crate::functions!(@export $name, $runtime, [$($argument $($count)?: $type),*], $body $(, out: $result)?);)+
     };
-    (@export $name:ident, $runtime:ident, [$($argument:ident $($count:ident)?: $type:ty),*], $body:block $(, $out:ident: $result:ty)?) => {
+    (
+        @export $name:ident, $runtime:ident, [$($argument:ident $($count:ident)?: $type:ty),*], $body:block
+        $(, $out:ident: $result:ty)?
+    ) => {
         /// # Safety
         ///
         /// The runtime is null or live, no other thread is using it, and each pointer is as the C header says.
@@ -31,7 +36,7 @@ macro_rules! functions {
             $($argument: <$type as $crate::abi::Input>::Raw, $($count: usize,)?)*
             $($out: *mut <$result as $crate::abi::Output>::Raw)?
         ) -> bool {
-            // With no `unsafe` in scope, and with lifetimes that keep a borrowed argument from outliving the call.
+            // The body is a function of its own, so that it has no `unsafe` in scope and cannot keep a borrow.
             fn checked_body($runtime: &mut $crate::Runtime, $($argument: $type),*) -> $crate::Result$(<$result>)? {
                 Ok($body)
             }
@@ -60,11 +65,14 @@ macro_rules! structs {
 
         impl Default for $name {
             fn default() -> Self {
+                // The first element is the declared default, or else the type's own.
                 Self { $($field: [$($default.into(),)? <$type>::default()][0]),+ }
             }
         }
 
-        $crate::describe_struct!($name, concat!($($doc, "\n"),*) { $($field: $type, concat!($($field_doc, "\n"),*)),+ });
+        $crate::describe_struct!($name, concat!($($doc, "\n"),*) {
+            $($field: $type, concat!($($field_doc, "\n"),*)),+
+        });
     )+};
 }
 
@@ -142,8 +150,8 @@ macro_rules! enums {
 
                 /// What this variant stands for, given one thing for each.
                 pub fn pick<T>(self, meanings: [T; NAMES.len()]) -> $crate::Result<T> {
-                    let refusal = || format!("{} is not a {}, which is one of {NAMES:?}", self.0, stringify!($name));
-                    Ok(meanings.into_iter().nth(self.0 as usize).ok_or_else(refusal)?)
+                    let message = || format!("{} is not a {}, which is one of {NAMES:?}", self.0, stringify!($name));
+                    Ok(meanings.into_iter().nth(self.0 as usize).ok_or_else(|| $crate::abi::bad_argument(message()))?)
                 }
             }
 
@@ -164,7 +172,8 @@ macro_rules! enums {
             #[allow(unsafe_code)]
             impl $crate::abi::Input for $name {
                 type Raw = u32;
-                const PASSING: $crate::schema::Passing = $crate::schema::Passing::Value(<Self as $crate::abi::Plain>::TYPE);
+                const PASSING: $crate::schema::Passing =
+                    $crate::schema::Passing::Value(<Self as $crate::abi::Plain>::TYPE);
 
                 unsafe fn lift(raw: u32, _: usize) -> $crate::Result<Self> {
                     Ok(Self(raw))

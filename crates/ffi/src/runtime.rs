@@ -9,32 +9,35 @@ use ridge_handle::Table;
 use ridge3d::nav::Bake;
 use ridge3d::{Feed, NodeHandle, Snapshot, Template, TemplateHandle, World, kind};
 
+use crate::Result;
 use crate::abi::Output;
-use crate::interface::assets::Library;
-use crate::{Blobs, Result};
+use crate::blobs::{Blobs, ResourceBlobs};
+use crate::error::ErrorKind;
+use crate::host_assets::HostAssets;
 
 /// A world, with all that a host keeps beside it. Everything in it is reached by handle, and goes when it does.
 pub struct Runtime {
     /// The simulation.
     pub world: World,
-    pub(crate) library: Library,
+    pub(crate) library: HostAssets,
     pub(crate) snapshots: Table<Snapshot, kind::Snapshot>,
     pub(crate) bakes: Table<Bake, kind::Bake>,
     pub(crate) feed: Feed,
-    /// By the feed's last poll.
+    /// The nodes that the feed's last poll found moved.
     pub(crate) moved: Vec<NodeHandle>,
     /// The names of signals, which events refer to by index.
     pub(crate) signals: Vec<String>,
     #[cfg(feature = "native")]
     pub(crate) view: Option<ridge3d::View>,
     #[cfg(feature = "native")]
-    pub(crate) audio: Option<crate::interface::audio::Audio>,
-    /// Goes into the handles of its own tables, so that runtimes refuse each other's.
+    pub(crate) audio: Option<crate::host_audio::HostAudio>,
+    /// This goes into the handles of its own tables, so that runtimes refuse each other's.
     pub(crate) salt: u64,
     /// What the last result points into.
-    kept: Box<dyn Any>,
-    /// With a zero at its end.
-    error: String,
+    last_result: Box<dyn Any>,
+    /// The message of the last error, with a zero at its end.
+    error_message: String,
+    error_kind: ErrorKind,
     /// A call has panicked, and may have left the rest half-changed.
     poisoned: bool,
 }
@@ -43,23 +46,23 @@ impl Default for Runtime {
     fn default() -> Self {
         let mut world = World::new();
         world.register::<Blobs>("bytes").expect("the world is new");
-        world.register_resource::<crate::interface::components::Resources>("resources").expect("the world is new");
-        let (library, snapshots, bakes, feed, moved, signals) = Default::default();
+        world.register_resource::<ResourceBlobs>("resources").expect("the world is new");
         Self {
             world,
-            library,
-            snapshots,
-            bakes,
-            feed,
-            moved,
-            signals,
+            library: HostAssets::new(),
+            snapshots: Table::new(),
+            bakes: Table::new(),
+            feed: Feed::default(),
+            moved: Vec::new(),
+            signals: Vec::new(),
             #[cfg(feature = "native")]
             view: None,
             #[cfg(feature = "native")]
             audio: None,
             salt: salt(),
-            kept: Box::new(()),
-            error: "\0".into(),
+            last_result: Box::new(()),
+            error_message: "\0".into(),
+            error_kind: ErrorKind::BadArgument,
             poisoned: false,
         }
     }
@@ -83,27 +86,40 @@ impl Runtime {
         out: *mut T::Raw,
     ) -> bool {
         // SAFETY: as the caller promises.
-        let Some(this) = unsafe { this.as_mut() }.filter(|this| !this.poisoned) else { return false };
-        let cause = match catch_unwind(AssertUnwindSafe(|| call(this))) {
-            Ok(Ok(_)) if out.is_null() => return true,
+        let Some(this) = (unsafe { this.as_mut() }) else { return false };
+        if this.poisoned {
+            return false;
+        }
+        match catch_unwind(AssertUnwindSafe(|| call(this))) {
             Ok(Ok(result)) => {
-                // SAFETY: it is not null, and the caller promises the rest.
-                unsafe { out.write_unaligned(result.lower(&mut this.kept)) };
+                if !out.is_null() {
+                    // SAFETY: it is not null, and the caller promises the rest.
+                    unsafe { out.write_unaligned(result.lower(&mut this.last_result)) };
+                }
                 return true;
             }
-            Ok(Err(cause)) => cause.to_string(),
+            Ok(Err(error)) => this.set_error(ErrorKind::of(&*error), &error.to_string()),
             Err(panic) => {
                 this.poisoned = true;
-                let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                format!(
-                    "a call panicked, and this runtime can now only be destroyed: {}",
-                    message.unwrap_or("no message")
-                )
+                let cause = panic_message(&*panic);
+                let message = format!("a call panicked, and this runtime can now only be destroyed: {cause}");
+                this.set_error(ErrorKind::Panic, &message);
             }
-        };
-        this.error = cause.replace('\0', "\\0") + "\0";
+        }
         false
     }
+
+    fn set_error(&mut self, kind: ErrorKind, message: &str) {
+        self.error_kind = kind;
+        self.error_message = message.replace('\0', "\\0") + "\0";
+    }
+}
+
+fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    if let Some(message) = panic.downcast_ref::<String>() {
+        return message;
+    }
+    panic.downcast_ref().copied().unwrap_or("no message")
 }
 
 // What the JavaScript binding provides.
@@ -117,7 +133,7 @@ unsafe extern "C" {
 /// On the web the standard library has no entropy, and every instance would draw the same number.
 fn salt() -> u64 {
     #[cfg(target_family = "wasm")]
-    return ridge3d::digest(&random());
+    return ridge_data::digest(&random());
     #[cfg(not(target_family = "wasm"))]
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0)
 }
@@ -139,10 +155,13 @@ pub extern "C" fn ridge_create() -> *mut Runtime {
 /// `runtime` is null, or is from [`ridge_create`] and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ridge_destroy(runtime: *mut Runtime) {
-    if !runtime.is_null() {
-        // SAFETY: as the caller promises.
-        let _ = catch_unwind(AssertUnwindSafe(|| drop(unsafe { Box::from_raw(runtime) })));
+    if runtime.is_null() {
+        return;
     }
+    // SAFETY: as the caller promises.
+    let runtime = unsafe { Box::from_raw(runtime) };
+    // A panic must not cross into the host. The panic hook has printed it, and no runtime is left to hold the error.
+    drop(catch_unwind(AssertUnwindSafe(|| drop(runtime))));
 }
 
 /// # Safety
@@ -151,7 +170,19 @@ pub unsafe extern "C" fn ridge_destroy(runtime: *mut Runtime) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ridge_error(runtime: *const Runtime) -> *const c_char {
     // SAFETY: as the caller promises.
-    unsafe { runtime.as_ref() }.map_or(c"the runtime is null".as_ptr(), |runtime| runtime.error.as_ptr().cast())
+    match unsafe { runtime.as_ref() } {
+        Some(runtime) => runtime.error_message.as_ptr().cast(),
+        None => c"the runtime is null".as_ptr(),
+    }
+}
+
+/// # Safety
+///
+/// As for [`ridge_error`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ridge_error_kind(runtime: *const Runtime) -> ErrorKind {
+    // SAFETY: as the caller promises.
+    unsafe { runtime.as_ref() }.map_or(ErrorKind::BadArgument, |runtime| runtime.error_kind)
 }
 
 fn layout(size: usize) -> Option<Layout> {
@@ -170,6 +201,8 @@ pub extern "C" fn ridge_allocate(size: usize) -> *mut u8 {
 /// `memory` is from [`ridge_allocate`] with this size, and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ridge_deallocate(memory: *mut u8, size: usize) {
-    // SAFETY: as the caller promises.
-    layout(size).into_iter().for_each(|layout| unsafe { std::alloc::dealloc(memory, layout) });
+    if let Some(layout) = layout(size) {
+        // SAFETY: as the caller promises.
+        unsafe { std::alloc::dealloc(memory, layout) };
+    }
 }

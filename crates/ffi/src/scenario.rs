@@ -8,13 +8,12 @@ fn set_up(world: &mut World, yard: &Template) -> Result {
     let root = world.spawn(yard, Vec3::ZERO)?;
     world.play(root, "lift", Default::default())?;
 
-    let (map, mesh) = (world.nav_mut().create_map(None)?, world.bake_nav(Default::default())?.wait()?);
+    let map = world.nav_mut().create_map(None)?;
+    let mesh = world.bake_nav(Default::default())?.wait()?;
     world.nav_mut().set_mesh(map, mesh)?;
     for x in [-6.0, 6.0] {
-        let (node, agent) = (
-            world.create_node("Walker", Vec3::ZERO)?,
-            world.nav_mut().create_agent(map, Default::default(), Vec3::new(x, 0.0, x))?,
-        );
+        let node = world.create_node("Walker", Vec3::ZERO)?;
+        let agent = world.nav_mut().create_agent(map, Default::default(), Vec3::new(x, 0.0, x))?;
         world.attach_agent(node, agent)?;
         world.nav_mut().set_goal(agent, Vec3::new(-x, 0.0, -x))?;
     }
@@ -37,7 +36,9 @@ fn tick(world: &mut World, cargo: &Template) -> Result {
         let before = world.snapshot();
         world.spawn(cargo, Vec3::Y)?;
         world.despawn(world.find("Walker")?)?;
-        (0..5).for_each(|_| world.step());
+        for _ in 0..5 {
+            world.step();
+        }
         world.restore(&before);
     }
     if now.is_multiple_of(20) {
@@ -54,18 +55,20 @@ fn tick(world: &mut World, cargo: &Template) -> Result {
 
 fn main() -> Result {
     let [scenes, mode, file] = [1, 2, 3].map(|at| std::env::args().nth(at).unwrap_or_default());
-    let (assets, mut world) = (Assets::from_folder(scenes), Runtime::default().world);
-    let templates = [assets.load("yard.gltf").wait()?, assets.load("crate.gltf").wait()?];
+    let assets = Assets::from_folder(scenes);
+    let mut world = Runtime::default().world;
+    let yard = assets.load("yard.gltf").wait()?;
+    let cargo = assets.load("crate.gltf").wait()?;
     if mode == "load" {
-        world.load_file(&file, Load { templates: &templates, ..Load::new(Trust::Trusted) })?;
+        world.load_file(&file, Load { templates: &[yard, cargo.clone()], ..Load::new(Trust::Trusted) })?;
     } else {
-        set_up(&mut world, &templates[0])?;
+        set_up(&mut world, &yard)?;
     }
     while world.tick() < 240 {
         if mode == "save" && world.tick() == 120 {
             world.save_file(&file, Geometries::Named)?;
         }
-        tick(&mut world, &templates[1])?;
+        tick(&mut world, &cargo)?;
     }
     println!("{:016x}", world.checksum());
     Ok(())

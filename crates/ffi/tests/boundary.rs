@@ -3,11 +3,13 @@
 
 use std::ffi::CStr;
 
+use ridge_data::{ErrorKind, Invalid};
 use ridge_ffi::abi::Flag;
 use ridge_ffi::{Runtime, enums, functions, generate, structs};
 
 unsafe extern "C" {
     fn ridge_error(runtime: *const std::ffi::c_void) -> *const std::ffi::c_char;
+    fn ridge_error_kind(runtime: *const std::ffi::c_void) -> u32;
 }
 
 enums! {
@@ -23,9 +25,71 @@ structs! {
 functions! {
     /// Panics for the blue team.
     fn obey(ridge, order: Order) -> u64 {
-        (0..order.times).for_each(|_| ridge.world.step());
+        for _ in 0..order.times {
+            ridge.world.step();
+        }
         assert!(order.team.pick([true, false])?, "blue cannot play");
         ridge.world.tick()
+    }
+
+    /// Fails in one of the ways that a game's own function can.
+    fn fail(ridge, way: &str) {
+        match way {
+            "text" => return Err("the rules say no".into()),
+            "parse" => drop(way.parse::<u32>()?),
+            "io" => return Err(std::io::Error::from(std::io::ErrorKind::NotFound).into()),
+            "wrapped" => return Err(RulesError(Invalid::over_limit("too many turns")).into()),
+            "desync" => return Err(ridge3d::Error::from(Invalid::new(ErrorKind::Desync, "peers differ")).into()),
+            "device" => return Err(ridge3d::render::RenderError::Device("it is gone".into()).into()),
+            "file" => drop(ridge3d::diff(b"junk", b"junk", 1)?),
+            "physics" => {
+                let body = ridge.world.physics_mut().create_body(ridge3d::BodyDesc::DYNAMIC, ridge3d::Vec3::ZERO)?;
+                ridge.world.physics_mut().free_body(body)?;
+                ridge.world.physics_mut().free_body(body)?;
+            }
+            _ => panic!("there is no such way"),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct RulesError(Invalid);
+
+impl std::fmt::Display for RulesError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a rule was broken")
+    }
+}
+
+impl std::error::Error for RulesError {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.0)
+    }
+}
+
+#[test]
+fn a_refused_call_has_the_kind_that_the_header_names() {
+    let header = generate::c_header(FUNCTIONS);
+    let names: Vec<_> = header.lines().filter_map(|line| line.strip_prefix("    RIDGE_ERROR_KIND_")).collect();
+    let mut runtime = Runtime::default();
+    for (way, name) in [
+        (c"text", "BAD_ARGUMENT,"),
+        (c"io", "NOT_FOUND,"),
+        (c"parse", "BAD_ARGUMENT,"),
+        (c"wrapped", "OVER_LIMIT,"),
+        (c"desync", "DESYNC,"),
+        (c"device", "UNAVAILABLE,"),
+        (c"file", "BAD_FILE,"),
+        (c"physics", "STALE_HANDLE,"),
+        (c"panic", "PANIC,"),
+        (c"text", "PANIC,"),
+    ] {
+        // SAFETY: the pointers are to a local and to a literal.
+        let kind = unsafe {
+            assert!(!fail(&mut runtime, way.as_ptr()));
+            ridge_error_kind((&raw const runtime).cast())
+        };
+        assert_eq!(names[kind as usize], name, "{way:?}");
     }
 }
 

@@ -11,7 +11,10 @@ export interface Handles<H extends bigint> extends BigUint64Array {
 export type Given<T> = { [K in keyof T]?: T[K] extends bigint | number | string | boolean ? T[K] : Given<T[K]> };
 
 /** Ridge refused a call, and nothing has changed. An argument of the wrong type throws a `TypeError` instead. */
-export class RidgeError extends Error {}
+export class RidgeError extends Error {
+  constructor(message?: string, kind?: ErrorKind);
+  readonly kind: ErrorKind;
+}
 // TYPES
 
 /** A world, with all that is kept beside it. It has memory of its own, which is collected when it is. */

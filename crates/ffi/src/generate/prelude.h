@@ -1,6 +1,7 @@
 /* Ridge for C.
  *
- * Each call returns whether it succeeded. If not, nothing has changed, and ridge_error says why.
+ * Each call returns whether it succeeded. If not, nothing has changed, ridge_error says why, and
+ * ridge_error_kind gives the kind.
  * - A result goes to `out`, which may be null. A list or a text that is returned lasts until the next call.
  * - A struct that is passed as null has its default, which RIDGE_NAME_DEFAULT spells out.
  * - Strings are UTF-8. An array that a call fills must not overlap another argument.
@@ -22,6 +23,7 @@ typedef struct Ridge Ridge;
 typedef uint32_t RidgeBool;
 /** It also ends in a zero, which is not counted. */
 typedef struct { const char *data; size_t count; } RidgeText;
+/* ERROR KIND */
 
 /** Makes a runtime with an empty world. */
 Ridge *ridge_create(void);
@@ -29,6 +31,8 @@ Ridge *ridge_create(void);
 void ridge_destroy(Ridge *ridge);
 /** Why the last call that failed did. It lasts until another fails. */
 const char *ridge_error(const Ridge *ridge);
+/** The kind of that error. It means nothing until a call has failed. */
+RidgeErrorKind ridge_error_kind(const Ridge *ridge);
 /* INTERFACE */
 
 #ifdef __cplusplus

@@ -12,14 +12,23 @@
 
 /**
  * How an argument or a result crosses.
- * @typedef {object} Crossing
+ * @typedef {object} Marshaller
  * @property {(call: Call, given: unknown) => void} pass
  * @property {number} size
  * @property {(call: Call, at: number) => unknown} take
  */
 
+/** The kinds of error, in the order of the numbers that `ridge_error_kind` returns. */
+const errorKinds = [/* ERROR KINDS */];
+
 export class RidgeError extends Error {
   name = "RidgeError";
+
+  /** @param {string} [message] @param {string} [kind] */
+  constructor(message, kind = "badArgument") {
+    super(message);
+    this.kind = kind;
+  }
 }
 
 /** @type {(given: unknown, wanted: string) => never} */
@@ -54,38 +63,38 @@ const u64 = scalar(BigUint64Array, "BigUint64", (given) =>
   typeof given === "bigint" && BigInt.asUintN(64, given) === given ? given : refuse(given, "a bigint of 64 bits"),
 );
 
-/** @type {(meanings: unknown[]) => Codec} */
-const choice = (meanings) => ({
+/** @type {(variants: unknown[]) => Codec} */
+const choice = (variants) => ({
   ...scalar(Uint32Array, "Uint32", (given) =>
-    meanings.includes(given) ? meanings.indexOf(given) : refuse(given, `one of ${meanings.join(", ")}`),
+    variants.includes(given) ? variants.indexOf(given) : refuse(given, `one of ${variants.join(", ")}`),
   ),
   array: undefined,
-  read: (view, at) => meanings[view.getUint32(at, true)],
+  read: (view, at) => variants[view.getUint32(at, true)],
 });
 
 const flag = choice([false, true]);
 
 /** @type {(size: number, layout: Record<string, [Codec, number, unknown]>) => Codec} */
 const record = (size, layout) => {
-  const fields = Object.entries(layout).map(([name, [codec, offset, standard]]) => ({ name, codec, offset, standard }));
-  const blank = Object.fromEntries(fields.map(({ name, standard }) => [name, standard]));
+  const fields = Object.entries(layout).map(([name, [codec, offset, fallback]]) => ({ name, codec, offset, fallback }));
+  const ownDefaults = Object.fromEntries(fields.map(({ name, fallback }) => [name, fallback]));
   return {
     size,
     read(view, at) {
-      const whole = { ...blank };
+      const whole = { ...ownDefaults };
       for (const { name, codec, offset } of fields) whole[name] = codec.read(view, at + offset);
       return whole;
     },
     // What is left out of a part has the default of that part in the whole: a scale of { x: 2 } is 1 along Y.
-    write(view, at, /** @type {any} */ given = blank, /** @type {any} */ defaults = blank) {
+    write(view, at, /** @type {any} */ given = ownDefaults, /** @type {any} */ defaults = ownDefaults) {
       if (typeof given !== "object" || given === null || Array.isArray(given)) refuse(given, `{ ${Object.keys(layout).join(", ")} }`);
       // A misspelt field would silently have its default. Instances, such as three.js's vectors, have more of their own.
       if (given !== defaults && Object.getPrototypeOf(given) === Object.prototype) {
         for (const name in given) if (!Object.hasOwn(layout, name)) refuse(name, `one of ${Object.keys(layout).join(", ")}`);
       }
       for (const { name, codec, offset } of fields) {
-        const standard = defaults[name];
-        codec.write(view, at + offset, given[name] ?? standard, standard);
+        const fallback = defaults[name];
+        codec.write(view, at + offset, given[name] ?? fallback, fallback);
       }
     },
   };
@@ -95,9 +104,9 @@ const record = (size, layout) => {
 const SCRATCH = 1024;
 
 /** One instance of the module, and the runtime in it. */
-class Inside {
+class WasmInstance {
   /** @type {string | undefined} */
-  fault;
+  panicMessage;
   /** How much of the scratch memory is in use. A getter on an argument can make a call within a call. */
   used = 0;
 
@@ -129,24 +138,24 @@ class Call {
   /** @type {(() => void)[]} What to copy out if the call succeeds. */
   fills = [];
 
-  /** @param {Inside} inside */
-  constructor(inside) {
-    this.inside = inside;
+  /** @param {WasmInstance} instance */
+  constructor(instance) {
+    this.instance = instance;
   }
 
   get memory() {
-    return this.inside.view.buffer;
+    return this.instance.view.buffer;
   }
 
   /** Passes a pointer to some bytes. @param {number} size */
   pointer(size) {
-    const { inside } = this;
-    let at = inside.scratch + inside.used;
-    if (inside.used + size < SCRATCH) {
-      inside.used += (size + 7) & ~7;
+    const { instance } = this;
+    let at = instance.scratch + instance.used;
+    if (instance.used + size < SCRATCH) {
+      instance.used += (size + 7) & ~7;
     } else {
-      at = size < 2 ** 31 ? inside.wasm.ridge_allocate(size) >>> 0 : 0;
-      if (at === 0) throw new RidgeError(`there is no room for ${size} bytes`);
+      at = size < 2 ** 31 ? instance.wasm.ridge_allocate(size) >>> 0 : 0;
+      if (at === 0) throw new RidgeError(`there is no room for ${size} bytes`, "overLimit");
       this.blocks.push([at, size]);
     }
     this.raw.push(at);
@@ -159,20 +168,21 @@ class Call {
   }
 }
 
-const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** @type {(codec: Codec) => Crossing} */
+/** @type {(codec: Codec) => Marshaller} */
 const value = (codec) => ({
   pass(call, given) {
     if (codec.raw) return void call.raw.push(codec.raw(given));
     const at = call.pointer(codec.size);
-    codec.write(call.inside.view, at, given);
+    codec.write(call.instance.view, at, given);
   },
   size: codec.size,
-  take: (call, at) => codec.read(call.inside.view, at),
+  take: (call, at) => codec.read(call.instance.view, at),
 });
 
-/** @type {Crossing} */
+/** @type {Marshaller} */
 const text = {
   pass(call, given) {
     const bytes = encoder.encode(typeof given === "string" && !given.includes("\0") ? given : refuse(given, "a string with no zero in it"));
@@ -183,26 +193,27 @@ const text = {
   take: (call, at) => decoder.decode(new Uint8Array(call.memory, ...call.span(at))),
 };
 
-/** @type {(codec: Codec) => Crossing} */
+/** @type {(codec: Codec) => Marshaller} */
 const list = (codec) => ({
   pass(call, /** @type {any} */ given) {
     const typed = codec.array && given instanceof codec.array;
     if (!typed && !Array.isArray(given)) refuse(given, codec.array ? `a ${codec.array.name} or an array` : "an array");
     const at = call.pointer(given.length * codec.size);
-    const view = call.inside.view;
+    const view = call.instance.view;
     if (typed) new codec.array(call.memory, at, given.length).set(given);
     else for (let index = 0; index < given.length; index++) codec.write(view, at + index * codec.size, given[index]);
     call.raw.push(given.length);
   },
   size: 8,
   take(call, at) {
-    const [[first, length], view] = [call.span(at), call.inside.view];
+    const [first, length] = call.span(at);
+    const view = call.instance.view;
     if (codec.array) return new codec.array(call.memory, first, length).slice();
     return Array.from({ length }, (_, index) => codec.read(view, first + index * codec.size));
   },
 });
 
-/** What the call does not fill stays as it was. @type {(codec: Codec) => Crossing} */
+/** What the call does not fill stays as it was. @type {(codec: Codec) => Marshaller} */
 const buffer = (codec) => ({
   ...list(codec),
   pass(call, /** @type {any} */ given) {
@@ -222,48 +233,53 @@ const compile = async (source) => {
     return WebAssembly.compile(await (await import(/* webpackIgnore: true */ /* @vite-ignore */ files)).readFile(source));
   }
   const response = await fetch(source);
-  if (!response.ok) throw new RidgeError(`${source}: ${response.status} ${response.statusText}`);
+  if (!response.ok) throw new RidgeError(`${source}: ${response.status} ${response.statusText}`, response.status === 404 ? "notFound" : "unavailable");
   return WebAssembly.compile(await response.arrayBuffer());
 };
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
-let standardModule;
+let defaultModule;
 
-/** Out of a script's reach. @type {WeakMap<Ridge, Inside>} */
-const insides = new WeakMap();
+/** Each runtime's instance is kept here, out of a script's reach. @type {WeakMap<Ridge, WasmInstance>} */
+const instances = new WeakMap();
 
 export class Ridge {
   /** @param {URL | string | BufferSource | WebAssembly.Module} [source] */
   static async create(source) {
-    const forget = (/** @type {unknown} */ cause) => ((standardModule = undefined), Promise.reject(cause));
-    const module = await (source ? compile(source) : (standardModule ??= compile(new URL("ridge.wasm", import.meta.url)).catch(forget)));
+    // A failed download is not cached, so that the next call tries again.
+    const forget = (/** @type {unknown} */ cause) => {
+      defaultModule = undefined;
+      throw cause;
+    };
+    const module = await (source ? compile(source) : (defaultModule ??= compile(new URL("ridge.wasm", import.meta.url)).catch(forget)));
     const ridge = new Ridge();
     /** @type {(at: number, length: number) => void} */
     const panicked = (at, length) => {
-      inside.fault = decoder.decode(new Uint8Array(inside.wasm.memory.buffer, at >>> 0, length));
+      instance.panicMessage = decoder.decode(new Uint8Array(instance.wasm.memory.buffer, at >>> 0, length));
     };
-    /** @type {Inside} */
-    const inside = new Inside((await WebAssembly.instantiate(module, { ridge: { panicked, random: Math.random } })).exports);
-    insides.set(ridge, inside);
+    /** @type {WasmInstance} */
+    const instance = new WasmInstance((await WebAssembly.instantiate(module, { ridge: { panicked, random: Math.random } })).exports);
+    instances.set(ridge, instance);
     return ridge;
   }
 }
 
-/** @param {Inside} inside */
-const broken = ({ fault }) => new RidgeError(`a call panicked, and this runtime can no longer be used: ${fault}`);
+/** @param {WasmInstance} instance */
+const panicError = ({ panicMessage }) => new RidgeError(`a call panicked, and this runtime can no longer be used: ${panicMessage}`, "panic");
 
-/** @type {(method: string, symbol: string, parameters: Record<string, Crossing>, result?: Crossing) => void} */
+/** @type {(method: string, symbol: string, parameters: Record<string, Marshaller>, result?: Marshaller) => void} */
 const bind = (method, symbol, parameters, result) => {
-  const [names, crossings] = [Object.keys(parameters), Object.values(parameters)];
+  const names = Object.keys(parameters);
+  const marshallers = Object.values(parameters);
   /** @type {any} */ (Ridge.prototype)[method] = function (/** @type {unknown[]} */ ...given) {
-    const inside = insides.get(this) ?? refuse(this, "from Ridge.create");
-    if (inside.fault) throw broken(inside);
-    const { wasm, runtime, used } = inside;
-    const call = new Call(inside);
+    const instance = instances.get(this) ?? refuse(this, "from Ridge.create");
+    if (instance.panicMessage) throw panicError(instance);
+    const { wasm, runtime, used } = instance;
+    const call = new Call(instance);
     try {
-      for (let at = 0; at < crossings.length; at++) {
+      for (let at = 0; at < marshallers.length; at++) {
         try {
-          crossings[at].pass(call, given[at]);
+          marshallers[at].pass(call, given[at]);
         } catch (cause) {
           throw cause instanceof TypeError ? new TypeError(`${method}, in ${names[at]}: ${cause.message}`) : cause;
         }
@@ -271,18 +287,18 @@ const bind = (method, symbol, parameters, result) => {
       const out = result ? call.pointer(result.size) : 0;
       if (!wasm[symbol](runtime, ...call.raw)) {
         const message = new Uint8Array(call.memory, wasm.ridge_error(runtime) >>> 0);
-        throw new RidgeError(decoder.decode(message.subarray(0, message.indexOf(0))));
+        throw new RidgeError(decoder.decode(message.subarray(0, message.indexOf(0))), errorKinds[wasm.ridge_error_kind(runtime)]);
       }
-      call.fills.forEach((fill) => fill());
+      for (const fill of call.fills) fill();
       return result?.take(call, out);
     } catch (cause) {
       if (cause instanceof TypeError || cause instanceof RidgeError) throw cause;
       // A trap, as from a panic or from running out of memory, leaves the instance half-way through something.
-      inside.fault ??= String(cause);
-      throw broken(inside);
+      instance.panicMessage ??= String(cause);
+      throw panicError(instance);
     } finally {
-      inside.used = used;
-      if (!inside.fault) call.blocks.forEach(([at, size]) => wasm.ridge_deallocate(at, size));
+      instance.used = used;
+      if (!instance.panicMessage) for (const [at, size] of call.blocks) wasm.ridge_deallocate(at, size);
     }
   };
 };

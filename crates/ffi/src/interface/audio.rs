@@ -1,21 +1,17 @@
-use std::collections::BTreeMap;
+//! The calls for sounds, voices, buses and cues.
 
+use ridge_data::{Invalid, Number, require};
 use ridge3d::audio::{self, AudioServer, BusFilter, Falloff, Frame, Output, Reverb, Sound};
-use ridge3d::{BusHandle, Cue, News, NodeHandle, Pose, SoundHandle, Speakers, Vec3, VoiceHandle, What, World, kind};
+use ridge3d::{BusHandle, NodeHandle, Pose, SoundHandle, Speakers, Vec3, VoiceHandle, kind};
 
 use crate::abi::{Flag, Token, grouped};
+use crate::host_audio::{HostAudio, ImpactCue};
+use crate::seconds::to_duration;
 use crate::{Result, Runtime, enums, functions, structs};
 
 enums! {
     /// Which frequencies a bus keeps, by its cutoff.
     FilterKind { All, LowPass, BandPass, HighPass }
-}
-
-impl Audio {
-    fn drop_cues(&mut self, doomed: impl Fn(&ridge3d::audio::VoiceDesc) -> bool) {
-        self.signals.retain(|_, voice| !doomed(voice));
-        self.impacts.take_if(|impacts| doomed(&impacts.0));
-    }
 }
 
 structs! {
@@ -54,96 +50,71 @@ structs! {
 
 impl VoiceDesc {
     fn convert(self) -> Result<audio::VoiceDesc> {
-        let Self { volume, pitch, from, fade_in, .. } = self;
-        let (sound, bus, falloff) =
-            (self.sound.get()?, self.bus.optional()?, Falloff { near: self.near_distance, far: self.far_distance });
-        let (looping, position) = (self.looping.get(), self.placed.get().then_some(self.position));
-        Ok(audio::VoiceDesc { sound, bus, volume, pitch, looping, position, falloff, from, fade_in })
+        Ok(audio::VoiceDesc {
+            sound: self.sound.get()?,
+            bus: self.bus.optional()?,
+            volume: self.volume,
+            pitch: self.pitch,
+            looping: self.looping.get(),
+            position: self.placed.get().then_some(self.position),
+            falloff: Falloff { near: self.near_distance, far: self.far_distance },
+            from: self.from,
+            fade_in: self.fade_in,
+        })
     }
 }
 
 impl BusDesc {
     fn convert(self) -> Result<audio::BusDesc> {
-        let [low, band, high] =
-            [BusFilter::LowPass, BusFilter::BandPass, BusFilter::HighPass].map(|filter| Some(filter(self.cutoff)));
+        let cutoff = self.cutoff;
+        let filter = self.filter.pick([
+            None,
+            Some(BusFilter::LowPass(cutoff)),
+            Some(BusFilter::BandPass(cutoff)),
+            Some(BusFilter::HighPass(cutoff)),
+        ])?;
         let reverb =
             (self.reverb != 0.0).then_some(Reverb { size: self.room_size, mix: self.reverb, ..Reverb::default() });
-        Ok(audio::BusDesc {
-            volume: self.volume,
-            muted: self.muted.get(),
-            filter: self.filter.pick([None, low, band, high])?,
-            reverb,
-        })
+        Ok(audio::BusDesc { volume: self.volume, muted: self.muted.get(), filter, reverb })
     }
 }
 
-/// Speakers, with their cues as data, since no function of the host's is ever called.
-pub(crate) struct Audio {
-    pub speakers: Speakers,
-    signals: BTreeMap<String, audio::VoiceDesc>,
-    /// With the impulse at which it has its full volume.
-    impacts: Option<(audio::VoiceDesc, f32)>,
-    /// Why a cue was not played, for the next update to say.
-    trouble: Option<String>,
-}
-
-impl Audio {
-    pub fn hear(&mut self, world: &World, news: &[News]) {
-        let heard = self.speakers.hear(world, news, |event| match &event.what {
-            What::Signal { name, point } => Some(Cue {
-                voice: audio::VoiceDesc { position: Some(*point), ..*self.signals.get(name)? },
-                node: event.nodes[0],
-            }),
-            What::Touched(touch) => {
-                self.impacts.filter(|(_, full)| touch.impulse >= full / 20.0).map(|(voice, full)| {
-                    audio::VoiceDesc {
-                        position: Some(touch.point),
-                        volume: voice.volume * (touch.impulse / full).min(1.0),
-                        ..voice
-                    }
-                    .into()
-                })
-            }
-            _ => None,
-        });
-        self.trouble = heard.err().map(|cause| format!("a cue was not played: {cause}")).or(self.trouble.take());
-    }
-}
-
-fn open(audio: &mut Option<Audio>) -> Result<&mut Audio> {
-    Ok(audio.as_mut().ok_or("audio is not open: call open_audio first")?)
+fn opened(audio: &mut Option<HostAudio>) -> Result<&mut HostAudio> {
+    Ok(audio.as_mut().ok_or_else(|| Invalid("audio is not open: call open_audio first".into()))?)
 }
 
 impl Runtime {
     fn mixer(&mut self) -> Result<&mut AudioServer> {
-        Ok(open(&mut self.audio)?.speakers.audio())
+        Ok(opened(&mut self.audio)?.speakers.audio())
     }
 }
 
 functions! {
     /// Opens the sound device or, with a rate that is not zero, an offline mix of that many frames a second.
     fn open_audio(ridge, offline_rate: u32) {
-        ridge3d::require!(ridge.audio.is_none(), "audio is already open");
-        let speakers = Speakers::new(if offline_rate == 0 { Output::Device } else { Output::Offline { rate: offline_rate } })?;
-        ridge.audio = Some(Audio { speakers, signals: BTreeMap::new(), impacts: None, trouble: None });
+        require!(ridge.audio.is_none(), "audio is already open");
+        let output = if offline_rate == 0 { Output::Device } else { Output::Offline { rate: offline_rate } };
+        ridge.audio = Some(HostAudio::new(Speakers::new(output)?));
     }
 
     /// Call this once a frame, after `news`, with the seconds since the last call. It returns, once, anything that the
     /// player should be told, such as that there is no device.
     fn update_audio(ridge, seconds: f64) -> String {
-        let audio = open(&mut ridge.audio)?;
-        audio.speakers.follow(&ridge.world, super::duration(seconds)?).or_else(|| audio.trouble.take()).unwrap_or_default()
+        let audio = opened(&mut ridge.audio)?;
+        let notice = audio.speakers.follow(&ridge.world, to_duration(seconds)?);
+        notice.or_else(|| audio.cue_error.take()).unwrap_or_default()
     }
 
     /// Fills a buffer with the next frames of an offline mix, the left sample of each first.
     fn mix(ridge, samples[size]: &mut [f32]) {
-        let (frames, []) = samples.as_chunks_mut() else { Err("a buffer of frames has an odd number of samples")? };
+        let (frames, rest) = samples.as_chunks_mut();
+        require!(rest.is_empty(), "a buffer of frames has an odd number of samples");
         ridge.mixer()?.mix(frames)?;
     }
 
     /// Loads WAV, Ogg Vorbis, FLAC or MP3, and waits for it.
     fn load_sound(ridge, path: &str) -> SoundHandle {
-        open(&mut ridge.audio)?.speakers.create_sound(ridge.library.assets.load_as(path).wait()?)?
+        opened(&mut ridge.audio)?.speakers.create_sound(ridge.library.assets.load_as(path).wait()?)?
     }
 
     /// Makes a sound from frames of a left and a right sample.
@@ -153,9 +124,9 @@ functions! {
 
     /// Frees a sound, with its voices and cues.
     fn free_sound(ridge, sound: SoundHandle) {
-        let audio = open(&mut ridge.audio)?;
+        let audio = opened(&mut ridge.audio)?;
         audio.speakers.audio().free_sound(sound)?;
-        audio.drop_cues(|voice| voice.sound == sound);
+        audio.remove_cues(|voice| voice.sound == sound);
     }
 
     /// Starts a voice that is not part of the world, such as music. Its handle goes stale when it ends.
@@ -207,34 +178,39 @@ functions! {
 
     /// Frees a bus that has none under it, with its voices and cues.
     fn free_bus(ridge, bus: BusHandle) {
-        let audio = open(&mut ridge.audio)?;
+        let audio = opened(&mut ridge.audio)?;
         audio.speakers.audio().free_bus(bus)?;
-        audio.drop_cues(|voice| voice.bus == Some(bus));
+        audio.remove_cues(|voice| voice.bus == Some(bus));
     }
 
     /// Puts the ears at a pose, facing along its -Z. With a node that is not zero, they follow that from then on.
     fn set_listener(ridge, pose: Pose, node: Option<NodeHandle>) {
         ridge.mixer()?.set_listener(pose)?;
-        open(&mut ridge.audio)?.speakers.listener = node;
+        opened(&mut ridge.audio)?.speakers.listener = node;
     }
 
     /// Has each signal of a name heard at its point or its node, once however often it is replayed.
     fn cue_signal(ridge, name: &str, desc: VoiceDesc) {
-        ridge.mixer()?.check_voice(&desc.convert()?)?;
-        open(&mut ridge.audio)?.signals.insert(name.into(), desc.convert()?);
+        let voice = desc.convert()?;
+        ridge.mixer()?.check_voice(&voice)?;
+        opened(&mut ridge.audio)?.signal_cues.insert(name.into(), voice);
     }
 
     /// Has each touch heard in proportion to its impulse, up to a full one. Under a twentieth of that it is silent.
     fn cue_impacts(ridge, desc: VoiceDesc, full_impulse: f32) {
-        ridge3d::Number::sizable(&full_impulse, "a full impulse")?;
-        ridge.mixer()?.check_voice(&desc.convert()?)?;
-        open(&mut ridge.audio)?.impacts = Some((desc.convert()?, full_impulse));
+        full_impulse.sizable("a full impulse")?;
+        let voice = desc.convert()?;
+        ridge.mixer()?.check_voice(&voice)?;
+        opened(&mut ridge.audio)?.impact_cue = Some(ImpactCue { voice, full_impulse });
     }
 
     /// Says which nodes are looping which sounds now. Call it every frame: those that are no longer listed fade out.
     fn sustain(ridge, nodes[node_count]: &[Token<kind::Node>], voices[voice_count]: &[VoiceDesc]) {
-        ridge3d::require!(nodes.len() == voices.len(), "there are {} voices for {} nodes", voices.len(), nodes.len());
-        let loops = nodes.iter().zip(voices).map(|(node, voice)| Ok((node.get()?, voice.convert()?))).collect::<Result<Vec<_>>>()?;
-        open(&mut ridge.audio)?.speakers.sustain(&ridge.world, loops)?;
+        require!(nodes.len() == voices.len(), "there are {} voices for {} nodes", voices.len(), nodes.len());
+        let mut loops = Vec::new();
+        for (node, voice) in nodes.iter().zip(voices) {
+            loops.push((node.get()?, voice.convert()?));
+        }
+        opened(&mut ridge.audio)?.speakers.sustain(&ridge.world, loops)?;
     }
 }

@@ -1,4 +1,7 @@
-use ridge3d::{Mat4, NodeHandle, Number, kind};
+//! The calls for a host's own renderer: what came, went and moved.
+
+use ridge_data::{Invalid, Number};
+use ridge3d::{Affine3A, Feed, Mat4, NodeHandle, kind};
 
 use crate::abi::{Flag, Token, rows};
 use crate::{Result, functions, structs};
@@ -16,8 +19,10 @@ structs! {
     }
 }
 
-fn unseen(node: NodeHandle) -> Box<dyn std::error::Error> {
-    format!("{node:?} was not in the world at the last poll_changes").into()
+/// Where to draw a node, if the last poll saw it.
+fn polled_matrix(feed: &Feed, node: NodeHandle) -> Result<Affine3A> {
+    let error = || Invalid::not_found(format!("{node:?} was not in the world at the last poll_changes"));
+    Ok(feed.matrix(node).ok_or_else(error)?)
 }
 
 functions! {
@@ -31,7 +36,12 @@ functions! {
                 ridge3d::Change::Removed(node) => changes.push(Change { node: node.into(), ..Change::default() }),
                 ridge3d::Change::Added(node) => {
                     let index = ridge.world.source(node)?.and_then(|(_, source)| source.index);
-                    changes.push(Change { node: node.into(), added: true.into(), in_file: index.is_some().into(), file_node: index.unwrap_or(0) });
+                    changes.push(Change {
+                        node: node.into(),
+                        added: true.into(),
+                        in_file: index.is_some().into(),
+                        file_node: index.unwrap_or(0),
+                    });
                 }
                 ridge3d::Change::Moved(node) | ridge3d::Change::Morphed(node) => ridge.moved.push(node),
             }
@@ -47,19 +57,17 @@ functions! {
     /// Fills in where to draw each node as of the last poll: sixteen numbers in world space, column by column.
     fn read_matrices(ridge, nodes[count]: &[Token<kind::Node>], matrices[size]: &mut [f32]) {
         for (row, node) in rows(matrices, nodes.len())?.iter_mut().zip(nodes) {
-            let node = node.get()?;
-            *row = Mat4::from(ridge.feed.matrix(node).ok_or_else(|| unseen(node))?).to_cols_array();
+            *row = Mat4::from(polled_matrix(&ridge.feed, node.get()?)?).to_cols_array();
         }
     }
 
     /// Fills in a 1 for each node that is to be drawn as of the last poll, and a 0 for each that is hidden.
     fn read_visibility(ridge, nodes[count]: &[Token<kind::Node>], shown[size]: &mut [u8]) {
-        let read = |(row, node): (&mut [u8; 1], &Token<kind::Node>)| -> Result {
+        for ([is_shown], node) in rows(shown, nodes.len())?.iter_mut().zip(nodes) {
             let node = node.get()?;
-            *row = [ridge.feed.matrix(node).map(|_| ridge.feed.is_visible(node)).ok_or_else(|| unseen(node))?.into()];
-            Ok(())
-        };
-        rows(shown, nodes.len())?.iter_mut().zip(nodes).try_for_each(read)?;
+            polled_matrix(&ridge.feed, node)?;
+            *is_shown = ridge.feed.is_visible(node).into();
+        }
     }
 
     /// The weights to draw a node's morph targets with.
@@ -78,6 +86,8 @@ functions! {
         seconds.not_negative("the time of smoothing")?;
         ridge.feed.smoothing = seconds;
         #[cfg(feature = "native")]
-        ridge.view.iter_mut().for_each(|view| view.mirror().set_smoothing(seconds));
+        if let Some(view) = &mut ridge.view {
+            view.mirror().set_smoothing(seconds);
+        }
     }
 }

@@ -14,7 +14,3 @@ pub mod render;
 #[cfg(feature = "native")]
 mod window;
 pub mod world;
-
-fn duration(seconds: f64) -> crate::Result<std::time::Duration> {
-    Ok(std::time::Duration::try_from_secs_f64(seconds).map_err(|_| format!("{seconds} is not a number of seconds"))?)
-}

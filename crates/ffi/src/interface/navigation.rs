@@ -1,8 +1,11 @@
+//! The calls for navigation maps, bakes, paths and agents.
+
+use ridge_data::Invalid;
 use ridge3d::nav::{self, NavError, NavMesh};
 use ridge3d::{AgentHandle, BakeHandle, LinkHandle, NavMapHandle, NodeHandle, TemplateHandle, Vec3};
 
 use super::assets::Progress;
-use crate::abi::Flag;
+use crate::abi::{Flag, rows};
 use crate::{Result, enums, functions, structs};
 
 enums! {
@@ -69,8 +72,8 @@ impl From<LinkDesc> for nav::LinkDesc {
     }
 }
 
-/// The answers that a game expects now and then are not errors.
-fn sort<T>(answer: std::result::Result<T, NavError>) -> Result<(NavOutcome, Option<T>)> {
+/// Splits an answer into its outcome and its value. The failures that a game expects now and then are not errors.
+fn split_outcome<T>(answer: std::result::Result<T, NavError>) -> Result<(NavOutcome, Option<T>)> {
     Ok(match answer {
         Ok(found) => (NavOutcome::Found, Some(found)),
         Err(NavError::NotReady(_)) => (NavOutcome::NotReady, None),
@@ -94,7 +97,8 @@ functions! {
     /// Starts baking a mesh from the static colliders, in the background.
     fn start_bake(ridge, desc: BakeDesc) -> BakeHandle {
         let BakeDesc { radius, height, step, slope } = desc;
-        ridge.bakes.insert_digested(ridge.salt, ridge.world.bake_nav(nav::BakeDesc { radius, height, step, slope, ..Default::default() })?)?
+        let bake = ridge.world.bake_nav(nav::BakeDesc { radius, height, step, slope, ..Default::default() })?;
+        ridge.bakes.insert_digested(ridge.salt, bake)?
     }
 
     /// How far a bake has got. On the web, each call bakes one tile.
@@ -105,7 +109,8 @@ functions! {
 
     /// Waits for a bake, frees it, and gives its mesh to a map.
     fn finish_bake(ridge, bake: BakeHandle, map: NavMapHandle) {
-        sort(ridge.world.nav().mesh(map))?;
+        // The map is checked first, so that a bad handle does not cost the bake.
+        split_outcome(ridge.world.nav().mesh(map))?;
         ridge.world.nav_mut().set_mesh(map, ridge.bakes.remove(bake)?.wait()?)?;
     }
 
@@ -117,7 +122,8 @@ functions! {
     /// Gives a map one of the meshes that a scene was compiled with.
     fn use_compiled_mesh(ridge, map: NavMapHandle, scene: TemplateHandle, mesh: u32) {
         let meshes = &ridge.template(scene)?.navigation;
-        let desc = meshes.get(mesh as usize).ok_or_else(|| format!("the scene has {} navigation meshes", meshes.len()))?.clone();
+        let error = || Invalid::not_found(format!("the scene has {} navigation meshes", meshes.len()));
+        let desc = meshes.get(mesh as usize).ok_or_else(error)?.clone();
         ridge.world.nav_mut().set_mesh(map, NavMesh::new(desc)?)?;
     }
 
@@ -143,22 +149,27 @@ functions! {
 
     /// The nearest walkable point, within `reach` metres.
     fn closest_ground(ridge, map: NavMapHandle, point: Vec3, reach: f32) -> NavAnswer {
-        let (outcome, point) = sort(ridge.world.nav().closest_point(map, point, reach))?;
+        let (outcome, point) = split_outcome(ridge.world.nav().closest_point(map, point, reach))?;
         NavAnswer { outcome, point: point.unwrap_or_default(), blocked: false.into() }
     }
 
     /// Walks straight over a map from one point towards another.
     fn cast_ground_ray(ridge, map: NavMapHandle, from: Vec3, to: Vec3) -> NavAnswer {
-        let (outcome, ray) = sort(ridge.world.nav().cast_ray(map, from, to))?;
-        NavAnswer { outcome, point: ray.map(|ray| ray.point).unwrap_or_default(), blocked: ray.and_then(|ray| ray.wall).is_some().into() }
+        let (outcome, ray) = split_outcome(ridge.world.nav().cast_ray(map, from, to))?;
+        match ray {
+            Some(ray) => NavAnswer { outcome, point: ray.point, blocked: ray.wall.is_some().into() },
+            None => NavAnswer { outcome, ..NavAnswer::default() },
+        }
     }
 
     /// Fills in three numbers for each point of a path: its start, its turns and its end.
     fn find_path(ridge, map: NavMapHandle, from: Vec3, to: Vec3, points[size]: &mut [f32]) -> PathAnswer {
-        let (outcome, path) = sort(ridge.world.nav().find_path(map, from, to))?;
-        let (found, length) = path.as_ref().map_or((&[][..], 0.0), |path| (&path.points, path.length()));
-        crate::abi::rows(points, found.len())?.iter_mut().zip(found).for_each(|(row, point)| *row = point.to_array());
-        PathAnswer { outcome, points: found.len() as u32, length }
+        let (outcome, path) = split_outcome(ridge.world.nav().find_path(map, from, to))?;
+        let Some(path) = path else { return Ok(PathAnswer { outcome, ..PathAnswer::default() }) };
+        for (row, point) in rows(points, path.points.len())?.iter_mut().zip(&path.points) {
+            *row = point.to_array();
+        }
+        PathAnswer { outcome, points: path.points.len() as u32, length: path.length() }
     }
 
     /// Makes an agent on the ground nearest to a point.
@@ -197,7 +208,8 @@ functions! {
 
     /// Sends an agent to a point. If no way is found, it carries on as it was.
     fn set_goal(ridge, agent: AgentHandle, point: Vec3) -> NavOutcome {
-        sort(ridge.world.nav_mut().set_goal(agent, point))?.0
+        let (outcome, _) = split_outcome(ridge.world.nav_mut().set_goal(agent, point))?;
+        outcome
     }
 
     /// Takes an agent's goal away.

@@ -1,3 +1,6 @@
+//! The calls for bodies, colliders, joints and characters.
+
+use ridge_data::{Invalid, Number, require};
 use ridge3d::physics::{CharacterDesc, IntoGeometry, Settings};
 use ridge3d::{
     Axes, BodyHandle, ColliderHandle, Filter, JointHandle, Limit, Motor, NodeHandle, Pose, Quat, Spring, Surface,
@@ -93,46 +96,46 @@ structs! {
     Stride { moved: Vec3, on_ground: Flag }
 }
 
-type Error = Box<dyn std::error::Error>;
-
 impl TryFrom<ShapeDesc> for ridge3d::ShapeDesc {
-    type Error = Error;
+    type Error = Box<dyn std::error::Error>;
 
     fn try_from(ShapeDesc { kind, size, radius, height }: ShapeDesc) -> Result<Self> {
-        let [capsule, cylinder, cone] = [Self::capsule, Self::cylinder, Self::cone].map(|round| round(height, radius));
-        kind.pick([Self::Box { size }, Self::Sphere { radius }, capsule, cylinder, cone, Self::Plane])
+        kind.pick([
+            Self::Box { size },
+            Self::Sphere { radius },
+            Self::capsule(height, radius),
+            Self::cylinder(height, radius),
+            Self::cone(height, radius),
+            Self::Plane,
+        ])
     }
 }
 
 impl BodyDesc {
-    /// What this has no field for stays as it is.
-    fn over(self, old: ridge3d::BodyDesc) -> Result<ridge3d::BodyDesc> {
+    /// Converts the description, and takes what it has no field for from an old one.
+    fn applied_to(self, old: ridge3d::BodyDesc) -> Result<ridge3d::BodyDesc> {
         use ridge3d::BodyKind::{Dynamic, Kinematic, Static};
-        let Self { kind, mass, linear_damping, angular_damping, gravity_scale, locked, .. } = self;
-        let (kind, mass) = (kind.pick([Dynamic, Kinematic, Static])?, Some(mass).filter(|&mass| mass != 0.0));
-        let locked =
-            Axes(u8::try_from(locked).ok().filter(|&bits| bits < 64).ok_or("a body has only six axes to lock")?);
-        let [can_sleep, bullet, enabled] = [self.can_sleep, self.bullet, self.enabled].map(Flag::get);
+        require!(self.locked < 1 << 6, "a body has only six axes to lock");
         Ok(ridge3d::BodyDesc {
-            kind,
-            mass,
-            linear_damping,
-            angular_damping,
-            gravity_scale,
-            locked,
-            can_sleep,
-            bullet,
-            enabled,
+            kind: self.kind.pick([Dynamic, Kinematic, Static])?,
+            mass: (self.mass != 0.0).then_some(self.mass),
+            linear_damping: self.linear_damping,
+            angular_damping: self.angular_damping,
+            gravity_scale: self.gravity_scale,
+            locked: Axes(self.locked as u8),
+            can_sleep: self.can_sleep.get(),
+            bullet: self.bullet.get(),
+            enabled: self.enabled.get(),
             ..old
         })
     }
 }
 
 impl TryFrom<BodyDesc> for ridge3d::BodyDesc {
-    type Error = Error;
+    type Error = Box<dyn std::error::Error>;
 
     fn try_from(desc: BodyDesc) -> Result<Self> {
-        desc.over(Self::default())
+        desc.applied_to(Self::default())
     }
 }
 
@@ -140,7 +143,8 @@ impl From<ColliderDesc> for ridge3d::ColliderDesc {
     fn from(
         ColliderDesc { pose, friction, restitution, density, layers, mask, sensor, enabled }: ColliderDesc,
     ) -> Self {
-        let (surface, filter) = (Surface { friction, restitution, ..Surface::default() }, Filter { layers, mask });
+        let surface = Surface { friction, restitution, ..Surface::default() };
+        let filter = Filter { layers, mask };
         Self { pose, surface, filter, density, sensor: sensor.get(), enabled: enabled.get() }
     }
 }
@@ -152,7 +156,7 @@ impl From<Motion> for ridge3d::Motion {
 }
 
 impl TryFrom<JointDesc> for ridge3d::JointDesc {
-    type Error = Error;
+    type Error = Box<dyn std::error::Error>;
 
     fn try_from(desc: JointDesc) -> Result<Self> {
         let spring = Self::spring(desc.length, Spring { stiffness: desc.stiffness, damping: desc.damping });
@@ -165,11 +169,18 @@ impl TryFrom<JointDesc> for ridge3d::JointDesc {
             spring,
         ])?;
         if desc.limited.get() || desc.driven.get() {
-            let free = desc.kind.pick([None, None, Some(Axes::ABOUT_X), Some(Axes::ALONG_X), None, None])?;
-            let axis = free.ok_or("only a hinge or a slider can be limited or driven")?;
-            let max_force = Some(desc.max_force).filter(|&force| force != 0.0);
-            joint.limits.extend(desc.limited.get().then_some(Limit::new(axis, desc.min, desc.max)));
-            joint.motors.extend(desc.driven.get().then_some(Motor { max_force, ..Motor::spin(axis, desc.speed) }));
+            let axis = match desc.kind {
+                JointKind::Hinge => Axes::ABOUT_X,
+                JointKind::Slider => Axes::ALONG_X,
+                _ => return Err(Invalid("only a hinge or a slider can be limited or driven".into()).into()),
+            };
+            if desc.limited.get() {
+                joint.limits.push(Limit::new(axis, desc.min, desc.max));
+            }
+            if desc.driven.get() {
+                let max_force = (desc.max_force != 0.0).then_some(desc.max_force);
+                joint.motors.push(Motor { max_force, ..Motor::spin(axis, desc.speed) });
+            }
         }
         Ok(Self { collide: desc.collide.get(), ..joint.between(desc.first, desc.second) })
     }
@@ -216,16 +227,26 @@ functions! {
     /// A body's description.
     fn body_desc(ridge, body: BodyHandle) -> BodyDesc {
         let desc = *ridge.world.physics().body(body)?;
-        let ridge3d::BodyDesc { linear_damping, angular_damping, gravity_scale, .. } = desc;
-        let kind = [BodyKind::Dynamic, BodyKind::Kinematic, BodyKind::Static][desc.kind as usize];
-        let [can_sleep, bullet, enabled] = [desc.can_sleep, desc.bullet, desc.enabled].map(Flag::from);
-        let (mass, locked) = (desc.mass.unwrap_or(0.0), desc.locked.0.into());
-        BodyDesc { kind, mass, linear_damping, angular_damping, gravity_scale, locked, can_sleep, bullet, enabled }
+        BodyDesc {
+            kind: match desc.kind {
+                ridge3d::BodyKind::Dynamic => BodyKind::Dynamic,
+                ridge3d::BodyKind::Kinematic => BodyKind::Kinematic,
+                ridge3d::BodyKind::Static => BodyKind::Static,
+            },
+            mass: desc.mass.unwrap_or(0.0),
+            linear_damping: desc.linear_damping,
+            angular_damping: desc.angular_damping,
+            gravity_scale: desc.gravity_scale,
+            locked: desc.locked.0.into(),
+            can_sleep: desc.can_sleep.into(),
+            bullet: desc.bullet.into(),
+            enabled: desc.enabled.into(),
+        }
     }
 
     /// Gives a body another description.
     fn set_body_desc(ridge, body: BodyHandle, desc: BodyDesc) {
-        let desc = desc.over(*ridge.world.physics().body(body)?)?;
+        let desc = desc.applied_to(*ridge.world.physics().body(body)?)?;
         ridge.world.physics_mut().edit_body(body, |old| *old = desc)?;
     }
 
@@ -256,12 +277,13 @@ functions! {
     /// Teleports bodies, by seven numbers for each, and keeps their velocities. If one is refused, none is moved.
     fn write_poses(ridge, bodies[count]: &[Token<kind::Body>], poses[size]: &[f32]) {
         let poses = grouped::<[f32; 7]>(poses)?;
-        ridge3d::require!(poses.len() == bodies.len(), "there are {} poses for {} bodies", poses.len(), bodies.len());
-        let moved = |(body, row): (&Token<kind::Body>, &[f32; 7])| -> Result<_> {
+        require!(poses.len() == bodies.len(), "there are {} poses for {} bodies", poses.len(), bodies.len());
+        let mut motions = Vec::with_capacity(bodies.len());
+        for (body, row) in bodies.iter().zip(poses) {
+            let body = body.get()?;
             let pose = Pose::new(Vec3::from_slice(row), Quat::from_slice(&row[3..]));
-            Ok((body.get()?, ridge3d::Motion { pose, asleep: false, ..*ridge.world.physics().motion(body.get()?)? }))
-        };
-        let motions = bodies.iter().zip(poses).map(moved).collect::<Result<Vec<_>>>()?;
+            motions.push((body, ridge3d::Motion { pose, asleep: false, ..*ridge.world.physics().motion(body)? }));
+        }
         ridge.world.physics_mut().set_motions(motions)?;
     }
 
@@ -277,7 +299,8 @@ functions! {
 
     /// Pushes a body at its centre of mass, and twists it, throughout the next step.
     fn apply_force(ridge, body: BodyHandle, force: Vec3, torque: Vec3) {
-        ridge3d::Number::finite(&torque, "a torque")?;
+        // The torque is checked first, so that a refused call applies no force.
+        torque.finite("a torque")?;
         ridge.world.physics_mut().apply_force(body, force, None)?;
         ridge.world.physics_mut().apply_torque(body, torque)?;
     }
@@ -306,22 +329,28 @@ functions! {
     fn add_mesh_collider(
         ridge, body: Option<BodyHandle>, vertices[size]: &[f32], indices[count]: &[u32], desc: ColliderDesc
     ) -> ColliderHandle {
-        let (triangles, []) = indices.as_chunks() else { Err(format!("{} indices are not whole triangles", indices.len()))? };
-        ridge.add_collider(body, ridge3d::ShapeDesc::Mesh { vertices: grouped(vertices)?.into(), triangles: triangles.into() }, desc)?
+        let (triangles, rest) = indices.as_chunks();
+        require!(rest.is_empty(), "{} indices are not whole triangles", indices.len());
+        let shape = ridge3d::ShapeDesc::Mesh { vertices: grouped(vertices)?.into(), triangles: triangles.into() };
+        ridge.add_collider(body, shape, desc)?
     }
 
     /// A static grid of heights, row by row, that is `width` along X and `depth` along Z.
-    fn add_height_field(ridge, heights[count]: &[f32], columns: u32, width: f32, depth: f32, desc: ColliderDesc) -> ColliderHandle {
-        ridge.add_collider(None, ridge3d::ShapeDesc::HeightField { columns, heights: heights.into(), size: Vec2::new(width, depth) }, desc)?
+    fn add_height_field(
+        ridge, heights[count]: &[f32], columns: u32, width: f32, depth: f32, desc: ColliderDesc
+    ) -> ColliderHandle {
+        let size = Vec2::new(width, depth);
+        ridge.add_collider(None, ridge3d::ShapeDesc::HeightField { columns, heights: heights.into(), size }, desc)?
     }
 
     /// Gives a height field other heights, on the same grid. Only the sleepers near those that differ wake.
     fn set_heights(ridge, collider: ColliderHandle, heights[count]: &[f32]) {
         let physics = ridge.world.physics_mut();
         let shape = physics.collider_shape(collider)?;
-        let field = physics.shape(shape)?.desc().height_field().ok_or_else(|| format!("{collider:?} is not a height field"))?;
+        let field = physics.shape(shape)?.desc().height_field();
+        let field = field.ok_or_else(|| Invalid(format!("{collider:?} is not a height field")))?;
         let count = field.heights().len();
-        ridge3d::require!(heights.len() == count, "there are {} heights for the {count} of {collider:?}", heights.len());
+        require!(heights.len() == count, "there are {} heights for the {count} of {collider:?}", heights.len());
         physics.replace_shape(shape, field.with_heights(heights.into()))?;
     }
 
@@ -332,9 +361,17 @@ functions! {
 
     /// A collider's description.
     fn collider_desc(ridge, collider: ColliderHandle) -> ColliderDesc {
-        let ridge3d::ColliderDesc { pose, surface, filter, density, sensor, enabled } = *ridge.world.physics().collider(collider)?;
-        let (Surface { friction, restitution, .. }, Filter { layers, mask }) = (surface, filter);
-        ColliderDesc { pose, friction, restitution, density, layers, mask, sensor: sensor.into(), enabled: enabled.into() }
+        let desc = ridge.world.physics().collider(collider)?;
+        ColliderDesc {
+            pose: desc.pose,
+            friction: desc.surface.friction,
+            restitution: desc.surface.restitution,
+            density: desc.density,
+            layers: desc.filter.layers,
+            mask: desc.filter.mask,
+            sensor: desc.sensor.into(),
+            enabled: desc.enabled.into(),
+        }
     }
 
     /// Gives a collider another description.

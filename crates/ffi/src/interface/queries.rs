@@ -1,4 +1,6 @@
-use ridge3d::physics::{Geometry, Party, Queries};
+//! The calls for ray casts, shape casts and overlaps.
+
+use ridge3d::physics::{Geometry, Party, Queries, QueryFilter};
 use ridge3d::{Pose, Vec3, World, kind};
 
 use super::physics::ShapeDesc;
@@ -31,55 +33,58 @@ structs! {
     }
 }
 
-impl Runtime {
-    fn ask(&self, query: Query) -> Result<(Queries<'_>, ridge3d::physics::QueryFilter<'static>)> {
-        let past = query.snapshot.optional()?.map(|snapshot| self.snapshots.get(snapshot)).transpose()?;
-        let (mask, sensors, except) = (query.mask, query.sensors.get(), query.except.optional()?);
-        let queries = past.map_or_else(|| self.world.physics().queries(), ridge3d::Snapshot::queries);
-        Ok((queries, ridge3d::physics::QueryFilter { mask, sensors, except, accept: None }))
+impl Query {
+    /// The moment that the query asks about.
+    fn scene(self, ridge: &Runtime) -> Result<Queries<'_>> {
+        Ok(match self.snapshot.optional()? {
+            Some(snapshot) => ridge.snapshots.get(snapshot)?.queries(),
+            None => ridge.world.physics().queries(),
+        })
+    }
+
+    fn filter(self) -> Result<QueryFilter<'static>> {
+        Ok(QueryFilter { mask: self.mask, sensors: self.sensors.get(), except: self.except.optional()?, accept: None })
     }
 }
 
-fn on(world: &World, party: Party) -> Hit {
-    Hit {
-        collider: party.collider.into(),
-        body: party.body.into(),
-        node: world.node_of(party).into(),
-        ..Hit::default()
+impl Hit {
+    /// A hit that has only its handles.
+    fn on(world: &World, party: Party) -> Self {
+        Self {
+            collider: party.collider.into(),
+            body: party.body.into(),
+            node: world.node_of(party).into(),
+            ..Self::default()
+        }
     }
-}
 
-fn convert(world: &World, hit: Option<ridge3d::physics::Hit>) -> Hit {
-    hit.map_or_else(Hit::default, |hit| Hit {
-        distance: hit.distance,
-        point: hit.point,
-        normal: hit.normal,
-        ..on(world, hit.on)
-    })
+    fn new(world: &World, hit: Option<ridge3d::physics::Hit>) -> Self {
+        let Some(hit) = hit else { return Self::default() };
+        Self { distance: hit.distance, point: hit.point, normal: hit.normal, ..Self::on(world, hit.on) }
+    }
 }
 
 functions! {
     /// The first thing along a ray, within `reach` metres.
     fn cast_ray(ridge, origin: Vec3, direction: Vec3, reach: f32, query: Query) -> Hit {
-        let (queries, filter) = ridge.ask(query)?;
-        convert(&ridge.world, queries.cast_ray(origin, direction, reach, filter)?)
+        Hit::new(&ridge.world, query.scene(ridge)?.cast_ray(origin, direction, reach, query.filter()?)?)
     }
 
     /// The first thing that a shape meets as it moves.
     fn cast_shape(ridge, shape: ShapeDesc, from: Pose, direction: Vec3, reach: f32, query: Query) -> Hit {
-        let ((queries, filter), shape) = (ridge.ask(query)?, Geometry::new(shape.try_into()?)?);
-        convert(&ridge.world, queries.cast_shape(&shape, from, direction, reach, filter)?)
+        let shape = Geometry::new(shape.try_into()?)?;
+        Hit::new(&ridge.world, query.scene(ridge)?.cast_shape(&shape, from, direction, reach, query.filter()?)?)
     }
 
     /// The nearest point of any collider, within `reach` metres.
     fn closest_point(ridge, point: Vec3, reach: f32, query: Query) -> Hit {
-        let (queries, filter) = ridge.ask(query)?;
-        convert(&ridge.world, queries.closest_point(point, reach, filter)?)
+        Hit::new(&ridge.world, query.scene(ridge)?.closest_point(point, reach, query.filter()?)?)
     }
 
     /// All that a shape overlaps. The hits have only their handles.
     fn overlaps(ridge, shape: ShapeDesc, pose: Pose, query: Query) -> Vec<Hit> {
-        let ((queries, filter), shape) = (ridge.ask(query)?, Geometry::new(shape.try_into()?)?);
-        queries.overlaps(&shape, pose, filter)?.into_iter().map(|party| on(&ridge.world, party)).collect()
+        let shape = Geometry::new(shape.try_into()?)?;
+        let overlaps = query.scene(ridge)?.overlaps(&shape, pose, query.filter()?)?;
+        overlaps.into_iter().map(|party| Hit::on(&ridge.world, party)).collect()
     }
 }

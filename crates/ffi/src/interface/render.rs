@@ -1,3 +1,6 @@
+//! The calls for the view, and for meshes, materials and instances of the host's.
+
+use ridge_data::{Invalid, require};
 use ridge3d::render::{Background, InstanceDesc, MeshData, RenderServer};
 use ridge3d::{
     AlphaMode, CameraDesc, InstanceHandle, LightDesc, MaterialHandle, MeshDesc, MeshHandle, NodeHandle, Projection,
@@ -54,8 +57,8 @@ structs! {
 
 impl From<MaterialDesc> for ridge3d::MaterialDesc {
     fn from(MaterialDesc { color, opacity, metallic, roughness, emissive, unlit, double_sided }: MaterialDesc) -> Self {
-        let (base_color, alpha) =
-            (color.extend(opacity), if opacity < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque });
+        let base_color = color.extend(opacity);
+        let alpha = if opacity < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
         Self {
             base_color,
             alpha,
@@ -69,19 +72,19 @@ impl From<MaterialDesc> for ridge3d::MaterialDesc {
     }
 }
 
-fn open(view: &mut Option<View>) -> Result<&mut View> {
-    Ok(view.as_mut().ok_or("no view is open: call open_offscreen or open_window first")?)
+fn opened(view: &mut Option<View>) -> Result<&mut View> {
+    Ok(view.as_mut().ok_or_else(|| Invalid("no view is open: call open_offscreen or open_window first".into()))?)
 }
 
 impl Runtime {
     fn open_view(&mut self, make: impl FnOnce() -> Result<View>) -> Result {
-        ridge3d::require!(self.view.is_none(), "a view is already open");
+        require!(self.view.is_none(), "a view is already open");
         self.view.insert(make()?).mirror().set_smoothing(self.feed.smoothing);
         Ok(())
     }
 
     fn render_server(&mut self) -> Result<&RenderServer> {
-        Ok(open(&mut self.view)?.renderer().server())
+        Ok(opened(&mut self.view)?.renderer().server())
     }
 }
 
@@ -103,62 +106,72 @@ functions! {
 
     /// Tells the view the new size of its window, or gives its image another size.
     fn resize_view(ridge, width: u32, height: u32) {
-        open(&mut ridge.view)?.resize(width, height)?;
+        opened(&mut ridge.view)?.resize(width, height)?;
     }
 
     /// Sets the camera. Until this is called, the view frames what it first draws.
     fn set_camera(ridge, camera: Camera) {
-        let (projection, near, far) = (Projection::Perspective { fov: camera.fov }, camera.near_clip, camera.far_clip);
-        open(&mut ridge.view)?.set_camera(CameraDesc { projection, near, far, ..CameraDesc::looking_at(camera.eye, camera.target) })?;
+        opened(&mut ridge.view)?.set_camera(CameraDesc {
+            projection: Projection::Perspective { fov: camera.fov },
+            near: camera.near_clip,
+            far: camera.far_clip,
+            ..CameraDesc::looking_at(camera.eye, camera.target)
+        })?;
     }
 
     /// Sets the view's sun, by a vector that points at it. It starts at 3 lux.
     fn set_sun(ridge, towards: Vec3, lux: f32) {
-        open(&mut ridge.view)?.edit_sun(|sun| *sun = LightDesc::sun(towards, lux))?;
+        opened(&mut ridge.view)?.edit_sun(|sun| *sun = LightDesc::sun(towards, lux))?;
     }
 
     /// Sets how the picture is made.
     fn set_look(ridge, look: Look) {
-        open(&mut ridge.view)?.edit_viewport(|viewport| {
-            (viewport.exposure, viewport.environment_intensity) = (look.exposure, look.environment_intensity);
-            (viewport.shadows, viewport.shadow_distance) = (look.shadows.get(), look.shadow_distance);
-            (viewport.msaa, viewport.bloom) = (look.msaa, look.bloom);
+        opened(&mut ridge.view)?.edit_viewport(|viewport| {
+            viewport.exposure = look.exposure;
+            viewport.environment_intensity = look.environment_intensity;
+            viewport.shadows = look.shadows.get();
+            viewport.shadow_distance = look.shadow_distance;
+            viewport.msaa = look.msaa;
+            viewport.bloom = look.bloom;
             viewport.background = if look.sky.get() { Background::Sky } else { Background::Color(look.background) };
         })?;
     }
 
     /// Applies the environment, sky, exposure and camera of the scene that a node is from.
     fn apply_stage(ridge, node: NodeHandle) {
-        open(&mut ridge.view)?.apply_stage(&ridge.world, node)?;
+        opened(&mut ridge.view)?.apply_stage(&ridge.world, node)?;
     }
 
     /// Multiplies the colour of a node's mesh, in the view only.
     fn set_tint(ridge, node: NodeHandle, color: Vec3) {
         ridge.world.name(node)?;
-        open(&mut ridge.view)?.mirror().set_tint(node, color.extend(1.0))?;
+        opened(&mut ridge.view)?.mirror().set_tint(node, color.extend(1.0))?;
     }
 
     /// Draws the world. `blend` is how far to show things between the last two ticks; 1 is now.
     fn draw(ridge, blend: f32) {
-        let view = open(&mut ridge.view)?;
+        let view = opened(&mut ridge.view)?;
         view.follow(&ridge.world, blend)?;
         view.renderer().render()?;
     }
 
     /// Fills in the last frame of an offscreen view: four bytes of sRGB and alpha for each pixel, from the top left.
     fn read_image(ridge, pixels[size]: &mut [u8]) {
-        let image = open(&mut ridge.view)?.read_image()?;
+        let image = opened(&mut ridge.view)?.read_image()?;
         rows::<1, _>(pixels, image.rgba.len())?.as_flattened_mut().copy_from_slice(&image.rgba);
     }
 
     /// Writes the last frame of an offscreen view as a PNG file.
     fn save_image(ridge, path: &str) {
-        open(&mut ridge.view)?.read_image()?.save(path)?;
+        opened(&mut ridge.view)?.read_image()?.save(path)?;
     }
 
     /// What the last frame drew at a pixel. The hit has only its node, which is zero for none, and its point.
     fn pick(ridge, x: u32, y: u32) -> Hit {
-        open(&mut ridge.view)?.pick(x, y)?.map_or_else(Hit::default, |(node, point)| Hit { node: node.into(), point, ..Hit::default() })
+        match opened(&mut ridge.view)?.pick(x, y)? {
+            Some((node, point)) => Hit { node: node.into(), point, ..Hit::default() },
+            None => Hit::default(),
+        }
     }
 
     /// Makes a mesh of triangles. All but the positions may be empty; with no normals it is shaded flat.
@@ -178,8 +191,12 @@ functions! {
 
     /// Overwrites one attribute from the vertex `first` on. Only that range is uploaded.
     fn update_mesh(ridge, mesh: MeshHandle, attribute: Attribute, first: u32, numbers[size]: &[f32]) {
-        let (vectors, uvs, colors) = (|| grouped(numbers), grouped(numbers).map(MeshData::Uvs), grouped(numbers).map(MeshData::Colors));
-        let data = attribute.pick([vectors().map(MeshData::Positions), vectors().map(MeshData::Normals), uvs, colors])??;
+        let data = attribute.pick([
+            grouped(numbers).map(MeshData::Positions),
+            grouped(numbers).map(MeshData::Normals),
+            grouped(numbers).map(MeshData::Uvs),
+            grouped(numbers).map(MeshData::Colors),
+        ])??;
         ridge.render_server()?.update_mesh(mesh, first as usize, data)?;
     }
 
@@ -216,10 +233,12 @@ functions! {
     }
 
     /// Draws a mesh that is not in the world. With a node that is not zero, it follows that, in the node's space.
-    fn create_instance(ridge, mesh: MeshHandle, material: MaterialHandle, transform: Transform, node: Option<NodeHandle>) -> InstanceHandle {
+    fn create_instance(
+        ridge, mesh: MeshHandle, material: MaterialHandle, transform: Transform, node: Option<NodeHandle>
+    ) -> InstanceHandle {
         let desc = InstanceDesc { transform: transform.checked()?.matrix(), ..InstanceDesc::new(mesh, material) };
         match node {
-            Some(node) => open(&mut ridge.view)?.mirror().attach(node, desc)?,
+            Some(node) => opened(&mut ridge.view)?.mirror().attach(node, desc)?,
             None => ridge.render_server()?.stage().create_instance(desc)?,
         }
     }
@@ -231,6 +250,6 @@ functions! {
 
     /// Frees an instance.
     fn free_instance(ridge, instance: InstanceHandle) {
-        open(&mut ridge.view)?.mirror().detach(instance)?;
+        opened(&mut ridge.view)?.mirror().detach(instance)?;
     }
 }

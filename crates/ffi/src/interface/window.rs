@@ -1,7 +1,9 @@
 //! A host's window, by the numbers that its system knows it by.
 
+use std::ffi::c_void;
 use std::ptr::NonNull;
 
+use ridge_data::Invalid;
 use ridge3d::render::wgpu::rwh::{self, HandleError, RawDisplayHandle, RawWindowHandle};
 
 use crate::{Result, enums, structs};
@@ -22,7 +24,10 @@ structs! {
     }
 }
 
-pub struct HostWindow(RawDisplayHandle, RawWindowHandle);
+pub struct HostWindow {
+    display: RawDisplayHandle,
+    window: RawWindowHandle,
+}
 
 // SAFETY: the handles are only numbers here. wgpu follows them on the thread that makes the call, which is the host's.
 unsafe impl Send for HostWindow {}
@@ -31,32 +36,49 @@ unsafe impl Sync for HostWindow {}
 
 impl HostWindow {
     pub fn new(Window { display, window, system }: Window) -> Result<Self> {
-        let [display, address] =
-            [display, window].map(|address| NonNull::new(std::ptr::with_exposed_provenance_mut(address as usize)));
-        let (address, number) =
-            address.map(|address| (address, address.addr().cast_signed())).ok_or("the window is zero")?;
-        let xlib = display.map(|display| {
-            Self(rwh::XlibDisplayHandle::new(Some(display), 0).into(), rwh::XlibWindowHandle::new(window as _).into())
-        });
-        let wayland = display.map(|display| {
-            Self(rwh::WaylandDisplayHandle::new(display).into(), rwh::WaylandWindowHandle::new(address).into())
-        });
-        let win32 = Self(rwh::WindowsDisplayHandle::new().into(), rwh::Win32WindowHandle::new(number).into());
-        let app_kit = Self(rwh::AppKitDisplayHandle::new().into(), rwh::AppKitWindowHandle::new(address).into());
-        Ok(system.pick([xlib, wayland, Some(win32), Some(app_kit)])?.ok_or("the display is zero")?)
+        let window_pointer = pointer(window, "window")?;
+        let constructors = [Self::xlib, Self::wayland, Self::win32, Self::app_kit];
+        system.pick(constructors)?(display, window_pointer)
     }
+
+    fn xlib(display: u64, window: NonNull<c_void>) -> Result<Self> {
+        let display = rwh::XlibDisplayHandle::new(Some(pointer(display, "display")?), 0);
+        Ok(Self { display: display.into(), window: rwh::XlibWindowHandle::new(window.addr().get() as _).into() })
+    }
+
+    fn wayland(display: u64, window: NonNull<c_void>) -> Result<Self> {
+        let display = rwh::WaylandDisplayHandle::new(pointer(display, "display")?);
+        Ok(Self { display: display.into(), window: rwh::WaylandWindowHandle::new(window).into() })
+    }
+
+    fn win32(_display: u64, window: NonNull<c_void>) -> Result<Self> {
+        let window = rwh::Win32WindowHandle::new(window.addr().cast_signed());
+        Ok(Self { display: rwh::WindowsDisplayHandle::new().into(), window: window.into() })
+    }
+
+    fn app_kit(_display: u64, window: NonNull<c_void>) -> Result<Self> {
+        Ok(Self {
+            display: rwh::AppKitDisplayHandle::new().into(),
+            window: rwh::AppKitWindowHandle::new(window).into(),
+        })
+    }
+}
+
+fn pointer(address: u64, what: &str) -> Result<NonNull<c_void>> {
+    let pointer = NonNull::new(std::ptr::with_exposed_provenance_mut(address as usize));
+    Ok(pointer.ok_or_else(|| Invalid(format!("the {what} is zero")))?)
 }
 
 impl rwh::HasDisplayHandle for HostWindow {
     fn display_handle(&self) -> std::result::Result<rwh::DisplayHandle<'_>, HandleError> {
         // SAFETY: the host promises that it is valid until the view, which owns this, is closed.
-        Ok(unsafe { rwh::DisplayHandle::borrow_raw(self.0) })
+        Ok(unsafe { rwh::DisplayHandle::borrow_raw(self.display) })
     }
 }
 
 impl rwh::HasWindowHandle for HostWindow {
     fn window_handle(&self) -> std::result::Result<rwh::WindowHandle<'_>, HandleError> {
         // SAFETY: as for the display.
-        Ok(unsafe { rwh::WindowHandle::borrow_raw(self.1) })
+        Ok(unsafe { rwh::WindowHandle::borrow_raw(self.window) })
     }
 }

@@ -1,3 +1,5 @@
+//! The calls for stepping, snapshots, saves, nodes and clips.
+
 use ridge3d::{Geometries, Key, Load, NodeHandle, Pose, SnapshotHandle, TemplateHandle, Transform, Trust, kind};
 
 use crate::abi::{Flag, Token, rows};
@@ -15,7 +17,7 @@ structs! {
     }
 }
 
-/// As the interface's arrays hold it.
+/// A pose as the interface's arrays hold it.
 #[inline]
 pub fn pose_row(Pose { translation: t, rotation: r }: Pose) -> [f32; 7] {
     [t.x, t.y, t.z, r.x, r.y, r.z, r.w]
@@ -92,7 +94,8 @@ functions! {
 
     /// Lists everything in the world that is still alive. It is empty if nothing is.
     fn leaks(ridge) -> String {
-        Some(ridge.world.leaks()).filter(|leaks| !leaks.is_empty()).map(|leaks| leaks.to_string()).unwrap_or_default()
+        let leaks = ridge.world.leaks();
+        if leaks.is_empty() { String::new() } else { leaks.to_string() }
     }
 
     /// Adds a copy of a template under a new root node, and returns that.
@@ -206,8 +209,10 @@ functions! {
     /// Starts a clip of the spawn that a node is from, by its name or its index in digits.
     fn play_clip(ridge, node: NodeHandle, clip: &str, play: Play) {
         let play = ridge3d::Play { from: play.from, speed: play.speed, looping: play.looping.get(), fade: play.fade };
-        let by_name = ridge.world.play(node, clip, play);
-        by_name.or_else(|cause| clip.parse::<usize>().map_or(Err(cause), |index| ridge.world.play(node, index, play)))?;
+        if let Err(cause) = ridge.world.play(node, clip, play) {
+            let Ok(index) = clip.parse::<usize>() else { return Err(cause.into()) };
+            ridge.world.play(node, index, play)?;
+        }
     }
 
     /// Goes back to the pose at rest, over some seconds.

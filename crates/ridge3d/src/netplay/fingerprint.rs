@@ -29,18 +29,20 @@ impl Fingerprint {
 
     /// The first thing in which another differs from this.
     pub fn mismatch(&self, other: &Self) -> Option<String> {
-        let differ = |what: &str, own: &str, other: &str| {
-            (own != other).then(|| format!("the {what} differ: {own} and {other}"))
-        };
-        let mut scenes = self.templates.iter().chain(&other.templates);
-        let unshared =
-            scenes.find(|(hash, _)| !(self.templates.contains_key(hash) && other.templates.contains_key(hash)));
-        (differ("engines", &self.engine, &other.engine).or(differ("rules", &self.rules, &other.rules)))
-            .or(self
-                .components
-                .symmetric_difference(&other.components)
-                .next()
-                .map(|name| format!("only one side has the component {name}")))
-            .or(unshared.map(|(_, name)| format!("the scene {name} is missing or different on one side")))
+        if self.engine != other.engine {
+            return Some(format!("the engines differ: {} and {}", self.engine, other.engine));
+        }
+        if self.rules != other.rules {
+            return Some(format!("the rules differ: {} and {}", self.rules, other.rules));
+        }
+        if let Some(name) = self.components.symmetric_difference(&other.components).next() {
+            return Some(format!("only one side has the component {name}"));
+        }
+        for (hash, name) in self.templates.iter().chain(&other.templates) {
+            if !self.templates.contains_key(hash) || !other.templates.contains_key(hash) {
+                return Some(format!("the scene {name} is missing or different on one side"));
+            }
+        }
+        None
     }
 }
