@@ -82,7 +82,7 @@ impl RenderServer {
     /// the error of [`RenderServer::try_stage`].
     #[inline]
     pub fn stage(&self) -> Stage<'_> {
-        Stage { guard: self.objects.stage.lock().ok(), objects: &self.objects }
+        Stage { guard: self.objects.stage.lock_unless_held(), objects: &self.objects }
     }
 
     /// [`RenderServer::stage`], but it fails at once if this thread already holds a [`Stage`].

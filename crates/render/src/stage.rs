@@ -87,7 +87,8 @@ impl<'a> Stage<'a> {
     /// Moves an instance: the quick form of [`Stage::edit_instance`].
     #[inline]
     pub fn set_transform(&mut self, instance: InstanceHandle, transform: Affine3A) -> Result<()> {
-        let instances = &mut self.tables_mut()?.instances;
+        let Some(guard) = &mut self.guard else { return Err(already_held().into()) };
+        let instances = &mut guard.instances;
         if instances.get(instance)?.transform != transform {
             check_matrix(&transform)?;
             instances[instance].transform = transform;

@@ -75,10 +75,19 @@ impl StageLock {
     /// Waits for other threads, and fails if the calling thread holds the lock.
     #[inline]
     pub fn lock(&self) -> Result<StageGuard<'_>, Invalid> {
-        self.check_not_held()?;
+        self.lock_unless_held().ok_or_else(already_held)
+    }
+
+    /// [`StageLock::lock`], with `None` for its error.
+    #[inline]
+    pub fn lock_unless_held(&self) -> Option<StageGuard<'_>> {
+        let token = thread_token();
+        if self.holder.load(Relaxed) == token {
+            return None;
+        }
         let tables = lock(&self.tables);
-        self.holder.store(thread_token(), Relaxed);
-        Ok(StageGuard { lent: OnceLock::new(), tables, owner: self })
+        self.holder.store(token, Relaxed);
+        Some(StageGuard { lent: OnceLock::new(), tables, owner: self })
     }
 
     /// Reads the cameras and viewports, whoever holds the lock.
