@@ -15,25 +15,36 @@
 //! # Ok::<(), ridge_audio::AudioError>(())
 //! ```
 
-mod buses;
+// In layers, each of which uses only those before it:
+// - audio data: `samples`, `decoding`, `stream`, `sound`, `wav`
+// - what kira plays: `units`, `effects`, `bus`, `playback`, `voice`
+// - where the mix goes: `mixer`, `device`, `output`
+// - the server: `server`, `calls`
+mod bus;
+mod calls;
+mod decoding;
+mod device;
+#[cfg(test)]
+mod device_tests;
+mod effects;
 mod error;
+mod mixer;
 mod output;
 mod playback;
+mod samples;
 mod server;
 mod sound;
-mod voices;
+mod stream;
+mod units;
+mod voice;
 mod wav;
 
-pub use buses::{BusDesc, BusFilter, Reverb};
-pub use error::AudioError;
+pub use bus::{BusDesc, MAX_VOICES, Reverb};
+pub use effects::BusFilter;
+pub use error::{AudioError, Result};
 pub use output::Output;
-pub use server::{AudioServer, MAX_VOICES};
+pub use samples::Frame;
+pub use server::AudioServer;
 pub use sound::Sound;
-pub use voices::{Falloff, VoiceDesc};
+pub use voice::{Falloff, VoiceDesc};
 pub use wav::write_wav;
-
-/// A sample for the left ear, and one for the right. Full scale is from -1 to 1.
-pub type Frame = [f32; 2];
-
-/// The result of a call that can be refused.
-pub type Result<T, E = AudioError> = std::result::Result<T, E>;

@@ -1,104 +1,120 @@
 //! One of kira's playing sounds, decoded or streamed, in Ridge's units.
 
-use std::time::Duration;
-
+use kira::Panning;
 use kira::sound::static_sound::StaticSoundHandle;
-use kira::sound::streaming::StreamingSoundHandle;
-use kira::sound::{FromFileError, PlaybackState, Region};
+use kira::sound::streaming::{StreamingSoundData, StreamingSoundHandle};
+use kira::sound::{PlaybackState, Region};
 use kira::track::TrackHandle;
-use kira::{Decibels, Panning, Tween};
+use ridge_data::Invalid;
 
-use crate::sound::{self, Data};
+use crate::sound::{Sound, SoundSource};
+use crate::stream::StreamDecoder;
+use crate::units::{MIN_FADE, decibels, tween};
 
-/// The seconds that a change takes at least, so that it does not click.
-pub(crate) const SMOOTH: f32 = 0.01;
-
-pub(crate) fn over(seconds: f32) -> Tween {
-    Tween { duration: Duration::from_secs_f32(seconds.max(SMOOTH)), ..Tween::default() }
-}
-
-pub(crate) fn decibels(gain: f32) -> Decibels {
-    Decibels((20.0 * libm::log10f(gain)).max(Decibels::SILENCE.0))
-}
-
-/// How a voice is to sound.
+/// How a voice is to sound, with its distance and direction worked in.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Setting {
+pub(crate) struct PlaybackParams {
     pub gain: f32,
     pub pan: f32,
     pub pitch: f32,
     pub looping: bool,
 }
 
-impl Setting {
-    fn region(&self) -> Option<Region> {
+impl PlaybackParams {
+    fn loop_region(&self) -> Option<Region> {
         self.looping.then(|| (..).into())
     }
 }
 
-enum Handle {
+enum KiraSound {
     Decoded(StaticSoundHandle),
-    Streamed(StreamingSoundHandle<FromFileError>),
+    Streamed(StreamingSoundHandle<Invalid>),
 }
 
-/// The two kinds have the same methods, and no trait.
-macro_rules! either {
-    ($handle:expr, $name:ident => $call:expr) => {
-        match $handle {
-            Handle::Decoded($name) => $call,
-            Handle::Streamed($name) => $call,
+/// kira's two kinds of sound have the same methods, but no trait for them.
+macro_rules! with_either {
+    ($sound:expr, $name:ident => $call:expr) => {
+        match $sound {
+            KiraSound::Decoded($name) => $call,
+            KiraSound::Streamed($name) => $call,
         }
     };
 }
 
 pub(crate) struct Playback {
-    handle: Handle,
-    setting: Setting,
+    sound: KiraSound,
+    params: PlaybackParams,
 }
 
 impl Playback {
-    /// `None` if the track is full, or a stream cannot be opened.
-    pub fn start(track: &mut TrackHandle, data: &Data, setting: Setting, from: f64, fade: f32) -> Option<Self> {
+    /// Starts `from` some seconds into the sound. Returns `None` if the track is full.
+    pub fn start(
+        track: &mut TrackHandle,
+        sound: &Sound,
+        params: PlaybackParams,
+        from: f64,
+        fade_in: f32,
+    ) -> Option<Self> {
         macro_rules! play {
-            ($data:expr) => {{
-                let data =
-                    $data.start_position(from).loop_region(setting.region()).playback_rate(f64::from(setting.pitch));
-                let data = data.volume(decibels(setting.gain)).panning(Panning(setting.pan));
-                track.play(data.fade_in_tween((fade > 0.0).then(|| over(fade)))).ok()?
-            }};
+            ($data:expr) => {
+                track.play(
+                    $data
+                        .start_position(from)
+                        .loop_region(params.loop_region())
+                        .playback_rate(f64::from(params.pitch))
+                        .volume(decibels(params.gain))
+                        .panning(Panning(params.pan))
+                        .fade_in_tween((fade_in > 0.0).then(|| tween(fade_in))),
+                )
+            };
         }
-        let handle = match data {
-            Data::Decoded(data) => Handle::Decoded(play!(data)),
-            Data::Encoded { file, .. } => Handle::Streamed(play!(sound::stream(file).ok()?)),
+        let sound = match &sound.0 {
+            SoundSource::Decoded(data) => KiraSound::Decoded(play!(data).ok()?),
+            SoundSource::Streamed { file, .. } => {
+                let decoder = StreamDecoder::open(file).expect("the same bytes were opened when the sound was made");
+                KiraSound::Streamed(play!(StreamingSoundData::from_decoder(decoder)).ok()?)
+            }
         };
-        Some(Self { handle, setting })
+        Some(Self { sound, params })
     }
 
-    /// `seconds` is for the gain.
-    pub fn set(&mut self, new: Setting, seconds: f32) {
-        let old = std::mem::replace(&mut self.setting, new);
-        either!(&mut self.handle, sound => {
-            (old.gain != new.gain).then(|| sound.set_volume(decibels(new.gain), over(seconds)));
-            (old.pan != new.pan).then(|| sound.set_panning(Panning(new.pan), over(SMOOTH)));
-            (old.pitch != new.pitch).then(|| sound.set_playback_rate(f64::from(new.pitch), over(SMOOTH)));
-            (old.looping != new.looping).then(|| sound.set_loop_region(new.region()));
+    /// The gain changes over `gain_seconds`, and the rest as quickly as it can without a click.
+    pub fn set_params(&mut self, new: PlaybackParams, gain_seconds: f32) {
+        let old = std::mem::replace(&mut self.params, new);
+        with_either!(&mut self.sound, sound => {
+            if old.gain != new.gain {
+                sound.set_volume(decibels(new.gain), tween(gain_seconds));
+            }
+            if old.pan != new.pan {
+                sound.set_panning(Panning(new.pan), tween(MIN_FADE));
+            }
+            if old.pitch != new.pitch {
+                sound.set_playback_rate(f64::from(new.pitch), tween(MIN_FADE));
+            }
+            if old.looping != new.looping {
+                sound.set_loop_region(new.loop_region());
+            }
         });
     }
 
+    /// The seconds into the sound that the mixer has got to.
     pub fn position(&self) -> f64 {
-        either!(&self.handle, sound => sound.position())
+        with_either!(&self.sound, sound => sound.position())
     }
 
     pub fn has_ended(&self) -> bool {
-        either!(&self.handle, sound => sound.state() == PlaybackState::Stopped)
+        with_either!(&self.sound, sound => sound.state() == PlaybackState::Stopped)
     }
 
-    /// What went wrong in decoding a stream, which ends it.
-    pub fn take_fault(&mut self) -> Option<FromFileError> {
-        if let Handle::Streamed(stream) = &mut self.handle { stream.pop_error() } else { None }
+    /// An error in decoding a stream, which ends it.
+    pub fn take_error(&mut self) -> Option<Invalid> {
+        match &mut self.sound {
+            KiraSound::Decoded(_) => None,
+            KiraSound::Streamed(stream) => stream.pop_error(),
+        }
     }
 
-    pub fn stop(mut self, fade: f32) {
-        either!(&mut self.handle, sound => sound.stop(over(fade)));
+    pub fn stop(mut self, fade_out: f32) {
+        with_either!(&mut self.sound, sound => sound.stop(tween(fade_out)));
     }
 }

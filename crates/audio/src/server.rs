@@ -1,18 +1,25 @@
-use std::hash::{BuildHasher, RandomState};
-use std::time::Duration;
+//! The server's state, and the calls that are about all of it.
 
-use kira::{AudioManager, AudioManagerSettings};
-use ridge_data::{BusHandle, Invalid, Pose, SoundHandle, VoiceHandle, kind, require};
+use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use kira::AudioManager;
+use ridge_data::{BusHandle, Pose, SoundHandle, VoiceHandle, kind};
 use ridge_handle::{LeakReport, Table, Usage};
 
-use crate::buses::Bus;
-use crate::output::{SILENT_RATE, Sink};
-use crate::sound::{self, Data};
-use crate::voices::Voice;
-use crate::{BusDesc, Frame, Output, Result, Sound};
+use crate::bus::{Bus, BusDesc};
+use crate::device::{DeviceConnection, SystemDriver};
+use crate::error::Result;
+use crate::mixer::{ManualBackend, Mixer};
+use crate::output::{OpenOutput, Output};
+use crate::samples::check_rate;
+use crate::sound::Sound;
+use crate::voice::Voice;
 
-/// The highest that the [limit on voices](AudioServer::set_voice_limit) can be.
-pub const MAX_VOICES: usize = 512;
+/// The sample rate while no device has set one. It is low, since nobody hears the mix.
+const SILENT_RATE: u32 = 8000;
+const DEFAULT_VOICE_LIMIT: usize = 64;
 
 /// Sounds, voices and buses.
 pub struct AudioServer {
@@ -21,44 +28,64 @@ pub struct AudioServer {
     pub(crate) buses: Table<Bus, kind::Bus>,
     pub(crate) master: BusHandle,
     pub(crate) listener: Pose,
-    pub(crate) limit: usize,
-    /// Every voice that is heard, and some that have ended since.
-    pub(crate) heard: Vec<VoiceHandle>,
-    /// Goes into every handle, so that servers refuse each other's.
+    pub(crate) voice_limit: usize,
+    /// Every voice that is audible, and some that have ended since the limit was last applied.
+    pub(crate) audible: Vec<VoiceHandle>,
+    /// This goes into every handle, so that servers refuse each other's.
     pub(crate) salt: u64,
-    /// What the next update has to say.
-    pub(crate) notice: Option<String>,
-    output: Output,
-    /// The part of a frame that silent updates have yet to mix.
-    owed: f64,
-    mixer: AudioManager<Sink>,
+    /// What the next updates have to say, oldest first.
+    pub(crate) notices: VecDeque<String>,
+    pub(crate) output: OpenOutput,
+    pub(crate) mixer: Arc<Mixer>,
+    /// It owns kira's main track, which the master bus plays through.
+    _manager: AudioManager<ManualBackend>,
 }
 
 impl AudioServer {
     /// A server with only its master bus. It fails only for a rate that is out of range.
     pub fn new(output: Output) -> Result<Self> {
-        let rate = match output {
-            Output::Device => None,
-            Output::Silent => Some(SILENT_RATE),
-            Output::Offline { rate } => sound::check_rate(rate).map(|()| Some(rate))?,
-        };
-        let AudioManagerSettings { capacities, main_track_builder, internal_buffer_size, .. } =
-            AudioManagerSettings::<Sink>::default();
-        let settings =
-            AudioManagerSettings { capacities, main_track_builder, internal_buffer_size, backend_settings: rate };
-        let mut mixer = match AudioManager::<Sink>::new(settings) {
-            Ok(mixer) => mixer,
-            Err(cause) if output == Output::Device => {
-                let notice = Some(format!("there is no sound device, so nothing will be heard: {cause}"));
-                return Ok(Self { notice, ..Self::new(Output::Silent)? });
-            }
-            Err(cause) => return Err(Invalid(cause).into()),
-        };
-        let (mut buses, salt) = (Table::new(), RandomState::new().hash_one(0));
-        let master =
-            buses.insert_digested(salt, Bus::new(BusDesc::default(), None, |track| mixer.add_sub_track(track))?)?;
-        let (sounds, voices, listener, heard, notice, owed) = Default::default();
-        Ok(Self { sounds, voices, buses, master, listener, limit: 64, heard, salt, notice, output, owed, mixer })
+        match output {
+            Output::Device => Self::with_device(|mixer| {
+                let mut device = DeviceConnection::open(SystemDriver::default(), mixer);
+                device.watch_in_background();
+                device
+            }),
+            Output::Silent => Self::without_device(SILENT_RATE, OpenOutput::Silent),
+            Output::Offline { rate } => Self::without_device(rate, OpenOutput::Offline { rate }),
+        }
+    }
+
+    pub(crate) fn with_device(connect: impl FnOnce(Arc<Mixer>) -> DeviceConnection) -> Result<Self> {
+        let mut server = Self::new(Output::Silent)?;
+        let device = connect(server.mixer.clone());
+        if let Some(notice) = device.first_notice() {
+            server.notify(notice);
+        }
+        server.output = OpenOutput::Device(device);
+        Ok(server)
+    }
+
+    fn without_device(rate: u32, output: OpenOutput) -> Result<Self> {
+        check_rate(rate)?;
+        let (mixer, mut manager) = Mixer::new(rate);
+        let salt = RandomState::new().hash_one(0);
+        let mut buses = Table::new();
+        let master = Bus::new(BusDesc::default(), None, |track| manager.add_sub_track(track))?;
+        let master = buses.insert_digested(salt, master)?;
+        Ok(Self {
+            sounds: Table::new(),
+            voices: Table::new(),
+            buses,
+            master,
+            listener: Pose::IDENTITY,
+            voice_limit: DEFAULT_VOICE_LIMIT,
+            audible: Vec::new(),
+            salt,
+            notices: VecDeque::new(),
+            output,
+            mixer: Arc::new(mixer),
+            _manager: manager,
+        })
     }
 
     ridge_handle::labels! {
@@ -67,69 +94,13 @@ impl AudioServer {
         "a bus" in buses: BusHandle, label_bus;
     }
 
-    /// Where the mix goes.
+    /// Where the mix went at the last update. A server whose device is missing says [`Output::Silent`].
     pub fn output(&self) -> Output {
-        self.output
-    }
-
-    /// Call this once a frame, with the time since the last call. It frees the voices that have ended, and applies the
-    /// limit. It returns, once, anything that the player should be told, such as that there is no device.
-    pub fn update(&mut self, elapsed: Duration) -> Option<String> {
-        // After a long pause, a second is enough for effects to end.
-        let seconds = elapsed.as_secs_f64().min(1.0);
-        match self.output {
-            Output::Device => self.keep_time(seconds),
-            Output::Silent => {
-                let frames = self.owed + seconds * f64::from(SILENT_RATE);
-                self.owed = frames.fract();
-                self.render(SILENT_RATE, &mut vec![[0.0; 2]; frames as usize]);
-            }
-            Output::Offline { .. } => self.allot(),
+        match &self.output {
+            OpenOutput::Device(device) if device.is_playing() => Output::Device,
+            OpenOutput::Device(_) | OpenOutput::Silent => Output::Silent,
+            &OpenOutput::Offline { rate } => Output::Offline { rate },
         }
-        self.notice.take()
-    }
-
-    /// Fills a buffer with the next frames of an [offline](Output::Offline) mix.
-    pub fn mix(&mut self, frames: &mut [Frame]) -> Result<()> {
-        let Output::Offline { rate } = self.output else {
-            return Err(Invalid("only an offline server mixes into a buffer".into()).into());
-        };
-        self.render(rate, frames);
-        Ok(())
-    }
-
-    /// Sets the most voices that are heard at once, by default 64. Past it the least audible are dropped, by their
-    /// volume, distance and buses. A loop is only silenced, and comes back when there is room.
-    pub fn set_voice_limit(&mut self, limit: usize) -> Result<()> {
-        require!(limit <= MAX_VOICES, "the limit on voices is {limit}, but can be at most {MAX_VOICES}");
-        self.limit = limit;
-        self.allot();
-        Ok(())
-    }
-
-    /// Makes a sound playable.
-    #[track_caller]
-    pub fn create_sound(&mut self, sound: Sound) -> Result<SoundHandle> {
-        Ok(self.sounds.insert_digested(self.salt, sound)?)
-    }
-
-    /// What a handle plays.
-    pub fn sound(&self, sound: SoundHandle) -> Result<&Sound> {
-        Ok(self.sounds.get(sound)?)
-    }
-
-    /// Gives a sound other audio. Its voices carry on from the same time in that.
-    pub fn replace_sound(&mut self, handle: SoundHandle, sound: Sound) -> Result<()> {
-        self.sounds.replace(handle, sound)?;
-        self.restart_where(|_, desc| desc.sound == handle);
-        Ok(())
-    }
-
-    /// Frees a sound, and stops its voices.
-    pub fn free_sound(&mut self, sound: SoundHandle) -> Result<()> {
-        self.sounds.remove(sound)?;
-        self.stop_where(|desc| desc.sound == sound);
-        Ok(())
     }
 
     /// The use of each table.
@@ -140,21 +111,13 @@ impl AudioServer {
     /// Everything that is still alive, but for the master bus.
     pub fn leaks(&self) -> LeakReport {
         let mut buses = self.buses.leaks();
-        buses.0.remove(self.master.slot());
+        buses.0.retain(|leak| leak.handle != self.master.to_bits());
         [self.sounds.leaks(), self.voices.leaks(), buses].into_iter().collect()
     }
 
-    /// A stream is decoded on a thread of its own, which an offline mix would outrun.
-    pub(crate) fn playable(&mut self, handle: SoundHandle) -> Option<Sound> {
-        if let (Data::Encoded { file, .. }, Output::Offline { .. }) = (&self.sounds[handle].0, self.output) {
-            let decoded = sound::decode(file).map_err(|cause| self.notice = Some(format!("{handle:?}: {cause}")));
-            self.sounds[handle] = Sound(Data::Decoded(decoded.ok()?.into()));
-        }
-        Some(self.sounds[handle].clone())
-    }
-
-    fn render(&mut self, rate: u32, frames: &mut [Frame]) {
-        self.mixer.backend_mut().render(frames);
-        self.keep_time(frames.len() as f64 / f64::from(rate));
+    /// Queues a message for an update to return. A message that is already waiting moves to the back.
+    pub(crate) fn notify(&mut self, notice: String) {
+        self.notices.retain(|waiting| *waiting != notice);
+        self.notices.push_back(notice);
     }
 }

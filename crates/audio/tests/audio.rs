@@ -1,11 +1,16 @@
-//! Tests on the mixed samples. The files are half a second of 440 Hz at half of full scale, from oggenc, LAME and flac.
+//! Tests on the mixed samples. The `tone` files are half a second of 440 Hz at half of full scale, from oggenc, LAME
+//! and flac. The `sweep` files are 12.3 s long, from sox.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use ridge_audio::*;
-use ridge_data::{Pose, SoundHandle, Vec2, Vec3};
+use ridge_data::{ErrorKind, Pose, SoundHandle, Vec2, Vec3, VoiceHandle};
 
 const RATE: u32 = 8000;
+/// A test that waits for a thread fails after this long, and does not hang.
+const HUNG_AFTER: Duration = Duration::from_secs(120);
 
 fn server() -> AudioServer {
     AudioServer::new(Output::Offline { rate: RATE }).unwrap()
@@ -297,4 +302,165 @@ fn random_calls_mix_to_the_sum_of_the_loudest_voices() {
         audio.free_sound(sound).and(audio.free_bus(bus)).unwrap();
         assert!(audio.leaks().is_empty());
     }
+}
+
+/// The bytes of a file. They drop the sender when the last thread lets go of them.
+struct WatchedFile {
+    bytes: &'static [u8],
+    _alive: mpsc::Sender<()>,
+}
+
+impl AsRef<[u8]> for WatchedFile {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes
+    }
+}
+
+/// Updates until a voice is in a range of its sound. A stream waits for its thread, so any number may be needed.
+#[track_caller]
+fn update_until(audio: &mut AudioServer, voice: VoiceHandle, seconds: Range<f64>) {
+    let deadline = Instant::now() + HUNG_AFTER;
+    while !seconds.contains(&audio.voice_time(voice).unwrap()) {
+        assert_eq!(audio.update(Duration::from_millis(20)), None);
+        assert!(Instant::now() < deadline, "it is stuck at {:?} s", audio.voice_time(voice));
+        std::thread::yield_now();
+    }
+}
+
+#[test]
+fn a_streamed_loop_that_starts_in_the_middle_wraps_round_and_its_threads_end() {
+    let files: [&[u8]; 3] =
+        [include_bytes!("files/sweep.ogg"), include_bytes!("files/sweep.mp3"), include_bytes!("files/sweep.flac")];
+    for bytes in files {
+        let (alive, released) = mpsc::channel();
+        let long = Sound::decode(bytes::Bytes::from_owner(WatchedFile { bytes, _alive: alive })).unwrap();
+        assert!(long.is_streamed());
+        let mut audio = AudioServer::new(Output::Silent).unwrap();
+        let sound = audio.create_sound(long.clone()).unwrap();
+        let voice = audio.play(VoiceDesc { from: 11.5, looping: true, ..VoiceDesc::new(sound) }).unwrap();
+        update_until(&mut audio, voice, 0.0..1.0);
+
+        audio.seek_voice(voice, 7.7).unwrap();
+        update_until(&mut audio, voice, 0.0..1.0);
+
+        update_until(&mut audio, voice, 9.0..10.0);
+        audio.replace_sound(sound, long).unwrap();
+        update_until(&mut audio, voice, 0.0..1.0);
+
+        update_until(&mut audio, voice, 9.0..10.0);
+        audio.set_voice_limit(0).unwrap();
+        audio.update(Duration::from_secs(1));
+        audio.set_voice_limit(1).unwrap();
+        update_until(&mut audio, voice, 0.0..1.0);
+
+        drop(audio);
+        assert_eq!(released.recv_timeout(HUNG_AFTER), Err(mpsc::RecvTimeoutError::Disconnected));
+    }
+}
+
+const FILTER_LEVEL: f32 = 0.1;
+
+/// A server that loops a second of samples through a filter, and has played long enough for the filter to settle.
+fn filtered_loop(rate: u32, samples: &[f32], filter: Option<BusFilter>) -> AudioServer {
+    let mut audio = AudioServer::new(Output::Offline { rate }).unwrap();
+    let bus = audio.master_bus();
+    audio.edit_bus(bus, |bus| bus.filter = filter).unwrap();
+    let sound = Sound::from_samples(rate, samples.iter().map(|&sample| [sample * FILTER_LEVEL; 2])).unwrap();
+    let sound = audio.create_sound(sound).unwrap();
+    audio.play(VoiceDesc { looping: true, ..VoiceDesc::new(sound) }).unwrap();
+    peak_gain(&mut audio, rate / 4);
+    audio
+}
+
+/// The peak of the next frames, as a factor on the peak of what is played.
+fn peak_gain(audio: &mut AudioServer, frames: u32) -> f32 {
+    let mut mixed = vec![[0.0; 2]; frames as usize];
+    audio.mix(&mut mixed).unwrap();
+    assert!(mixed.as_flattened().iter().all(|sample| sample.is_finite()));
+    peak(&mixed) / FILTER_LEVEL
+}
+
+fn sine(rate: u32, hertz: u32) -> Vec<f32> {
+    let phase = |frame: u32| (u64::from(frame) * u64::from(hertz) % u64::from(rate)) as f32 / rate as f32;
+    (0..rate).map(|frame| Vec2::from_angle(std::f32::consts::TAU * phase(frame)).x).collect()
+}
+
+#[test]
+fn a_filter_that_opens_closes_or_changes_kind_makes_no_burst() {
+    use BusFilter::{BandPass, HighPass, LowPass};
+    let pairs = [
+        [Some(LowPass(24_000.0)), Some(LowPass(400.0))],
+        [Some(HighPass(24_000.0)), Some(HighPass(10.0))],
+        [Some(BandPass(24_000.0)), Some(BandPass(400.0))],
+        [Some(LowPass(24_000.0)), Some(HighPass(400.0))],
+        [None, Some(LowPass(24_000.0))],
+        [None, Some(HighPass(10.0))],
+    ];
+    for rate in [8000, 22_050, 44_100, 48_000, 96_000] {
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise = (0..rate).map(|_| random.f32() * 2.0 - 1.0).collect();
+        // No frequency is amplified. But a filter shifts phases, so noise has higher peaks even at a fixed cutoff.
+        let signals = [(sine(rate, 220), 1.01), (sine(rate, 3000), 1.01), (sine(rate, rate / 2), 1.01), (noise, 1.6)];
+        for (samples, limit) in signals {
+            for [from, to] in pairs.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]) {
+                for seconds in [0.0, 0.2] {
+                    let mut audio = filtered_loop(rate, &samples, from);
+                    audio.fade_bus(audio.master_bus(), seconds, |bus| bus.filter = to).unwrap();
+                    let gain = peak_gain(&mut audio, rate / 4);
+                    assert!(gain < limit, "{from:?} to {to:?} in {seconds} s at {rate} Hz peaks at {gain}");
+                }
+            }
+        }
+    }
+}
+
+/// A critically damped filter, at r times its cutoff, has gains of 1, r and r² over 1 + r².
+#[test]
+fn a_filter_has_the_response_of_two_equal_poles() {
+    let rate = 48_000;
+    for hertz in [125, 500, 1000] {
+        let ratio = hertz as f32 / 500.0;
+        for (filter, numerator) in [
+            (BusFilter::LowPass(500.0), 1.0),
+            (BusFilter::BandPass(500.0), ratio),
+            (BusFilter::HighPass(500.0), ratio * ratio),
+        ] {
+            let gain = peak_gain(&mut filtered_loop(rate, &sine(rate, hertz), Some(filter)), rate / 10);
+            assert!((gain - numerator / (1.0 + ratio * ratio)).abs() < 0.005, "{filter:?} at {hertz} Hz: {gain}");
+        }
+    }
+    let open = peak_gain(&mut filtered_loop(rate, &sine(rate, 20_000), Some(BusFilter::LowPass(24_000.0))), 1000);
+    assert!((open - 1.0).abs() < 1e-3, "{open}");
+}
+
+#[track_caller]
+fn assert_kind<T>(outcome: Result<T, impl Into<AudioError>>, expected: ErrorKind) {
+    let error: AudioError = outcome.err().expect("it should be refused").into();
+    assert_eq!(error.kind(), expected, "{error}");
+}
+
+#[test]
+fn errors_have_kinds() {
+    let whole = wav(&frames(1.0, tone(440.0)));
+    for file in [b"a text".to_vec(), wav(&[[f32::NAN; 2]]), wav(&[]), whole[..whole.len() / 2].to_vec()] {
+        assert_kind(Sound::decode(file), ErrorKind::BadFile);
+    }
+    assert_kind(Sound::from_samples(RATE, [[f32::NAN; 2]]), ErrorKind::BadArgument);
+    assert_kind(AudioServer::new(Output::Offline { rate: 1 }), ErrorKind::BadArgument);
+
+    let mut audio = server();
+    assert_kind(audio.set_voice_limit(MAX_VOICES + 1), ErrorKind::OverLimit);
+    let mut deepest = audio.master_bus();
+    for _ in 1..32 {
+        deepest = audio.create_bus(deepest, BusDesc::default()).unwrap();
+    }
+    assert_kind(audio.create_bus(deepest, BusDesc::default()), ErrorKind::OverLimit);
+    audio.free_bus(deepest).unwrap();
+    assert_kind(audio.bus(deepest), ErrorKind::StaleHandle);
+}
+
+#[test]
+fn a_server_can_be_sent_to_another_thread() {
+    let audio = server();
+    assert!(std::thread::spawn(move || audio.leaks().is_empty()).join().unwrap());
 }
