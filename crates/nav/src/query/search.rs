@@ -155,7 +155,7 @@ impl MapQuery<'_> {
     /// each corner that a straight line can miss without crossing ground that costs more.
     fn straighten(&self, start: MeshPoint, portals: &[u32], end: MeshPoint) -> Vec<u32> {
         let mut straight = Vec::new();
-        // `straight` leads to the anchor. The pending waypoint is the farthest in sight of it, with the portals between.
+        // `straight` leads to the anchor. `pending` is the farthest waypoint in sight of it, with the portals between.
         let mut anchor = Waypoint { point: start.point, portals_passed: 0 };
         let mut pending: Option<(Waypoint, Vec<u32>)> = None;
         for waypoint in self.pull_taut(start.point, portals, end.point) {
