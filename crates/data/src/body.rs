@@ -1,3 +1,5 @@
+//! The descriptions of rigid bodies and their colliders.
+
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -18,9 +20,9 @@ pub enum BodyKind {
 /// A body's resistance to turning.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inertia {
-    /// About the principal axes, in kg·m². Zero means infinite.
+    /// The moments about the principal axes, in kg·m². Zero means infinite.
     pub moments: Vec3,
-    /// From the principal axes to the body's.
+    /// The rotation from the principal axes to the body's.
     pub orientation: Quat,
 }
 
@@ -29,11 +31,11 @@ pub struct Inertia {
 pub struct BodyDesc {
     /// What moves it.
     pub kind: BodyKind,
-    /// By default, what its colliders weigh, or 1 if they weigh nothing. Zero means infinite.
+    /// Its mass in kilograms; by default what its colliders weigh, or 1 if they weigh nothing. Zero means infinite.
     pub mass: Option<f32>,
-    /// In the body's space. By default, that of its colliders.
+    /// Its centre of mass, in its own space; by default that of its colliders.
     pub center_of_mass: Option<Vec3>,
-    /// By default, that of its colliders, scaled to its mass.
+    /// Its inertia; by default that of its colliders, scaled to its mass.
     pub inertia: Option<Inertia>,
     /// The rate at which it loses speed, per second.
     pub linear_damping: f32,
@@ -96,9 +98,9 @@ impl Default for BodyDesc {
 pub struct Motion {
     /// The body's origin and axes.
     pub pose: Pose,
-    /// Of its centre of mass.
+    /// The velocity of its centre of mass.
     pub linear_velocity: Vec3,
-    /// About each axis, in radians a second.
+    /// Its spin about each axis, in radians a second.
     pub angular_velocity: Vec3,
     /// A sleeping body is still until something touches or changes it. Static bodies are always asleep.
     pub asleep: bool,
@@ -187,7 +189,7 @@ impl Filter {
     /// How many layers can have names: all but the lowest.
     pub const NAMED_LAYERS: usize = 31;
 
-    /// Whether each lets the other through.
+    /// Whether each is in a layer that the other's mask has.
     #[inline]
     pub fn meets(self, other: Self) -> bool {
         self.layers & other.mask != 0 && other.layers & self.mask != 0
@@ -203,13 +205,13 @@ impl Default for Filter {
 /// The parameters of a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ColliderDesc {
-    /// In its body's space, or the world's if it has no body.
+    /// Its pose in its body's space, or in the world's if it has no body.
     pub pose: Pose,
     /// Its friction and bounce.
     pub surface: Surface,
-    /// What it meets.
+    /// Which colliders it collides with.
     pub filter: Filter,
-    /// In kg/m³; 1 by default, so that a cube of one metre weighs one kilogram.
+    /// Its density in kg/m³; 1 by default, so that a cube of one metre weighs one kilogram.
     pub density: f32,
     /// A sensor weighs nothing and stops nothing. It reports the solid colliders that overlap it.
     pub sensor: bool,
@@ -229,7 +231,13 @@ impl ColliderDesc {
 
 impl Default for ColliderDesc {
     fn default() -> Self {
-        let (pose, surface, filter) = Default::default();
-        Self { pose, surface, filter, density: 1.0, sensor: false, enabled: true }
+        Self {
+            pose: Pose::IDENTITY,
+            surface: Surface::default(),
+            filter: Filter::default(),
+            density: 1.0,
+            sensor: false,
+            enabled: true,
+        }
     }
 }

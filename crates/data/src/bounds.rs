@@ -1,7 +1,9 @@
+//! Axis-aligned bounding boxes.
+
 use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// A box along the axes.
+/// An axis-aligned bounding box.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bounds {
     /// The corner with the least coordinates.
@@ -17,7 +19,7 @@ impl Bounds {
         Self { min: center - half_size, max: center + half_size }
     }
 
-    /// The least box that holds the points, if there are any.
+    /// The smallest box that holds the points, if there are any.
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         points.into_iter().map(|point| Self { min: point, max: point }).reduce(Self::union)
     }
@@ -34,7 +36,7 @@ impl Bounds {
         self.max - self.min
     }
 
-    /// The least box that holds both.
+    /// The smallest box that holds both.
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
@@ -58,7 +60,7 @@ impl Bounds {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
-    /// The least box that holds this one after a transform.
+    /// The smallest box that holds this one after a transform.
     #[inline]
     pub fn transformed(self, matrix: &Affine3A) -> Self {
         Self::around(matrix.transform_point3(self.center()), matrix.matrix3.abs() * (self.size() * 0.5))
@@ -66,8 +68,9 @@ impl Bounds {
 
     /// The eight corners.
     pub fn corners(self) -> [Vec3; 8] {
-        let pick = |at: usize, axis: usize| if at >> axis & 1 == 0 { self.min[axis] } else { self.max[axis] };
-        std::array::from_fn(|at| Vec3::new(pick(at, 0), pick(at, 1), pick(at, 2)))
+        // Each bit of a corner's index chooses the side on one axis.
+        let pick = |corner: usize, axis: usize| if corner >> axis & 1 == 0 { self.min[axis] } else { self.max[axis] };
+        std::array::from_fn(|corner| Vec3::new(pick(corner, 0), pick(corner, 1), pick(corner, 2)))
     }
 
     /// The distance to a point; zero inside.
@@ -79,12 +82,16 @@ impl Bounds {
     /// How far along `direction` a ray enters the box, if it does; zero from inside.
     #[inline]
     pub fn ray_entry(self, origin: Vec3, direction: Vec3) -> Option<f32> {
-        let (mut enter, mut leave) = (0.0f32, f32::INFINITY);
+        let mut enter = 0.0f32;
+        let mut leave = f32::INFINITY;
         for axis in 0..3 {
-            let (low, high) = (self.min[axis] - origin[axis], self.max[axis] - origin[axis]);
+            let low = self.min[axis] - origin[axis];
+            let high = self.max[axis] - origin[axis];
             if direction[axis] != 0.0 {
-                let (a, b) = (low / direction[axis], high / direction[axis]);
-                (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
+                let to_low = low / direction[axis];
+                let to_high = high / direction[axis];
+                enter = enter.max(to_low.min(to_high));
+                leave = leave.min(to_low.max(to_high));
             } else if low > 0.0 || high < 0.0 {
                 return None;
             }

@@ -1,3 +1,5 @@
+//! The incremental checksum of a table.
+
 use ridge_handle::{Cursor, Kind, Table};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -18,10 +20,15 @@ impl TableChecksum {
             if self.terms.len() <= change.slot {
                 self.terms.resize(change.slot + 1, 0);
             }
-            let place = u64::from(change.validator) << 32 | change.slot as u64;
-            let content = change.now.map_or(0, |(_, value)| digest(value));
-            let term = if change.validator == 0 { 0 } else { xxh3_64_with_seed(&place.to_le_bytes(), content) };
-            self.sum = self.sum.wrapping_add(term).wrapping_sub(std::mem::replace(&mut self.terms[change.slot], term));
+            // A slot with no validator was never used, or was used only in a future that was rolled away.
+            let mut term = 0;
+            if change.validator != 0 {
+                let identity = u64::from(change.validator) << 32 | change.slot as u64;
+                let content = change.now.map_or(0, |(_, value)| digest(value));
+                term = xxh3_64_with_seed(&identity.to_le_bytes(), content);
+            }
+            let old_term = std::mem::replace(&mut self.terms[change.slot], term);
+            self.sum = self.sum.wrapping_add(term).wrapping_sub(old_term);
         }
         self.sum
     }

@@ -1,3 +1,5 @@
+//! The points, normals and mesh of a height field, and where two versions of one differ.
+
 use std::ops::Range;
 
 use glam::{Vec2, Vec3};
@@ -7,8 +9,9 @@ use crate::{Bounds, MeshDesc, ShapeDesc};
 /// A [`ShapeDesc::HeightField`] as a grid of points, which are numbered row by row.
 #[derive(Clone, Copy, Debug)]
 pub struct HeightField<'a> {
-    /// Columns and rows, at least two of each.
-    counts: [usize; 2],
+    /// There are at least two columns and two rows.
+    columns: usize,
+    rows: usize,
     heights: &'a [f32],
     size: Vec2,
 }
@@ -17,71 +20,74 @@ impl ShapeDesc {
     /// Its grid, if it is a height field that makes one.
     pub fn height_field(&self) -> Option<HeightField<'_>> {
         let Self::HeightField { columns, ref heights, size } = *self else { return None };
-        let counts = [columns as usize, heights.len().checked_div(columns as usize)?];
-        (counts.iter().all(|&count| count >= 2) && counts[0] * counts[1] == heights.len()).then_some(HeightField {
-            counts,
-            heights,
-            size,
-        })
+        let columns = columns as usize;
+        let rows = heights.len().checked_div(columns)?;
+        let is_grid = columns >= 2 && rows >= 2 && columns * rows == heights.len();
+        is_grid.then_some(HeightField { columns, rows, heights, size })
     }
 }
 
 impl<'a> HeightField<'a> {
-    /// One for each point.
+    /// The height of each point.
     pub fn heights(&self) -> &'a [f32] {
         self.heights
     }
 
     /// The same grid with other heights.
     pub fn with_heights(&self, heights: Vec<f32>) -> ShapeDesc {
-        ShapeDesc::HeightField { columns: self.counts[0] as u32, heights, size: self.size }
+        ShapeDesc::HeightField { columns: self.columns as u32, heights, size: self.size }
     }
 
     /// Where a point is.
     pub fn point(&self, number: usize) -> Vec3 {
-        let [columns, rows] = self.counts;
-        let along = |at: usize, count: usize| at as f32 / (count - 1) as f32 - 0.5;
-        let (x, z) = (along(number % columns, columns), along(number / columns, rows));
+        let from_centre = |index: usize, count: usize| index as f32 / (count - 1) as f32 - 0.5;
+        let x = from_centre(number % self.columns, self.columns);
+        let z = from_centre(number / self.columns, self.rows);
         Vec3::new(x * self.size.x, self.heights[number], z * self.size.y)
     }
 
     /// The smooth normal at a point.
     pub fn normal(&self, number: usize) -> Vec3 {
-        let [columns, rows] = self.counts;
-        let span = |at: usize, count: usize, stride: usize| {
-            self.point(number + stride * usize::from(at + 1 < count))
-                - self.point(number - stride * usize::from(at > 0))
+        // This is a central difference, or a one-sided one at the edge of the grid.
+        let tangent = |index: usize, count: usize, stride: usize| {
+            let next = if index + 1 < count { number + stride } else { number };
+            let previous = if index > 0 { number - stride } else { number };
+            self.point(next) - self.point(previous)
         };
-        span(number / columns, rows, columns).cross(span(number % columns, columns, 1)).normalize_or(Vec3::Y)
+        let along_x = tangent(number % self.columns, self.columns, 1);
+        let along_z = tangent(number / self.columns, self.rows, self.columns);
+        along_z.cross(along_x).normalize_or(Vec3::Y)
     }
 
     /// The points that are within a distance of a place, as seen from above.
     pub fn points_near(self, place: Vec3, radius: f32) -> impl Iterator<Item = usize> {
-        let (place, cells) = (Vec2::new(place.x, place.z), Vec2::from(self.counts.map(|count| (count - 1) as f32)));
-        let [first, last] = [-radius, radius].map(|reach| ((place + reach) / self.size + 0.5) * cells);
-        let block =
-            [0, 1].map(|axis| first[axis] as usize..(last[axis] as usize).saturating_add(2).min(self.counts[axis]));
-        let near =
-            move |&number: &usize| Vec2::new(self.point(number).x, self.point(number).z).distance(place) <= radius;
-        self.runs(block).flatten().filter(near)
+        let centre = Vec2::new(place.x, place.z);
+        let cells = Vec2::new((self.columns - 1) as f32, (self.rows - 1) as f32);
+        let first = ((centre - radius) / self.size + 0.5) * cells;
+        let last = ((centre + radius) / self.size + 0.5) * cells;
+        let columns = first.x as usize..(last.x as usize).saturating_add(2).min(self.columns);
+        let rows = first.y as usize..(last.y as usize).saturating_add(2).min(self.rows);
+        self.runs(columns, rows).flatten().filter(move |&number| {
+            let point = self.point(number);
+            Vec2::new(point.x, point.z).distance(centre) <= radius
+        })
     }
 
-    /// Runs of points that cover all whose place or normal is not that of an earlier version, with the points round
-    /// them. `None` if that has another grid.
+    /// Runs of points that cover every point whose height differs from an earlier version, and its neighbours, whose
+    /// normals differ. Returns `None` if the earlier version has another grid.
     pub fn changes_since(self, earlier: HeightField) -> Option<impl Iterator<Item = Range<usize>> + use<'a>> {
-        ((self.counts, self.size) == (earlier.counts, earlier.size)).then_some(())?;
-        let (columns, mut block) = (self.counts[0], None::<[[usize; 2]; 2]>);
-        let pairs = self.heights.iter().zip(earlier.heights).enumerate();
-        for (number, _) in pairs.filter(|(_, (new, old))| new != old) {
-            let at = [number % columns, number / columns];
-            let [first, last] = block.get_or_insert([at; 2]);
-            // Rows come in order.
-            (first[0], *last) = (first[0].min(at[0]), [last[0].max(at[0]), at[1]]);
+        if self.columns != earlier.columns || self.rows != earlier.rows || self.size != earlier.size {
+            return None;
         }
-        let span = |axis: usize| {
-            block.map_or(0..0, |[first, last]| first[axis].saturating_sub(1)..(last[axis] + 2).min(self.counts[axis]))
-        };
-        Some(self.runs([span(0), span(1)]))
+        let mut columns = 0..0;
+        let mut rows = 0..0;
+        for (number, (new, old)) in self.heights.iter().zip(earlier.heights).enumerate() {
+            if new != old {
+                cover_neighbours(&mut columns, number % self.columns, self.columns);
+                cover_neighbours(&mut rows, number / self.columns, self.rows);
+            }
+        }
+        Some(self.runs(columns, rows))
     }
 
     /// The box round all of the surface, old and new, that [`HeightField::changes_since`] covers.
@@ -91,15 +97,23 @@ impl<'a> HeightField<'a> {
 
     /// A smooth mesh with a vertex for each point, and one texture across the whole.
     pub fn mesh(&self) -> MeshDesc {
-        let ([columns, rows], all) = (self.counts.map(|count| count as u32), 0..self.heights.len());
+        let numbers = 0..self.heights.len();
         MeshDesc {
-            positions: all.clone().map(|number| self.point(number)).collect(),
-            normals: all.map(|number| self.normal(number)).collect(),
-            ..MeshDesc::grid(self.size, columns - 1, rows - 1)
+            positions: numbers.clone().map(|number| self.point(number)).collect(),
+            normals: numbers.map(|number| self.normal(number)).collect(),
+            ..MeshDesc::grid(self.size, self.columns as u32 - 1, self.rows as u32 - 1)
         }
     }
 
-    fn runs(self, [columns, rows]: [Range<usize>; 2]) -> impl Iterator<Item = Range<usize>> {
-        rows.map(move |row| row * self.counts[0] + columns.start..row * self.counts[0] + columns.end)
+    /// The numbers of the points in a rectangle, with a run for each row.
+    fn runs(self, columns: Range<usize>, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        rows.map(move |row| row * self.columns + columns.start..row * self.columns + columns.end)
     }
+}
+
+/// Grows a range, which may be empty, to hold an index and the indices on either side of it that are below `count`.
+fn cover_neighbours(range: &mut Range<usize>, index: usize, count: usize) {
+    let start = index.saturating_sub(1);
+    let end = (index + 2).min(count);
+    *range = if range.start == range.end { start..end } else { range.start.min(start)..range.end.max(end) };
 }

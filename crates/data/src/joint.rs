@@ -1,8 +1,13 @@
+//! The description of a joint: its frames, limits and motors.
+
 use std::ops::BitOr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Invalid, LARGEST, Number, Pose, require};
+
+/// The most limits and motors in one joint.
+const MAX_PARTS: usize = 64;
 
 /// A set of the six ways to move: along three axes, and about them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +37,14 @@ impl Axes {
         self.0 & Self::ANGULAR.0 != 0
     }
 
+    fn is_linear(self) -> bool {
+        self.0 & Self::LINEAR.0 != 0
+    }
+
+    fn is_single(self) -> bool {
+        self.0.is_power_of_two()
+    }
+
     pub(crate) fn check(self) -> Result<(), Invalid> {
         require!(self.0 < 64, "the set of axes {:#b} has more than six bits", self.0);
         Ok(())
@@ -49,10 +62,16 @@ impl BitOr for Axes {
 /// A force that grows with distance and with speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Spring {
-    /// In N/m, or N·m/rad.
+    /// The force for each unit of distance, in N/m or N·m/rad.
     pub stiffness: f32,
-    /// In N·s/m, or N·m·s/rad.
+    /// The force for each unit of speed, in N·s/m or N·m·s/rad.
     pub damping: f32,
+}
+
+impl Spring {
+    fn check(self) -> Result<(), Invalid> {
+        [self.stiffness, self.damping].within(0.0..=1e18, "a stiffness or damping")
+    }
 }
 
 /// A bound on how a joint's second frame lies in its first.
@@ -61,13 +80,13 @@ pub struct Spring {
 /// axes it is a cone round the third, and on three it bounds the whole angle.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
-    /// All linear or all angular.
+    /// The axes that it bounds, which are all linear or all angular.
     pub axes: Axes,
     /// The least value allowed; `-LARGEST` for no bound.
     pub min: f32,
     /// The greatest value allowed; `LARGEST` for no bound.
     pub max: f32,
-    /// Makes the bound soft: this pulls back from beyond it.
+    /// A spring makes the bound soft, and pulls the joint back from beyond it.
     pub spring: Option<Spring>,
 }
 
@@ -81,18 +100,31 @@ impl Limit {
     pub const fn lock(axes: Axes) -> Self {
         Self::new(axes, 0.0, 0.0)
     }
+
+    fn check(self) -> Result<(), Invalid> {
+        let Self { axes, min, max, spring } = self;
+        axes.check()?;
+        require!(axes.is_angular() != axes.is_linear(), "a limit needs axes, all linear or all angular");
+        [min, max].finite("a limit")?;
+        require!(min <= max, "a limit's minimum, {min}, is above its maximum, {max}");
+        require!(axes.is_single() || max >= 0.0, "a limit on several axes has a negative maximum, {max}");
+        if let Some(spring) = spring {
+            spring.check()?;
+        }
+        Ok(())
+    }
 }
 
 /// Drives one axis of a joint with `stiffness × (position − now) + damping × (velocity − now)`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Motor {
-    /// Exactly one axis.
+    /// The axis that it drives, of which there is exactly one.
     pub axis: Axes,
     /// The distance or angle to reach.
     pub position: f32,
     /// The speed to reach.
     pub velocity: f32,
-    /// How hard it tries.
+    /// The stiffness and damping that it drives with.
     pub spring: Spring,
     /// Whether the spring gives an acceleration, the same for any mass, and not a force.
     pub ignores_mass: bool,
@@ -111,6 +143,14 @@ impl Motor {
     pub const fn servo(axis: Axes, position: f32) -> Self {
         Self { position, spring: Spring { stiffness: 400.0, damping: 40.0 }, ..Self::spin(axis, 0.0) }
     }
+
+    fn check(self) -> Result<(), Invalid> {
+        self.axis.check()?;
+        require!(self.axis.is_single(), "a motor needs exactly one axis");
+        [self.position, self.velocity].finite("a motor's target")?;
+        self.max_force.within(0.0..=f32::MAX, "a motor's greatest force")?;
+        self.spring.check()
+    }
 }
 
 /// A joint: a frame on each of two bodies, and limits and motors on how the second lies in the first.
@@ -127,7 +167,7 @@ impl Motor {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct JointDesc {
-    /// In the space of each body, or of the world on a side that has none.
+    /// The frames, each in the space of its body, or of the world on a side that has none.
     pub frames: [Pose; 2],
     /// All of these hold at once.
     pub limits: Vec<Limit>,
@@ -188,26 +228,28 @@ impl JointDesc {
     /// The description with its rotations made exactly unit, unless a number is out of range.
     pub fn checked(self) -> Result<Self, Invalid> {
         let parts = self.limits.len() + self.motors.len();
-        require!(parts <= 64, "a joint has {parts} limits and motors, and the most is 64");
-        let spring = |spring: Spring| [spring.stiffness, spring.damping].within(0.0..=1e18, "a stiffness or damping");
-        for Limit { axes, min, max, spring: softness } in self.limits.iter().copied() {
-            axes.check()?;
-            require!(
-                axes.is_angular() != (axes.0 & Axes::LINEAR.0 != 0),
-                "a limit needs axes, all linear or all angular"
-            );
-            [min, max].finite("a limit")?;
-            require!(min <= max, "a limit's minimum, {min}, is above its maximum, {max}");
-            require!(axes.0.is_power_of_two() || max >= 0.0, "a limit on several axes has a negative maximum, {max}");
-            softness.map_or(Ok(()), spring)?;
+        require!(parts <= MAX_PARTS, OverLimit, "a joint has {parts} limits and motors, and the most is {MAX_PARTS}");
+        for limit in &self.limits {
+            limit.check()?;
         }
         for motor in &self.motors {
-            motor.axis.check()?;
-            require!(motor.axis.0.is_power_of_two(), "a motor needs exactly one axis");
-            [motor.position, motor.velocity].finite("a motor's target")?;
-            motor.max_force.within(0.0..=f32::MAX, "a motor's greatest force")?;
-            spring(motor.spring)?;
+            motor.check()?;
         }
         Ok(Self { frames: [self.frames[0].checked()?, self.frames[1].checked()?], ..self })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    #[test]
+    fn too_many_parts_are_over_a_limit_and_a_bad_part_is_a_bad_argument() {
+        let with_limits = |count| JointDesc { limits: vec![Limit::lock(Axes::LINEAR); count], ..Default::default() };
+        assert!(with_limits(64).checked().is_ok());
+        assert_eq!(with_limits(65).checked().unwrap_err().kind(), ErrorKind::OverLimit);
+        let mixed = JointDesc::default().with_limit(Limit::lock(Axes::ALONG_X | Axes::ABOUT_X));
+        assert_eq!(mixed.checked().unwrap_err().kind(), ErrorKind::BadArgument);
     }
 }

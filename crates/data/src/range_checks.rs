@@ -1,3 +1,5 @@
+//! Checks that the numbers in a description are in range.
+
 use std::ops::RangeInclusive;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
@@ -15,7 +17,10 @@ pub trait Number {
     /// Refuses a component outside the range. `what` begins the message.
     #[inline]
     fn within(&self, range: RangeInclusive<f32>, what: &str) -> Result<(), Invalid> {
-        self.stray(&range).map_or(Ok(()), |stray| Err(out_of_range(stray, range, what)))
+        match self.stray(&range) {
+            Some(value) => Err(out_of_range(value, range, what)),
+            None => Ok(()),
+        }
     }
 
     /// Refuses NaN, infinity and anything beyond [`LARGEST`].
@@ -38,8 +43,8 @@ pub trait Number {
 }
 
 #[cold]
-fn out_of_range(stray: f32, range: RangeInclusive<f32>, what: &str) -> Invalid {
-    Invalid(format!("{what} is {stray}, but must be from {} to {}", range.start(), range.end()))
+fn out_of_range(value: f32, range: RangeInclusive<f32>, what: &str) -> Invalid {
+    Invalid(format!("{what} is {value}, but must be from {} to {}", range.start(), range.end()))
 }
 
 impl Number for f32 {
@@ -52,9 +57,12 @@ impl Number for f32 {
 impl<T: Number> Number for [T] {
     #[inline]
     fn stray(&self, range: &RangeInclusive<f32>) -> Option<f32> {
-        // With no early exit, the usual case is a few vector instructions.
-        let any = self.iter().fold(false, |any, number| any | number.stray(range).is_some());
-        if any { self.iter().find_map(|number| number.stray(range)) } else { None }
+        // This pass has no early exit, so it compiles to a few vector instructions. It is all that valid input costs.
+        let mut any_outside = false;
+        for number in self {
+            any_outside |= number.stray(range).is_some();
+        }
+        if any_outside { self.iter().find_map(|number| number.stray(range)) } else { None }
     }
 }
 
@@ -65,7 +73,7 @@ impl<T: Number> Number for Option<T> {
     }
 }
 
-macro_rules! by_components {
+macro_rules! impl_number_for_vectors {
     ($($vector:ty),+) => {$(
         impl Number for $vector {
             #[inline]
@@ -75,7 +83,7 @@ macro_rules! by_components {
         }
     )+};
 }
-by_components!(Vec2, Vec3, Vec4);
+impl_number_for_vectors!(Vec2, Vec3, Vec4);
 
 /// Refuses a quaternion that is not a rotation. Rounding in files and in users' sums is let through.
 #[inline]

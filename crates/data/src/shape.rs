@@ -1,9 +1,11 @@
+//! Collision shapes: their checks, their scaling and their outlines.
+
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Invalid, Number, Pose, Transform, require};
+use crate::{Bounds, Invalid, Number, Pose, Transform, require};
 
 /// Collision geometry, centred on its origin. Round shapes stand along Y.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,28 +37,29 @@ pub enum ShapeDesc {
 /// Reads parts by a type that cannot nest, so that no stored file can recurse without end.
 fn convex_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Pose, ShapeDesc)>, D::Error> {
     #[derive(Deserialize)]
-    enum Convex {
+    enum ConvexPart {
         Sphere { radius: f32 },
         Box { size: Vec3 },
         Capsule { height: f32, bottom_radius: f32, top_radius: f32 },
         Cylinder { height: f32, bottom_radius: f32, top_radius: f32 },
         Hull { points: Vec<Vec3> },
     }
-    let widen = |part| match part {
-        Convex::Sphere { radius } => ShapeDesc::Sphere { radius },
-        Convex::Box { size } => ShapeDesc::Box { size },
-        Convex::Capsule { height, bottom_radius, top_radius } => {
+    let to_shape = |part| match part {
+        ConvexPart::Sphere { radius } => ShapeDesc::Sphere { radius },
+        ConvexPart::Box { size } => ShapeDesc::Box { size },
+        ConvexPart::Capsule { height, bottom_radius, top_radius } => {
             ShapeDesc::Capsule { height, bottom_radius, top_radius }
         }
-        Convex::Cylinder { height, bottom_radius, top_radius } => {
+        ConvexPart::Cylinder { height, bottom_radius, top_radius } => {
             ShapeDesc::Cylinder { height, bottom_radius, top_radius }
         }
-        Convex::Hull { points } => ShapeDesc::Hull { points },
+        ConvexPart::Hull { points } => ShapeDesc::Hull { points },
     };
-    Ok(Vec::<(Pose, Convex)>::deserialize(deserializer)?.into_iter().map(|(pose, part)| (pose, widen(part))).collect())
+    let parts = Vec::<(Pose, ConvexPart)>::deserialize(deserializer)?;
+    Ok(parts.into_iter().map(|(pose, part)| (pose, to_shape(part))).collect())
 }
 
-/// Points round each ring of a round shape that has to become a hull. Its sides are within 0.5% of the radius.
+/// The points in each ring of a round shape that becomes a hull. They keep its sides within 0.5% of the radius.
 const SEGMENTS: usize = 32;
 
 impl ShapeDesc {
@@ -107,20 +110,23 @@ impl ShapeDesc {
                 vertices.finite("a coordinate of a mesh shape")
             }
             Self::HeightField { columns, heights, size } => {
-                let (count, whole) = (heights.len(), self.height_field().is_some());
-                require!(whole, "{count} heights in rows of {columns} are not a grid of at least 2 by 2");
+                let count = heights.len();
+                let is_grid = self.height_field().is_some();
+                require!(is_grid, "{count} heights in rows of {columns} are not a grid of at least 2 by 2");
                 size.sizable("a height field's size")?;
                 heights.finite("a height")
             }
             Self::Compound { parts } => {
                 require!(!parts.is_empty(), "a compound has no parts");
-                parts.iter().try_for_each(|(pose, part)| {
+                for (pose, part) in parts {
                     require!(
                         part.is_convex(),
                         "a compound's parts must be convex: give the body a collider for each other shape"
                     );
-                    pose.checked().and(part.check())
-                })
+                    pose.checked()?;
+                    part.check()?;
+                }
+                Ok(())
             }
         }
     }
@@ -140,8 +146,9 @@ impl ShapeDesc {
     /// mirror a hull or a mesh, and count as positive for the rest.
     pub fn scaled(&self, scale: Vec3) -> Self {
         let scale = if matches!(self, Self::Hull { .. } | Self::Mesh { .. }) { scale } else { scale.abs() };
-        let alike = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a.max(b);
-        let (round, uniform) = (alike(scale.x, scale.z), alike(scale.x, scale.z) && alike(scale.x, scale.y));
+        let nearly_equal = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a.max(b);
+        let stays_round = nearly_equal(scale.x, scale.z);
+        let uniform = stays_round && nearly_equal(scale.x, scale.y);
         let stretch = |points: &[Vec3]| points.iter().map(|&point| point * scale).collect();
         match *self {
             Self::Sphere { radius } if uniform => Self::Sphere { radius: radius * scale.x },
@@ -151,7 +158,7 @@ impl ShapeDesc {
                 bottom_radius: bottom_radius * scale.x,
                 top_radius: top_radius * scale.x,
             },
-            Self::Cylinder { height, bottom_radius, top_radius } if round => Self::Cylinder {
+            Self::Cylinder { height, bottom_radius, top_radius } if stays_round => Self::Cylinder {
                 height: height * scale.y,
                 bottom_radius: bottom_radius * scale.x,
                 top_radius: top_radius * scale.x,
@@ -166,7 +173,7 @@ impl ShapeDesc {
                 size: size * Vec2::new(scale.x, scale.z),
             },
             Self::Compound { ref parts } => {
-                let part = |(pose, part): &(Pose, Self)| {
+                let scale_part = |(pose, part): &(Pose, Self)| {
                     if uniform {
                         return (Pose::new(pose.translation * scale, pose.rotation), part.scaled(scale));
                     }
@@ -174,31 +181,22 @@ impl ShapeDesc {
                     let points = part.outline().into_iter().map(|point| matrix.transform_point3(point)).collect();
                     (Pose::IDENTITY, Self::Hull { points })
                 };
-                Self::Compound { parts: parts.iter().map(part).collect() }
+                Self::Compound { parts: parts.iter().map(scale_part).collect() }
             }
             _ => Self::Hull { points: stretch(&self.outline()) },
         }
     }
 
-    /// Points whose convex hull is that of the shape, with round parts approximated. None for an unbounded shape.
+    /// Points whose convex hull is that of the shape, with round parts approximated. A plane has none.
     pub fn outline(&self) -> Vec<Vec3> {
-        let ring = |y: f32, radius: f32| {
-            let angle = |at: usize| at as f32 * (TAU / SEGMENTS as f32);
-            let count = if radius > 1e-6 { SEGMENTS } else { 1 };
-            (0..count).map(move |at| Vec3::new(libm::cosf(angle(at)) * radius, y, libm::sinf(angle(at)) * radius))
-        };
-        let ball = |y: f32, radius: f32| {
-            let latitudes = (-6..=6).map(|step| step as f32 * (FRAC_PI_2 / 6.0));
-            latitudes.flat_map(move |latitude| ring(y + libm::sinf(latitude) * radius, libm::cosf(latitude) * radius))
-        };
         match *self {
-            Self::Sphere { radius } => ball(0.0, radius).collect(),
-            Self::Box { size } => crate::Bounds::around(Vec3::ZERO, size / 2.0).corners().into(),
+            Self::Sphere { radius } => sphere_points(0.0, radius).collect(),
+            Self::Box { size } => Bounds::around(Vec3::ZERO, size / 2.0).corners().into(),
             Self::Capsule { height, bottom_radius, top_radius } => {
-                ball(-height / 2.0, bottom_radius).chain(ball(height / 2.0, top_radius)).collect()
+                sphere_points(-height / 2.0, bottom_radius).chain(sphere_points(height / 2.0, top_radius)).collect()
             }
             Self::Cylinder { height, bottom_radius, top_radius } => {
-                ring(-height / 2.0, bottom_radius).chain(ring(height / 2.0, top_radius)).collect()
+                ring_points(-height / 2.0, bottom_radius).chain(ring_points(height / 2.0, top_radius)).collect()
             }
             Self::Plane => Vec::new(),
             Self::Hull { ref points } | Self::Mesh { vertices: ref points, .. } => points.clone(),
@@ -208,4 +206,21 @@ impl ShapeDesc {
             }
         }
     }
+}
+
+/// Points round a horizontal circle at a height, or just its centre if it has no radius.
+fn ring_points(y: f32, radius: f32) -> impl Iterator<Item = Vec3> {
+    let count = if radius > 1e-6 { SEGMENTS } else { 1 };
+    (0..count).map(move |segment| {
+        let angle = segment as f32 * (TAU / SEGMENTS as f32);
+        Vec3::new(libm::cosf(angle) * radius, y, libm::sinf(angle) * radius)
+    })
+}
+
+/// Points on a sphere whose centre is at a height, in rings that are 15° apart.
+fn sphere_points(y: f32, radius: f32) -> impl Iterator<Item = Vec3> {
+    (-6..=6).flat_map(move |ring| {
+        let latitude = ring as f32 * (FRAC_PI_2 / 6.0);
+        ring_points(y + libm::sinf(latitude) * radius, libm::cosf(latitude) * radius)
+    })
 }

@@ -6,6 +6,7 @@ use glam::{Vec2, Vec3};
 
 use crate::MeshDesc;
 
+/// The number of sides of a round solid.
 const SEGMENTS: u32 = 32;
 
 impl MeshDesc {
@@ -38,20 +39,34 @@ impl MeshDesc {
 
     /// A capsule along Y, with `height` between the centres of its ends.
     pub fn capsule(height: f32, radius: f32) -> Self {
-        let ring = |step: i32, y: f32| {
-            let normal = Vec2::from_angle(step as f32 * (FRAC_PI_2 / 8.0));
-            (normal * radius + Vec2::Y * y, normal)
+        let ring = |latitude: i32, centre_y: f32| {
+            let normal = Vec2::from_angle(latitude as f32 * (FRAC_PI_2 / 8.0));
+            (normal * radius + Vec2::Y * centre_y, normal)
         };
-        let top = (0..=8).rev().map(|step| ring(step, height / 2.0));
-        Self::lathe(&top.chain((0..=8).map(|step| ring(-step, -height / 2.0))).collect::<Vec<_>>())
+        let mut profile = Vec::new();
+        for latitude in (0..=8).rev() {
+            profile.push(ring(latitude, height / 2.0));
+        }
+        for latitude in (-8..=0).rev() {
+            profile.push(ring(latitude, -height / 2.0));
+        }
+        Self::lathe(&profile)
     }
 
     /// A cylinder along Y, which may taper to a cone.
     pub fn cylinder(height: f32, bottom_radius: f32, top_radius: f32) -> Self {
-        let (top, bottom) = (Vec2::new(top_radius, height / 2.0), Vec2::new(bottom_radius, -height / 2.0));
+        let top = Vec2::new(top_radius, height / 2.0);
+        let bottom = Vec2::new(bottom_radius, -height / 2.0);
         let side = (bottom - top).perp().normalize_or(Vec2::X);
-        let (up, down) = (Vec2::Y, Vec2::NEG_Y);
-        Self::lathe(&[(top * up, up), (top, up), (top, side), (bottom, side), (bottom, down), (bottom * up, down)])
+        let on_axis = |rim: Vec2| rim * Vec2::Y;
+        Self::lathe(&[
+            (on_axis(top), Vec2::Y),
+            (top, Vec2::Y),
+            (top, side),
+            (bottom, side),
+            (bottom, Vec2::NEG_Y),
+            (on_axis(bottom), Vec2::NEG_Y),
+        ])
     }
 
     /// Turns a profile of (radius, height) points and their normals, from the top down, about Y.
@@ -59,26 +74,36 @@ impl MeshDesc {
         let mut mesh = Self::default();
         mesh.add_patch(SEGMENTS, profile.len() as u32 - 1, |column, row, _| {
             let around = Vec2::from_angle((column % SEGMENTS) as f32 * (TAU / SEGMENTS as f32));
-            let turn = |flat: Vec2| Vec3::new(flat.x * around.y, flat.y, flat.x * around.x);
-            (turn(profile[row as usize].0), turn(profile[row as usize].1))
+            let revolve = |point: Vec2| Vec3::new(point.x * around.y, point.y, point.x * around.x);
+            let (position, normal) = profile[row as usize];
+            (revolve(position), revolve(normal))
         });
         mesh
     }
 
     /// Adds a grid of cells. `vertex` gives a position and a normal for a column, a row and their texture coordinates.
     fn add_patch(&mut self, columns: u32, rows: u32, vertex: impl Fn(u32, u32, Vec2) -> (Vec3, Vec3)) {
-        let (first, stride) = (self.positions.len() as u32, columns + 1);
-        for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
-            let uv = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
-            let (position, normal) = vertex(column, row, uv);
-            self.positions.push(position);
-            self.normals.push(normal);
-            self.uvs[0].push(uv);
-            if row < rows && column < columns {
-                let corner = first + row * stride + column;
-                self.indices
-                    .get_or_insert_default()
-                    .extend([0, stride, 1, 1, stride, stride + 1].map(|step| corner + step));
+        let first = self.positions.len() as u32;
+        let stride = columns + 1;
+        for row in 0..=rows {
+            for column in 0..=columns {
+                let uv = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
+                let (position, normal) = vertex(column, row, uv);
+                self.positions.push(position);
+                self.normals.push(normal);
+                self.uvs[0].push(uv);
+                if row < rows && column < columns {
+                    let corner = first + row * stride + column;
+                    let below = corner + stride;
+                    self.indices.get_or_insert_default().extend([
+                        corner,
+                        below,
+                        corner + 1,
+                        corner + 1,
+                        below,
+                        below + 1,
+                    ]);
+                }
             }
         }
     }

@@ -1,3 +1,5 @@
+//! Poses, which are rigid, and transforms, which also scale.
+
 use std::ops::Mul;
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
@@ -47,13 +49,13 @@ impl Pose {
     pub fn checked(self) -> Result<Self, Invalid> {
         self.translation.finite("a position")?;
         range_checks::rotation(self.rotation, "a rotation")?;
-        Ok(Self::new(self.translation, unit(self.rotation)))
+        Ok(Self::new(self.translation, renormalize(self.rotation)))
     }
 }
 
-/// Leaves alone what is unit to within rounding, so that writing back a pose that was read changes no bit.
+/// Normalises a rotation, unless it is unit to within rounding. So writing back a pose that was read changes no bit.
 #[inline]
-fn unit(rotation: Quat) -> Quat {
+fn renormalize(rotation: Quat) -> Quat {
     if (rotation.length_squared() - 1.0).abs() < 1e-5 { rotation } else { rotation.normalize() }
 }
 
@@ -89,7 +91,7 @@ pub struct Transform {
     pub translation: Vec3,
     /// A unit quaternion.
     pub rotation: Quat,
-    /// Along each local axis. It may be negative or zero.
+    /// The factor along each local axis. It may be negative or zero.
     pub scale: Vec3,
 }
 
@@ -110,19 +112,20 @@ impl Transform {
     /// The nearest transform to a matrix. Shear is lost, a mirroring goes to X, and flattened axes are allowed.
     pub fn from_matrix(matrix: Affine3A) -> Self {
         let linear = Mat3::from(matrix.matrix3);
-        let flip = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
-        let columns = [linear.x_axis * flip, linear.y_axis, linear.z_axis];
+        let mirror = if linear.determinant() < 0.0 { -1.0 } else { 1.0 };
+        let columns = [linear.x_axis * mirror, linear.y_axis, linear.z_axis];
         let scale = Vec3::from(columns.map(Vec3::length));
         // The frame is built round the longest column, the one direction that a flattened matrix is sure to have.
         let first = scale.max_position();
-        let (second, third) = ((first + 1) % 3, (first + 2) % 3);
+        let second = (first + 1) % 3;
+        let third = (first + 2) % 3;
         let mut axes = [columns[first].normalize_or(Vec3::X); 3];
         axes[second] = (columns[second].reject_from_normalized(axes[first]).try_normalize())
             .or_else(|| columns[third].cross(axes[first]).try_normalize())
             .unwrap_or_else(|| axes[first].any_orthonormal_vector());
         axes[third] = axes[first].cross(axes[second]);
         let rotation = Quat::from_mat3(&Mat3::from_cols(axes[0], axes[1], axes[2])).normalize();
-        Self { translation: matrix.translation.into(), rotation, scale: scale.with_x(scale.x * flip) }
+        Self { translation: matrix.translation.into(), rotation, scale: scale.with_x(scale.x * mirror) }
     }
 
     /// `inner` as seen from outside this transform, with the shear lost if there is any. Where the scales allow it, the
@@ -131,7 +134,7 @@ impl Transform {
         let Self { translation, rotation, scale } = self;
         if scale == Vec3::splat(scale.x) || inner.rotation == Quat::IDENTITY {
             let translation = translation + rotation * (scale * inner.translation);
-            return Self { translation, rotation: unit(rotation * inner.rotation), scale: scale * inner.scale };
+            return Self { translation, rotation: renormalize(rotation * inner.rotation), scale: scale * inner.scale };
         }
         Self::from_matrix(self.matrix() * inner.matrix())
     }

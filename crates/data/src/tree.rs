@@ -9,96 +9,115 @@ use ridge_handle::Handle;
 use crate::Bounds;
 
 /// Handles by their bounds. Cloning costs a reference count; an insertion or removal copies one path at most.
-pub struct BoundsTree<K>(Option<Branch<K>>);
+pub struct BoundsTree<K>(Option<Subtree<K>>);
 
-struct Branch<K> {
+struct Subtree<K> {
     bounds: Bounds,
-    link: Link<K>,
+    root: BvhNode<K>,
 }
 
-enum Link<K> {
+enum BvhNode<K> {
     Leaf(Handle<K>),
-    Fork(Arc<Fork<K>>),
+    Internal(Arc<InternalNode<K>>),
 }
 
-struct Fork<K> {
-    /// A key that agrees with all those below in every bit above `bit`.
-    sample: u128,
-    /// The highest bit in which the keys below differ. It picks the side.
-    bit: u32,
-    sides: [Branch<K>; 2],
+struct InternalNode<K> {
+    /// A key that agrees with all the keys below this node in every bit above `split_bit`.
+    prefix: u128,
+    /// The highest bit in which the keys below this node differ. It chooses the child.
+    split_bit: u32,
+    children: [Subtree<K>; 2],
 }
 
-/// From the top: a class of size, so that huge boxes do not swell the branches of small ones; the centre's Morton
-/// code, to the millimetre within 2,000 km; and the slot, which makes the key unique.
-fn key<K>(handle: Handle<K>, bounds: Bounds) -> u128 {
-    let class = (bounds.size().max_element() as u32).max(1).ilog2() / 3;
-    let cell = |at: f32| spread(((at * 1024.0) as i32).cast_unsigned() ^ (1 << 31));
+impl<K> InternalNode<K> {
+    fn shares_prefix(&self, key: u128) -> bool {
+        (self.prefix ^ key) >> self.split_bit <= 1
+    }
+
+    fn child_for(&self, key: u128) -> usize {
+        (key >> self.split_bit & 1) as usize
+    }
+}
+
+/// A key has three parts. The highest is a size class, so that huge boxes do not swell the subtrees of small ones. Next
+/// is the Morton code of the centre, to the millimetre within 2,000 km. The slot comes last and makes the key unique.
+fn sort_key<K>(handle: Handle<K>, bounds: Bounds) -> u128 {
+    let size_class = (bounds.size().max_element() as u32).max(1).ilog2() / 3;
+    // Flipping the sign bit puts negative coordinates before positive ones.
+    let quantise = |coordinate: f32| ((coordinate * 1024.0) as i32).cast_unsigned() ^ (1 << 31);
     let Vec3 { x, y, z } = bounds.center();
-    u128::from(class) << 120 | (cell(x) << 2 | cell(z) << 1 | cell(y)) << 24 | handle.slot() as u128
+    let morton = spread_bits(quantise(x)) << 2 | spread_bits(quantise(z)) << 1 | spread_bits(quantise(y));
+    u128::from(size_class) << 120 | morton << 24 | handle.slot() as u128
 }
 
 /// Puts two zero bits after each bit.
-fn spread(bits: u32) -> u128 {
-    let half = |bits: u32| {
-        let steps = [(16, 0xFF00_00FF), (8, 0xF0_0F00_F00F), (4, 0xC30_C30C_30C3), (2, 0x2492_4924_9249)];
-        u128::from(steps.iter().fold(u64::from(bits), |bits, (shift, mask)| (bits | bits << shift) & mask))
+fn spread_bits(bits: u32) -> u128 {
+    let spread_half = |half: u32| {
+        let mut bits = u64::from(half);
+        bits = (bits | bits << 16) & 0xFF00_00FF;
+        bits = (bits | bits << 8) & 0xF0_0F00_F00F;
+        bits = (bits | bits << 4) & 0xC30_C30C_30C3;
+        bits = (bits | bits << 2) & 0x2492_4924_9249;
+        u128::from(bits)
     };
-    half(bits >> 16) << 48 | half(bits & 0xFFFF)
+    spread_half(bits >> 16) << 48 | spread_half(bits & 0xFFFF)
 }
 
-impl<K> Branch<K> {
-    fn insert(&mut self, leaf: Self, leaf_key: u128) {
-        let sample = match &mut self.link {
-            Link::Fork(fork) if (fork.sample ^ leaf_key) >> fork.bit <= 1 => {
-                self.bounds = self.bounds.union(leaf.bounds);
-                let fork = Arc::make_mut(fork);
-                return fork.sides[(leaf_key >> fork.bit & 1) as usize].insert(leaf, leaf_key);
-            }
-            Link::Fork(fork) => fork.sample,
-            Link::Leaf(handle) => key(*handle, self.bounds),
-        };
-        let bit = (sample ^ leaf_key).checked_ilog2().expect("a handle is in the tree once");
+impl<K> Subtree<K> {
+    fn insert(&mut self, leaf: Self, key: u128) {
         let bounds = self.bounds.union(leaf.bounds);
-        let sides = if leaf_key > sample { [self.clone(), leaf] } else { [leaf, self.clone()] };
-        *self = Self { bounds, link: Link::Fork(Arc::new(Fork { sample, bit, sides })) };
+        let prefix = match &mut self.root {
+            BvhNode::Internal(node) if node.shares_prefix(key) => {
+                self.bounds = bounds;
+                let child = node.child_for(key);
+                return Arc::make_mut(node).children[child].insert(leaf, key);
+            }
+            BvhNode::Internal(node) => node.prefix,
+            BvhNode::Leaf(handle) => sort_key(*handle, self.bounds),
+        };
+        // The leaf does not belong below this subtree, so the two become siblings.
+        let split_bit = (prefix ^ key).checked_ilog2().expect("a handle is in the tree once");
+        let children = if key > prefix { [self.clone(), leaf] } else { [leaf, self.clone()] };
+        *self = Self { bounds, root: BvhNode::Internal(Arc::new(InternalNode { prefix, split_bit, children })) };
     }
 
-    /// Returns true if this branch is the leaf itself, which its owner must then drop.
-    fn remove(&mut self, handle: Handle<K>, leaf_key: u128) -> bool {
-        match &mut self.link {
-            Link::Leaf(found) => return *found == handle,
-            Link::Fork(fork) => {
-                let fork = Arc::make_mut(fork);
-                let side = (leaf_key >> fork.bit & 1) as usize;
-                if fork.sides[side].remove(handle, leaf_key) {
-                    *self = fork.sides[1 - side].clone();
-                } else {
-                    self.bounds = fork.sides[0].bounds.union(fork.sides[1].bounds);
-                }
-            }
+    /// Returns true if this subtree is the leaf itself, which its parent must then drop.
+    fn remove(&mut self, handle: Handle<K>, key: u128) -> bool {
+        let node = match &mut self.root {
+            BvhNode::Leaf(found) => return *found == handle,
+            BvhNode::Internal(node) => Arc::make_mut(node),
+        };
+        let child = node.child_for(key);
+        if node.children[child].remove(handle, key) {
+            *self = node.children[1 - child].clone();
+        } else {
+            self.bounds = node.children[0].bounds.union(node.children[1].bounds);
         }
         false
     }
 
     fn search(&self, wanted: &impl Fn(Bounds) -> bool, found: &mut impl FnMut(Handle<K>)) {
-        match &self.link {
-            Link::Leaf(handle) => found(*handle),
-            Link::Fork(fork) => {
-                fork.sides.iter().filter(|side| wanted(side.bounds)).for_each(|side| side.search(wanted, found));
+        match &self.root {
+            BvhNode::Leaf(handle) => found(*handle),
+            BvhNode::Internal(node) => {
+                for child in &node.children {
+                    if wanted(child.bounds) {
+                        child.search(wanted, found);
+                    }
+                }
             }
         }
     }
 
     fn nearest(&self, limit: &mut f32, distance: &impl Fn(Bounds) -> f32, found: &mut impl FnMut(Handle<K>) -> f32) {
-        match &self.link {
-            Link::Leaf(handle) => *limit = limit.min(found(*handle)),
-            Link::Fork(fork) => {
-                let distances = [distance(fork.sides[0].bounds), distance(fork.sides[1].bounds)];
-                let first = usize::from(distances[1] < distances[0]);
-                for side in [first, 1 - first] {
-                    if distances[side] <= *limit {
-                        fork.sides[side].nearest(limit, distance, found);
+        match &self.root {
+            BvhNode::Leaf(handle) => *limit = limit.min(found(*handle)),
+            BvhNode::Internal(node) => {
+                let distances = [distance(node.children[0].bounds), distance(node.children[1].bounds)];
+                let nearer = usize::from(distances[1] < distances[0]);
+                for child in [nearer, 1 - nearer] {
+                    if distances[child] <= *limit {
+                        node.children[child].nearest(limit, distance, found);
                     }
                 }
             }
@@ -109,16 +128,20 @@ impl<K> Branch<K> {
 impl<K> BoundsTree<K> {
     /// Adds a handle that is not in the tree.
     pub fn insert(&mut self, handle: Handle<K>, bounds: Bounds) {
-        let leaf = Branch { bounds, link: Link::Leaf(handle) };
+        let leaf = Subtree { bounds, root: BvhNode::Leaf(handle) };
         match &mut self.0 {
-            Some(root) => root.insert(leaf, key(handle, bounds)),
+            Some(root) => root.insert(leaf, sort_key(handle, bounds)),
             None => self.0 = Some(leaf),
         }
     }
 
     /// Removes a handle, given the bounds that it was inserted with.
     pub fn remove(&mut self, handle: Handle<K>, bounds: Bounds) {
-        self.0.take_if(|root| root.remove(handle, key(handle, bounds)));
+        if let Some(root) = &mut self.0
+            && root.remove(handle, sort_key(handle, bounds))
+        {
+            self.0 = None;
+        }
     }
 
     /// The box round everything.
@@ -128,7 +151,9 @@ impl<K> BoundsTree<K> {
 
     /// Reports each handle whose bounds are `wanted`. A box that holds a wanted one must be wanted too.
     pub fn search(&self, wanted: impl Fn(Bounds) -> bool, mut found: impl FnMut(Handle<K>)) {
-        if let Some(root) = self.0.as_ref().filter(|root| wanted(root.bounds)) {
+        if let Some(root) = &self.0
+            && wanted(root.bounds)
+        {
             root.search(&wanted, &mut found);
         }
     }
@@ -136,7 +161,9 @@ impl<K> BoundsTree<K> {
     /// Reports handles, near ones first, as long as the `distance` to their bounds is within a finite `limit`.
     /// `found` returns the true distance, to which the limit shrinks. Ties are all reported.
     pub fn nearest(&self, mut limit: f32, distance: impl Fn(Bounds) -> f32, mut found: impl FnMut(Handle<K>) -> f32) {
-        if let Some(root) = self.0.as_ref().filter(|root| distance(root.bounds) <= limit) {
+        if let Some(root) = &self.0
+            && distance(root.bounds) <= limit
+        {
             root.nearest(&mut limit, &distance, &mut found);
         }
     }
@@ -154,19 +181,19 @@ impl<K> Clone for BoundsTree<K> {
     }
 }
 
-impl<K> Clone for Branch<K> {
+impl<K> Clone for Subtree<K> {
     fn clone(&self) -> Self {
-        let link = match &self.link {
-            Link::Leaf(handle) => Link::Leaf(*handle),
-            Link::Fork(fork) => Link::Fork(fork.clone()),
+        let root = match &self.root {
+            BvhNode::Leaf(handle) => BvhNode::Leaf(*handle),
+            BvhNode::Internal(node) => BvhNode::Internal(node.clone()),
         };
-        Self { bounds: self.bounds, link }
+        Self { bounds: self.bounds, root }
     }
 }
 
-impl<K> Clone for Fork<K> {
+impl<K> Clone for InternalNode<K> {
     fn clone(&self) -> Self {
-        Self { sample: self.sample, bit: self.bit, sides: self.sides.clone() }
+        Self { prefix: self.prefix, split_bit: self.split_bit, children: self.children.clone() }
     }
 }
 
@@ -181,21 +208,24 @@ mod tests {
 
     #[test]
     fn bits_are_spread_three_apart() {
-        assert!((0..32).all(|bit| spread(1 << bit) == 1 << (3 * bit)));
-        assert_eq!(spread(u32::MAX).count_ones(), 32);
+        assert!((0..32).all(|bit| spread_bits(1 << bit) == 1 << (3 * bit)));
+        assert_eq!(spread_bits(u32::MAX).count_ones(), 32);
     }
 
     #[test]
     fn random_edits_and_old_clones_match_a_list() {
         let mut rng = fastrand::Rng::with_seed(3);
         let mut random_box = move || {
-            let (reach, size) = (rng.choice([0.0, 20.0, 20.0, 1e8]).unwrap(), rng.choice([0.0, 2.0, 300.0]).unwrap());
+            let reach = rng.choice([0.0, 20.0, 20.0, 1e8]).unwrap();
+            let size = rng.choice([0.0, 2.0, 300.0]).unwrap();
             Bounds::around((Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5) * reach, Vec3::splat(rng.f32() * size))
         };
         let mut table = Table::<(), Collider>::new();
         let handles: Vec<_> = (0..300).map(|_| table.insert(()).unwrap()).collect();
-        let (mut rng, mut past) = (fastrand::Rng::with_seed(4), Vec::new());
-        let (mut tree, mut model) = (BoundsTree::default(), BTreeMap::new());
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut past = Vec::new();
+        let mut tree = BoundsTree::default();
+        let mut model = BTreeMap::new();
         for _ in 0..5000 {
             let handle = handles[rng.usize(..handles.len())];
             match model.remove(&handle) {
@@ -207,11 +237,13 @@ mod tests {
                 1 if !past.is_empty() => (tree, model) = past[rng.usize(..past.len())].clone(),
                 _ => {}
             }
-            let (probe, mut found, mut least) = (random_box(), BTreeSet::new(), f32::MAX);
+            let probe = random_box();
+            let mut found = BTreeSet::new();
             tree.search(|bounds| bounds.meets(probe), |handle| assert!(found.insert(handle)));
             assert!(found.iter().eq(model.keys().filter(|handle| model[handle].meets(probe))));
 
             let distance = |bounds: Bounds| bounds.distance_to(probe.min);
+            let mut least = f32::MAX;
             tree.nearest(f32::MAX, distance, |handle| {
                 least = least.min(distance(model[&handle]));
                 least

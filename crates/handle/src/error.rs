@@ -1,3 +1,5 @@
+//! Why a table refused a handle.
+
 use std::fmt;
 use std::sync::Arc;
 
@@ -30,11 +32,11 @@ pub enum Problem {
 
 /// A refused handle. The call that returns this has changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct HandleError(Box<Details>);
+pub struct HandleError(Box<HandleErrorDetails>);
 
-/// Boxed, so that a successful lookup is returned in registers.
+/// These are boxed, so that a successful lookup is returned in registers.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Details {
+struct HandleErrorDetails {
     kind: &'static str,
     bits: u64,
     problem: Problem,
@@ -45,7 +47,7 @@ impl HandleError {
     #[cold]
     pub(crate) fn new<K: Kind>(handle: Handle<K>, problem: Problem) -> Self {
         let problem = if handle.is_null() && problem != Problem::Full { Problem::Null } else { problem };
-        Self(Box::new(Details { kind: K::NAME, bits: handle.to_bits(), problem, label: None }))
+        Self(Box::new(HandleErrorDetails { kind: K::NAME, bits: handle.to_bits(), problem, label: None }))
     }
 
     #[cold]
@@ -66,7 +68,7 @@ impl HandleError {
 
 impl fmt::Display for HandleError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kind, bits, problem, label } = &*self.0;
+        let HandleErrorDetails { kind, bits, problem, label } = &*self.0;
         let predicate = match problem {
             Problem::Null => return write!(f, "null handle used as {kind}"),
             Problem::WrongKind(other) => return write!(f, "{other} handle used as {kind}"),

@@ -1,10 +1,12 @@
+//! The free list of a table, as a hierarchical bit set.
+
 /// Enough 64-way levels for [`CAPACITY`](crate::CAPACITY) slots.
 const LEVELS: usize = 4;
 
 /// A set of slots that gives out its lowest first.
 #[derive(Default)]
 pub(crate) struct FreeSlots {
-    /// Lower than every slot in `levels`. A slot that is freed and refilled at once never touches the bits.
+    /// A free slot that is lower than all in `levels`. So a slot that is freed and refilled at once touches no bits.
     lowest: Option<u32>,
     /// Level 0 has a bit for each slot, and each further level a bit for each non-zero word below it.
     levels: [Vec<u64>; LEVELS],
@@ -43,7 +45,9 @@ impl FreeSlots {
         if let Some(lowest) = self.lowest.take() {
             return Some(lowest as usize);
         }
-        self.first_bit().inspect(|&slot| self.clear_bit(slot))
+        let slot = self.first_bit()?;
+        self.clear_bit(slot);
+        Some(slot)
     }
 
     pub fn bytes(&self) -> usize {
@@ -52,33 +56,39 @@ impl FreeSlots {
 
     #[inline]
     fn first_bit(&self) -> Option<usize> {
-        self.levels[LEVELS - 1].first().filter(|&&top| top != 0)?;
-        Some(self.levels.iter().rev().fold(0, |at, words| at * 64 + words[at].trailing_zeros() as usize))
+        if self.levels[LEVELS - 1].first().is_none_or(|&top| top == 0) {
+            return None;
+        }
+        let mut index = 0;
+        for words in self.levels.iter().rev() {
+            index = index * 64 + words[index].trailing_zeros() as usize;
+        }
+        Some(index)
     }
 
     #[inline]
-    fn set_bit(&mut self, mut at: usize) {
+    fn set_bit(&mut self, mut index: usize) {
         self.bits_set += 1;
         for words in &mut self.levels {
-            if words.len() <= at / 64 {
-                words.resize(at / 64 + 1, 0);
+            if words.len() <= index / 64 {
+                words.resize(index / 64 + 1, 0);
             }
-            let before = words[at / 64];
-            words[at / 64] |= 1 << (at % 64);
-            at /= 64;
-            if before != 0 {
+            let was_empty = words[index / 64] == 0;
+            words[index / 64] |= 1 << (index % 64);
+            index /= 64;
+            if !was_empty {
                 break;
             }
         }
     }
 
     #[inline]
-    fn clear_bit(&mut self, mut at: usize) {
+    fn clear_bit(&mut self, mut index: usize) {
         self.bits_set -= 1;
         for words in &mut self.levels {
-            words[at / 64] &= !(1 << (at % 64));
-            at /= 64;
-            if words[at] != 0 {
+            words[index / 64] &= !(1 << (index % 64));
+            index /= 64;
+            if words[index] != 0 {
                 break;
             }
         }

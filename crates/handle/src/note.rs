@@ -1,9 +1,11 @@
+//! The label and the creation site of each object, for errors and leak reports.
+
 use std::panic::Location;
 use std::sync::Arc;
 
 use crate::{Handle, Kind, Leak};
 
-/// What a table knows of an object for the sake of messages alone.
+/// What a table knows of an object only so as to name it in messages.
 #[derive(Clone, Default)]
 pub(crate) struct Note {
     pub label: Option<Arc<str>>,
@@ -12,7 +14,7 @@ pub(crate) struct Note {
 }
 
 impl Note {
-    /// The note of an object being made by the caller.
+    /// The note of a new object. A debug build records the call that made it.
     #[track_caller]
     #[inline]
     pub fn here() -> Self {
@@ -23,7 +25,7 @@ impl Note {
         }
     }
 
-    /// The note of an object that was stored, whose place of making is not known.
+    /// The note of an object that was loaded, and so has no creation site.
     pub fn read_back(label: Option<Arc<str>>) -> Self {
         Self {
             label,
@@ -46,7 +48,7 @@ impl Note {
 
 /// Notes by slot. It stays empty in a release build that sets no label.
 ///
-/// A note outlives its object until the slot is filled again, so that a use after free can be told by label.
+/// A note outlives its object until the slot is filled again, so that a use after free can be reported with its label.
 #[derive(Default)]
 pub(crate) struct Notes(Vec<Note>);
 

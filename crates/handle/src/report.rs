@@ -1,3 +1,5 @@
+//! Reports of a table's use, and of the objects that are still alive in it.
+
 use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
@@ -36,7 +38,10 @@ impl fmt::Display for Leak {
         if let Some(label) = &self.label {
             write!(f, " {label:?}")?;
         }
-        self.site.map_or(Ok(()), |site| write!(f, ", made at {site}"))
+        if let Some(site) = self.site {
+            write!(f, ", made at {site}")?;
+        }
+        Ok(())
     }
 }
 
@@ -60,6 +65,9 @@ impl FromIterator<LeakReport> for LeakReport {
 impl fmt::Display for LeakReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} still alive", self.0.len())?;
-        self.0.iter().try_for_each(|leak| write!(f, "\n  {leak}"))
+        for leak in &self.0 {
+            write!(f, "\n  {leak}")?;
+        }
+        Ok(())
     }
 }

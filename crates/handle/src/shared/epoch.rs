@@ -16,31 +16,33 @@ const IDLE: u64 = u64::MAX;
 
 /// One thread's announcement, alone in its cache line. When the thread ends, another may claim it.
 #[repr(align(128))]
-struct Reader {
+struct ReaderRecord {
     epoch: AtomicU64,
     /// The number of live pins. Only the thread with the claim touches it.
     pins: AtomicU64,
     claimed: AtomicBool,
-    next: AtomicPtr<Reader>,
+    next: AtomicPtr<ReaderRecord>,
 }
 
 /// A list that only grows, so it can be walked with no lock. It owns one reference to each reader.
 pub(super) struct Epochs {
     current: AtomicU64,
-    readers: AtomicPtr<Reader>,
+    readers: AtomicPtr<ReaderRecord>,
     barrier: Barrier,
     /// Threads find their claims by this address. They hold a weak reference, so it is not reused while they do.
     identity: Arc<()>,
 }
 
-struct Claim {
+/// A thread's claim on a reader record of one table. It gives the record up when the thread ends.
+struct ThreadRegistration {
     identity: std::sync::Weak<()>,
-    reader: Arc<Reader>,
+    reader: Arc<ReaderRecord>,
 }
 
-impl Drop for Claim {
+impl Drop for ThreadRegistration {
     fn drop(&mut self) {
-        let _ = RECENT.try_with(|recent| recent.set((ptr::null(), ptr::null())));
+        // This fails only if the cache is already gone, and then nothing can read it.
+        LAST_USED.try_with(|recent| recent.set((ptr::null(), ptr::null()))).ok();
         // A guard kept in another thread-local may outlive this one; its reader is then never handed on.
         if self.reader.pins.load(Relaxed) == 0 {
             self.reader.claimed.store(false, Release);
@@ -49,17 +51,17 @@ impl Drop for Claim {
 }
 
 thread_local! {
-    static CLAIMS: RefCell<Vec<Claim>> = RefCell::default();
+    static REGISTRATIONS: RefCell<Vec<ThreadRegistration>> = RefCell::default();
 }
 
 // The last claim used, as (identity, reader). Having no destructor, it costs one load to reach.
 #[cfg(not(ridge_loom))]
 thread_local! {
-    static RECENT: Cell<(*const (), *const Reader)> = const { Cell::new((ptr::null(), ptr::null())) };
+    static LAST_USED: Cell<(*const (), *const ReaderRecord)> = const { Cell::new((ptr::null(), ptr::null())) };
 }
 #[cfg(ridge_loom)]
 thread_local! {
-    static RECENT: Cell<(*const (), *const Reader)> = Cell::new((ptr::null(), ptr::null()));
+    static LAST_USED: Cell<(*const (), *const ReaderRecord)> = Cell::new((ptr::null(), ptr::null()));
 }
 
 impl Epochs {
@@ -69,12 +71,12 @@ impl Epochs {
     }
 
     #[inline]
-    pub fn pin(&self) -> Pin<'_> {
-        let reader = match RECENT.with(Cell::get) {
-            // SAFETY: `RECENT` mirrors a live claim of this thread, and the identity shows that it is a claim on
+    pub fn pin(&self) -> EpochPin<'_> {
+        let reader = match LAST_USED.with(Cell::get) {
+            // SAFETY: `LAST_USED` mirrors a live claim of this thread, and the identity shows that it is a claim on
             // this list, which keeps the reader alive for as long as `self`.
             (identity, reader) if identity == Arc::as_ptr(&self.identity) => unsafe { &*reader },
-            _ => self.find_claim(),
+            _ => self.find_reader(),
         };
         let pins = reader.pins.load(Relaxed);
         reader.pins.store(pins + 1, Relaxed);
@@ -83,17 +85,17 @@ impl Epochs {
             reader.epoch.store(self.current.load(Acquire), Release);
             self.barrier.light();
         }
-        Pin { reader, same_thread: PhantomData }
+        EpochPin { reader, same_thread: PhantomData }
     }
 
-    /// The epoch in which things are being unlinked. For the holder of the writers' lock.
+    /// The epoch in which things are being unlinked. The caller must hold the writers' lock.
     #[inline]
     pub fn current(&self) -> u64 {
         self.current.load(Relaxed)
     }
 
     /// Starts a new epoch. What was unlinked in an epoch before the one returned is out of every reader's sight.
-    /// For the holder of the writers' lock.
+    /// The caller must hold the writers' lock.
     pub fn advance(&self) -> u64 {
         let next = self.current() + 1;
         self.current.store(next, Release);
@@ -103,38 +105,43 @@ impl Epochs {
         self.readers().map(|reader| reader.epoch.load(Acquire)).fold(next, u64::min)
     }
 
-    fn readers(&self) -> impl Iterator<Item = &Reader> {
+    fn readers(&self) -> impl Iterator<Item = &ReaderRecord> {
         // SAFETY: a link is null or points to a reader that the list keeps alive until it is dropped.
-        let follow = |link: &AtomicPtr<Reader>| unsafe { link.load(Acquire).as_ref() };
+        let follow = |link: &AtomicPtr<ReaderRecord>| unsafe { link.load(Acquire).as_ref() };
         std::iter::successors(follow(&self.readers), move |reader| follow(&reader.next))
     }
 
     #[cold]
-    fn find_claim(&self) -> &Reader {
-        let identity = Arc::as_ptr(&self.identity);
-        let remembered = CLAIMS.try_with(|claims| {
-            let mut claims = claims.borrow_mut();
-            let known = claims.iter().find(|claim| claim.identity.as_ptr() == identity);
-            let reader = known.map(|claim| Arc::as_ptr(&claim.reader)).unwrap_or_else(|| {
-                claims.retain(|claim| claim.identity.strong_count() > 0);
-                let reader = self.claim();
-                // SAFETY: the pointer came from `Arc::into_raw`, and the list's reference keeps it alive.
-                let owned = unsafe {
-                    Arc::increment_strong_count(reader);
-                    Arc::from_raw(reader)
-                };
-                claims.push(Claim { identity: Arc::downgrade(&self.identity), reader: owned });
-                reader
-            });
-            RECENT.with(|recent| recent.set((identity, reader)));
+    fn find_reader(&self) -> &ReaderRecord {
+        let remembered = REGISTRATIONS.try_with(|registrations| {
+            let reader = self.register(&mut registrations.borrow_mut());
+            LAST_USED.with(|recent| recent.set((Arc::as_ptr(&self.identity), reader)));
             reader
         });
         // SAFETY: the reader is in this list. A thread that is already ending takes one that it never gives back.
         unsafe { &*remembered.unwrap_or_else(|_| self.claim()) }
     }
 
+    /// Finds this list's reader among a thread's registrations, or claims one and adds it to them.
+    fn register(&self, registrations: &mut Vec<ThreadRegistration>) -> *const ReaderRecord {
+        let identity = Arc::as_ptr(&self.identity);
+        if let Some(known) = registrations.iter().find(|known| known.identity.as_ptr() == identity) {
+            return Arc::as_ptr(&known.reader);
+        }
+        // Registrations with tables that have been dropped are of no more use.
+        registrations.retain(|known| known.identity.strong_count() > 0);
+        let reader = self.claim();
+        // SAFETY: the pointer came from `Arc::into_raw`, and the list's reference keeps it alive.
+        let owned = unsafe {
+            Arc::increment_strong_count(reader);
+            Arc::from_raw(reader)
+        };
+        registrations.push(ThreadRegistration { identity: Arc::downgrade(&self.identity), reader: owned });
+        reader
+    }
+
     /// Takes over the reader of a thread that has ended, or adds one.
-    fn claim(&self) -> *const Reader {
+    fn claim(&self) -> *const ReaderRecord {
         let mut link = self.readers.load(Acquire);
         // SAFETY: as in `readers`. The raw link is kept, since it may be turned back into an `Arc`.
         while let Some(reader) = unsafe { link.as_ref() } {
@@ -143,17 +150,18 @@ impl Epochs {
             }
             link = reader.next.load(Acquire);
         }
-        let reader = Arc::new(Reader {
+        let reader = Arc::new(ReaderRecord {
             epoch: AtomicU64::new(IDLE),
             pins: AtomicU64::new(0),
             claimed: AtomicBool::new(true),
             next: AtomicPtr::new(ptr::null_mut()),
         });
         let link = Arc::into_raw(reader.clone()).cast_mut();
-        let _ = self.readers.fetch_update(AcqRel, Acquire, |head| {
+        let pushed = self.readers.fetch_update(AcqRel, Acquire, |head| {
             reader.next.store(head, Relaxed);
             Some(link)
         });
+        pushed.expect("the closure never declines");
         link
     }
 }
@@ -169,12 +177,12 @@ impl Drop for Epochs {
 }
 
 /// While this lives, nothing that its thread has looked up is dropped.
-pub(super) struct Pin<'a> {
-    reader: &'a Reader,
+pub(super) struct EpochPin<'a> {
+    reader: &'a ReaderRecord,
     same_thread: PhantomData<*const ()>,
 }
 
-impl Drop for Pin<'_> {
+impl Drop for EpochPin<'_> {
     #[inline]
     fn drop(&mut self) {
         let pins = self.reader.pins.load(Relaxed) - 1;

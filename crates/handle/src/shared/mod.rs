@@ -1,3 +1,5 @@
+//! A table for many threads, whose readers take no lock. Removed values are reclaimed by epochs.
+
 mod epoch;
 mod page;
 mod sync;
@@ -9,10 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Acquire;
 
 use crate::{Handle, HandleError, Kind, LeakReport, Problem, Remap, Table, Usage};
-use epoch::{Epochs, Pin};
-use page::{Directory, ELSEWHERE, PAGE, Slot};
+use epoch::{EpochPin, Epochs};
+use page::{INDIRECT, PAGE_SLOTS, PageDirectory, SharedSlot};
 use sync::Mutex;
-use writer::{Books, Writer};
+use writer::{TableWriter, WriterState};
 
 /// Objects by handle, for any number of threads. Lookups take no lock and never wait; writers take turns.
 ///
@@ -35,17 +37,17 @@ use writer::{Books, Writer};
 /// after each 1,024 such values, on [`SharedTable::collect`], or with the table. A guard that is kept holds them all
 /// back, so keep one for a frame or a job and not for good.
 pub struct SharedTable<T, K = T> {
-    directory: Box<Directory<T>>,
+    directory: Box<PageDirectory<T>>,
     epochs: Epochs,
     /// Where this table's validators start. It is random, so that tables refuse each other's handles.
     origin: u32,
-    books: Apart<Mutex<Books<T>>>,
+    state: CachePadded<Mutex<WriterState<T>>>,
     owns: PhantomData<(T, fn() -> K)>,
 }
 
 /// Keeps what writers change out of the cache lines that readers load.
 #[repr(align(128))]
-struct Apart<T>(T);
+struct CachePadded<T>(T);
 
 // SAFETY: the raw pointers in the table own values of `T` and nothing that is tied to a thread.
 unsafe impl<T: Send, K> Send for SharedTable<T, K> {}
@@ -55,16 +57,16 @@ unsafe impl<T: Send + Sync, K> Sync for SharedTable<T, K> {}
 impl<T, K> Default for SharedTable<T, K> {
     fn default() -> Self {
         let origin = RandomState::new().hash_one(0) as u32;
-        let books = Apart(Mutex::new(Books::default()));
-        Self { directory: Directory::boxed(), epochs: Epochs::new(), origin, books, owns: PhantomData }
+        let state = CachePadded(Mutex::new(WriterState::default()));
+        Self { directory: PageDirectory::boxed(), epochs: Epochs::new(), origin, state, owns: PhantomData }
     }
 }
 
 impl<T, K> SharedTable<T, K> {
     #[inline]
-    fn writer(&self) -> Writer<'_, T, K> {
-        // No destructor runs while the books are half-written, so a panic cannot spoil them.
-        Writer { table: self, books: sync::lock(&self.books.0) }
+    fn writer(&self) -> TableWriter<'_, T, K> {
+        // No destructor runs while the state is half-written, so a panic cannot spoil it.
+        TableWriter { table: self, state: sync::lock(&self.state.0) }
     }
 }
 
@@ -118,12 +120,12 @@ impl<T, K: Kind> SharedTable<T, K> {
         Ok(())
     }
 
-    /// Kills a handle, filled or reserved, at once. Readers that hold its value may keep using that.
+    /// Frees a handle, filled or reserved, at once. Readers that hold its value may keep using that.
     #[inline]
     pub fn remove(&self, handle: Handle<K>) -> Result<(), HandleError> {
         let mut writer = self.writer();
         writer.is_ready(handle)?;
-        writer.unlink_object(handle.slot());
+        writer.retire_object(handle.slot());
         writer.finish();
         Ok(())
     }
@@ -135,11 +137,11 @@ impl<T, K: Kind> SharedTable<T, K> {
         if saved.len() > writer.room() {
             return Err(HandleError::full::<K>());
         }
-        let (mut pairs, mut objects) = (Vec::with_capacity(saved.len()), saved.into_objects());
-        for (old, label, value) in &mut objects {
+        let mut pairs = Vec::with_capacity(saved.len());
+        for (old, label, value) in saved.into_objects() {
             let new = writer.insert(value)?;
             if label.is_some() {
-                writer.books.notes.entry(new.slot()).label = label;
+                writer.state.notes.entry(new.slot()).label = label;
             }
             pairs.push((old, new));
         }
@@ -155,27 +157,30 @@ impl<T, K: Kind> SharedTable<T, K> {
     pub fn compact(&self) {
         self.collect();
         let mut writer = self.writer();
-        writer.unlink_empty_pages();
+        writer.retire_empty_pages();
         writer.collect();
     }
 
     /// Names an object in errors and leak reports.
     pub fn set_label(&self, handle: Handle<K>, label: impl Into<Arc<str>>) -> Result<(), HandleError> {
-        let (label, mut writer) = (label.into(), self.writer());
+        // The conversion is the caller's code, so it runs before the lock is taken.
+        let label = label.into();
+        let mut writer = self.writer();
         writer.is_ready(handle)?;
-        writer.books.notes.entry(handle.slot()).label = Some(label);
+        writer.state.notes.entry(handle.slot()).label = Some(label);
         Ok(())
     }
 
     /// The label of a live object. Like a write, this takes the lock.
     pub fn label(&self, handle: Handle<K>) -> Option<Arc<str>> {
         let writer = self.writer();
-        writer.is_ready(handle).ok().and(writer.books.notes.label(handle.slot()).cloned())
+        writer.is_ready(handle).ok()?;
+        writer.state.notes.label(handle.slot()).cloned()
     }
 
     /// The number of live handles, reserved ones included.
     pub fn len(&self) -> usize {
-        self.writer().books.live
+        self.writer().state.live
     }
 
     /// Whether no handle is live.
@@ -192,13 +197,13 @@ impl<T, K: Kind> SharedTable<T, K> {
     /// How much of the table is in use.
     pub fn usage(&self) -> Usage {
         let writer = self.writer();
-        Usage { kind: K::NAME, live: writer.books.live, slots: writer.slots(), bytes: writer.bytes() }
+        Usage { kind: K::NAME, live: writer.state.live, slots: writer.slots(), bytes: writer.bytes() }
     }
 
     /// Lists every live handle.
     pub fn leaks(&self) -> LeakReport {
         let writer = self.writer();
-        let leak = |slot| Some(writer.books.notes.get(slot).leak(writer.handle_at(slot)?));
+        let leak = |slot| Some(writer.state.notes.get(slot).leak(writer.handle_at(slot)?));
         LeakReport((0..writer.slots()).filter_map(leak).collect())
     }
 }
@@ -208,18 +213,18 @@ impl<T, K> Drop for SharedTable<T, K> {
         let mut writer = self.writer();
         for slot in 0..writer.slots() {
             if writer.handle_at(slot).is_some() {
-                writer.unlink_object(slot);
+                writer.retire_object(slot);
             }
         }
         // Guards borrow the table, so none is left and every epoch has passed.
-        drop(writer.release(u64::MAX));
+        drop(writer.reclaim(u64::MAX));
     }
 }
 
 /// A thread's view of a [`SharedTable`]. What it has returned stays alive until it is dropped.
 pub struct Guard<'a, T, K = T> {
-    directory: &'a Directory<T>,
-    _pin: Pin<'a>,
+    directory: &'a PageDirectory<T>,
+    _pin: EpochPin<'a>,
     kind: PhantomData<fn() -> K>,
 }
 
@@ -229,28 +234,29 @@ impl<T, K: Kind> Guard<'_, T, K> {
     pub fn get(&self, handle: Handle<K>) -> Result<&T, HandleError> {
         // SAFETY: the pin lasts as long as the borrow of `self`.
         let page = unsafe { self.directory.page(handle.slot()) };
-        let slot = match page.map(|page| &page.slots[handle.slot() % PAGE]) {
+        let slot = match page.map(|page| &page.slots[handle.slot() % PAGE_SLOTS]) {
             Some(slot) if slot.key.load(Acquire) == handle.to_bits() => slot,
-            _ => Self::look_elsewhere(self.directory, handle).map_err(|problem| HandleError::new(handle, problem))?,
+            _ => Self::find_indirect(self.directory, handle).map_err(|problem| HandleError::new(handle, problem))?,
         };
         // SAFETY: a key or a link is published after its value, which then stays untouched while the pin lasts.
         Ok(slot.value.with(|value| unsafe { (*value).assume_init_ref() }))
     }
 
-    /// The way to an object that is reserved or was replaced.
+    /// The slow path of a lookup, for a handle that is stale, is reserved or had its value replaced.
     #[cold]
     #[inline(never)]
-    fn look_elsewhere(directory: &Directory<T>, handle: Handle<K>) -> Result<&Slot<T>, Problem> {
+    fn find_indirect(directory: &PageDirectory<T>, handle: Handle<K>) -> Result<&SharedSlot<T>, Problem> {
         // SAFETY: the caller is pinned for as long as it uses the result.
         let page = unsafe { directory.page(handle.slot()) }.ok_or(Problem::Stale)?;
-        let (slot, link) = (&page.slots[handle.slot() % PAGE], &page.replacements[handle.slot() % PAGE]);
-        if slot.key.load(Acquire) & !ELSEWHERE != handle.to_bits() {
+        let slot = &page.slots[handle.slot() % PAGE_SLOTS];
+        let link = &page.replacements[handle.slot() % PAGE_SLOTS];
+        if slot.key.load(Acquire) & !INDIRECT != handle.to_bits() {
             return Err(Problem::Stale);
         }
-        // A key that has come to match since the first look was not ready then.
+        // If the key has come to match since the fast path read it, the handle was not ready at that time.
         // SAFETY: the slot is not reused while the pin lasts, so the link is null or to a value of this handle.
         let replacement = unsafe { link.load(Acquire).as_ref() }.ok_or(Problem::NotReady)?;
-        // A first replacement counts from the change of key. Until then, the next lookup may find the old value.
+        // The first replacement takes effect when the key changes. Until then, lookups must agree on the old value.
         Ok(if slot.key.load(Acquire) == handle.to_bits() { slot } else { replacement })
     }
 }

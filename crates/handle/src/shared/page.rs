@@ -7,44 +7,44 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use super::sync::{AtomicPtr, AtomicU64, UnsafeCell};
 
 /// Loom tracks every atomic, so it gets a table of eight slots.
-pub(super) const PAGE: usize = if cfg!(ridge_loom) { 2 } else { 4096 };
-pub(super) const PAGES: usize = if cfg!(ridge_loom) { 4 } else { crate::CAPACITY / PAGE };
+pub(super) const PAGE_SLOTS: usize = if cfg!(ridge_loom) { 2 } else { 4096 };
+pub(super) const MAX_PAGES: usize = if cfg!(ridge_loom) { 4 } else { crate::CAPACITY / PAGE_SLOTS };
 
-/// Set in a key whose value is not in the slot. No handle has this bit, so a plain comparison fails.
-pub(super) const ELSEWHERE: u64 = 1 << 63;
-/// Of kind zero, so it is no handle with or without its top bit.
-pub(super) const VACANT: u64 = ELSEWHERE | 1;
+/// This bit is set in a key whose value is not in the slot. No handle has this bit, so a plain comparison fails.
+pub(super) const INDIRECT: u64 = 1 << 63;
+/// The key of an empty slot. Its kind is zero, so it is no handle with or without its top bit.
+pub(super) const VACANT: u64 = INDIRECT | 1;
 
-/// In this order, so that the key mostly shares a cache line with the start of the value.
+/// The fields are in this order so that the key mostly shares a cache line with the start of the value.
 #[repr(C)]
-pub(super) struct Slot<T> {
-    /// The handle's bits while `value` holds the object; with `ELSEWHERE` while it is reserved or replaced.
+pub(super) struct SharedSlot<T> {
+    /// The handle's bits while `value` holds the object; with `INDIRECT` while it is reserved or replaced.
     pub key: AtomicU64,
     pub value: UnsafeCell<MaybeUninit<T>>,
 }
 
-impl<T> Slot<T> {
+impl<T> SharedSlot<T> {
     pub fn new(value: MaybeUninit<T>) -> Self {
         Self { key: AtomicU64::new(VACANT), value: UnsafeCell::new(value) }
     }
 }
 
 pub(super) struct Page<T> {
-    pub slots: [Slot<T>; PAGE],
-    /// The boxed value of each slot that was replaced. Apart from the slots, to keep those dense.
-    pub replacements: [AtomicPtr<Slot<T>>; PAGE],
+    pub slots: [SharedSlot<T>; PAGE_SLOTS],
+    /// The boxed value of each slot that was replaced. These are kept apart, so that the slots stay dense.
+    pub replacements: [AtomicPtr<SharedSlot<T>>; PAGE_SLOTS],
 }
 
 impl<T> Page<T> {
     fn boxed() -> Box<Self> {
-        // Built in place, because a page of large values would not fit on the stack.
+        // It is built in place, because a page of large values would not fit on the stack.
         let mut page = Box::<Self>::new_uninit();
         let raw = page.as_mut_ptr();
         // SAFETY: the pointers stay inside the allocation, and the loop writes every element of both fields.
         unsafe {
-            for at in 0..PAGE {
-                (&raw mut (*raw).slots[at]).write(Slot::new(MaybeUninit::uninit()));
-                (&raw mut (*raw).replacements[at]).write(AtomicPtr::new(ptr::null_mut()));
+            for index in 0..PAGE_SLOTS {
+                (&raw mut (*raw).slots[index]).write(SharedSlot::new(MaybeUninit::uninit()));
+                (&raw mut (*raw).replacements[index]).write(AtomicPtr::new(ptr::null_mut()));
             }
             page.assume_init()
         }
@@ -52,9 +52,9 @@ impl<T> Page<T> {
 }
 
 /// The pages by number. It owns their memory but not the values in them.
-pub(super) struct Directory<T>([AtomicPtr<Page<T>>; PAGES]);
+pub(super) struct PageDirectory<T>([AtomicPtr<Page<T>>; MAX_PAGES]);
 
-impl<T> Directory<T> {
+impl<T> PageDirectory<T> {
     pub fn boxed() -> Box<Self> {
         Box::new(Self(std::array::from_fn(|_| AtomicPtr::new(ptr::null_mut()))))
     }
@@ -66,7 +66,7 @@ impl<T> Directory<T> {
     #[inline]
     pub unsafe fn page(&self, slot: usize) -> Option<&Page<T>> {
         // SAFETY: a page is freed only under the lock, and after every pin that could have seen its link has ended.
-        unsafe { self.0.get(slot / PAGE)?.load(Acquire).as_ref() }
+        unsafe { self.0.get(slot / PAGE_SLOTS)?.load(Acquire).as_ref() }
     }
 
     /// Makes a page where there is none.
@@ -82,9 +82,9 @@ impl<T> Directory<T> {
     }
 }
 
-impl<T> Drop for Directory<T> {
+impl<T> Drop for PageDirectory<T> {
     fn drop(&mut self) {
-        for page in (0..PAGES).map(|number| self.unlink(number)).filter(|page| !page.is_null()) {
+        for page in (0..MAX_PAGES).map(|number| self.unlink(number)).filter(|page| !page.is_null()) {
             // SAFETY: `link` boxed the page, and no reader is left.
             drop(unsafe { Box::from_raw(page) });
         }

@@ -16,15 +16,19 @@ pub(super) use {
 };
 
 /// A write is so short that the standard mutex's atomic unlock would be a third of it. This unlocks by a plain store,
-/// which wakes nobody, so a waiter naps. Were it only to spin, it could starve a holder of lower priority.
+/// which wakes nobody, so a waiter sleeps briefly. If it only spun, it could starve a holder of lower priority.
 #[cfg(not(ridge_loom))]
 #[inline]
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     #[cold]
     fn wait<T>(mutex: &Mutex<T>) {
-        if (0..64).inspect(|_| std::hint::spin_loop()).all(|_| mutex.is_locked()) {
-            std::thread::sleep(std::time::Duration::from_micros(20));
+        for _ in 0..64 {
+            std::hint::spin_loop();
+            if !mutex.is_locked() {
+                return;
+            }
         }
+        std::thread::sleep(std::time::Duration::from_micros(20));
     }
     loop {
         match mutex.try_lock() {
@@ -71,24 +75,24 @@ impl<T> UnsafeCell<T> {
 /// On Linux the light half is free, because `membarrier` has the kernel run the fence on every thread of the process.
 #[derive(Clone, Copy)]
 pub(super) struct Barrier {
-    by_kernel: bool,
+    has_membarrier: bool,
 }
 
 impl Barrier {
     pub fn new() -> Self {
-        Self { by_kernel: kernel::register() }
+        Self { has_membarrier: kernel::register() }
     }
 
     #[inline]
     pub fn light(self) {
-        if self.by_kernel { std::sync::atomic::compiler_fence(SeqCst) } else { fence(SeqCst) }
+        if self.has_membarrier { std::sync::atomic::compiler_fence(SeqCst) } else { fence(SeqCst) }
     }
 
-    /// False if the kernel refused, as a sandbox entered since may have it do; then nothing is ordered.
+    /// Returns false, having ordered nothing, if the kernel refuses. It may once the process has entered a sandbox.
     #[must_use]
     pub fn heavy(self) -> bool {
         fence(SeqCst);
-        !self.by_kernel || kernel::fence_all_threads()
+        !self.has_membarrier || kernel::fence_all_threads()
     }
 }
 

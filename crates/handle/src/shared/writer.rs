@@ -1,7 +1,7 @@
 //! Everything that changes a shared table, under its lock.
 //!
-//! What a reader may be looking at is never overwritten. It is unlinked and queued, and its memory, its slot
-//! included, is used again only when its epoch has passed.
+//! What a reader may be looking at is never overwritten. It is unlinked and retired, and its memory, its slot
+//! included, is reclaimed only when its epoch has passed.
 
 use std::collections::VecDeque;
 use std::mem::MaybeUninit;
@@ -9,20 +9,21 @@ use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::SharedTable;
-use super::page::{ELSEWHERE, PAGE, PAGES, Page, Slot, VACANT};
+use super::page::{INDIRECT, MAX_PAGES, PAGE_SLOTS, Page, SharedSlot, VACANT};
 use super::sync::MutexGuard;
 use crate::free::FreeSlots;
 use crate::note::{Note, Notes};
 use crate::{Handle, HandleError, Kind, Problem, validator};
 
-/// Unlinked things that trigger a collection. Each collection interrupts the running readers once.
-const BATCH: usize = 1024;
+/// The number of retired things that triggers a collection. Each collection interrupts the running readers once.
+const COLLECT_AFTER: usize = 1024;
 
-enum Unlinked<T> {
+/// Something that new readers cannot reach, and that waits until no earlier reader can see it.
+enum Retired<T> {
     /// The value that lies in this slot.
     Value(u32),
-    /// A replacement.
-    Boxed(*mut Slot<T>),
+    /// A value that replaced another.
+    Boxed(*mut SharedSlot<T>),
     /// The slot itself, and with it any value that still lies there.
     Slot {
         slot: u32,
@@ -32,46 +33,55 @@ enum Unlinked<T> {
 }
 
 /// What only writers need to know.
-pub(super) struct Books<T> {
+pub(super) struct WriterState<T> {
     /// How many objects each slot has held.
-    counts: Vec<u32>,
+    generations: Vec<u32>,
     /// How many slots of each page are not free.
-    taken: Vec<u32>,
+    used_in_page: Vec<u32>,
     free: FreeSlots,
     pub live: usize,
     pub notes: Notes,
-    /// With the epoch of each, oldest first.
-    queue: VecDeque<(u64, Unlinked<T>)>,
-    queued_since_collection: usize,
+    /// What has been retired, with the epoch of each, oldest first.
+    queue: VecDeque<(u64, Retired<T>)>,
+    retired_since_collection: usize,
 }
 
-impl<T> Default for Books<T> {
+impl<T> Default for WriterState<T> {
     fn default() -> Self {
-        let (counts, taken, free, notes, queue) = Default::default();
-        Self { counts, taken, free, live: 0, notes, queue, queued_since_collection: 0 }
+        Self {
+            generations: Vec::new(),
+            used_in_page: Vec::new(),
+            free: FreeSlots::default(),
+            live: 0,
+            notes: Notes::default(),
+            queue: VecDeque::new(),
+            retired_since_collection: 0,
+        }
     }
 }
 
-pub(super) struct Writer<'a, T, K> {
+pub(super) struct TableWriter<'a, T, K> {
     pub table: &'a SharedTable<T, K>,
-    pub books: MutexGuard<'a, Books<T>>,
+    pub state: MutexGuard<'a, WriterState<T>>,
 }
 
-impl<'a, T, K> Writer<'a, T, K> {
+impl<'a, T, K> TableWriter<'a, T, K> {
     pub fn slots(&self) -> usize {
-        self.books.counts.len()
+        self.state.generations.len()
     }
 
     pub fn room(&self) -> usize {
-        PAGE * PAGES - self.slots() + self.books.free.len()
+        PAGE_SLOTS * MAX_PAGES - self.slots() + self.state.free.len()
     }
 
     pub fn bytes(&self) -> usize {
-        let books = &*self.books;
-        let pages = (0..books.taken.len()).filter(|number| self.page(number * PAGE).is_some()).count();
-        let queue = books.queue.capacity() * size_of::<(u64, Unlinked<T>)>();
-        let lists = (books.counts.capacity() + books.taken.capacity()) * 4 + books.free.bytes() + books.notes.bytes();
-        pages * size_of::<Page<T>>() + PAGES * size_of::<usize>() + queue + lists
+        let state = &*self.state;
+        let pages = (0..state.used_in_page.len()).filter(|number| self.page(number * PAGE_SLOTS).is_some()).count();
+        let queue = state.queue.capacity() * size_of::<(u64, Retired<T>)>();
+        let lists = (state.generations.capacity() + state.used_in_page.capacity()) * 4
+            + state.free.bytes()
+            + state.notes.bytes();
+        pages * size_of::<Page<T>>() + MAX_PAGES * size_of::<usize>() + queue + lists
     }
 
     #[inline]
@@ -82,63 +92,68 @@ impl<'a, T, K> Writer<'a, T, K> {
 
     #[inline]
     fn key(&self, slot: usize) -> u64 {
-        self.page(slot).map_or(VACANT, |page| page.slots[slot % PAGE].key.load(Relaxed))
+        self.page(slot).map_or(VACANT, |page| page.slots[slot % PAGE_SLOTS].key.load(Relaxed))
     }
 
     /// The handle that is live or reserved in a slot.
     pub fn handle_at(&self, slot: usize) -> Option<Handle<K>> {
-        Some(self.key(slot)).filter(|&key| key != VACANT).map(|key| Handle::unchecked(key & !ELSEWHERE))
+        let key = self.key(slot);
+        (key != VACANT).then(|| Handle::unchecked(key & !INDIRECT))
     }
 
     #[inline]
-    fn queue(&mut self, unlinked: Unlinked<T>) {
-        self.books.queue.push_back((self.table.epochs.current(), unlinked));
-        self.books.queued_since_collection += 1;
+    fn retire(&mut self, retired: Retired<T>) {
+        self.state.queue.push_back((self.table.epochs.current(), retired));
+        self.state.retired_since_collection += 1;
     }
 
     #[inline]
-    pub fn unlink_object(&mut self, slot: usize) {
+    pub fn retire_object(&mut self, slot: usize) {
         let page = self.page(slot).expect("a taken slot has a page");
-        let filled = self.key(slot) & ELSEWHERE == 0;
-        page.slots[slot % PAGE].key.store(VACANT, Release);
+        let filled = self.key(slot) & INDIRECT == 0;
+        page.slots[slot % PAGE_SLOTS].key.store(VACANT, Release);
         // The link to a replacement stays until the slot is freed: a reader that saw the key may be about to follow it.
-        let boxed = if filled { ptr::null_mut() } else { page.replacements[slot % PAGE].load(Relaxed) };
+        let boxed = if filled { ptr::null_mut() } else { page.replacements[slot % PAGE_SLOTS].load(Relaxed) };
         if !boxed.is_null() {
-            self.queue(Unlinked::Boxed(boxed));
+            self.retire(Retired::Boxed(boxed));
         }
-        self.queue(Unlinked::Slot { slot: slot as u32, filled });
-        self.books.live -= 1;
+        self.retire(Retired::Slot { slot: slot as u32, filled });
+        self.state.live -= 1;
     }
 
     /// Ends a write. Values are dropped after the lock is released, so a destructor may panic or use the table.
     #[inline]
     pub fn finish(self) {
-        if self.books.queued_since_collection >= BATCH {
+        if self.state.retired_since_collection >= COLLECT_AFTER {
             self.collect();
         }
     }
 
     pub fn collect(mut self) {
-        let values = if self.books.queue.is_empty() { Vec::new() } else { self.release(self.table.epochs.advance()) };
+        let values = if self.state.queue.is_empty() { Vec::new() } else { self.reclaim(self.table.epochs.advance()) };
         drop(self);
         drop(values);
     }
 
-    /// Frees what was unlinked before `epoch`, which no reader can see, and returns the values among it.
-    pub fn release(&mut self, epoch: u64) -> Vec<T> {
+    /// Frees what was retired before `epoch`, which no reader can see, and returns the values among it.
+    pub fn reclaim(&mut self, epoch: u64) -> Vec<T> {
         let mut values = Vec::new();
-        let mut keep = |value: T| values.extend(std::mem::needs_drop::<T>().then_some(value));
-        self.books.queued_since_collection = 0;
-        while let Some((_, unlinked)) = self.books.queue.pop_front_if(|entry| entry.0 < epoch) {
-            let (slot, filled) = match unlinked {
-                Unlinked::Value(slot) => (slot as usize, true),
-                Unlinked::Slot { slot, filled } => (slot as usize, filled),
-                Unlinked::Boxed(boxed) => {
-                    // SAFETY: `replace` filled and boxed it, it is queued once, and no reader can see it.
-                    keep(unsafe { Box::from_raw(boxed).value.into_inner().assume_init() });
+        let mut drop_later = |value: T| {
+            if std::mem::needs_drop::<T>() {
+                values.push(value);
+            }
+        };
+        self.state.retired_since_collection = 0;
+        while let Some((_, retired)) = self.state.queue.pop_front_if(|(retired_in, _)| *retired_in < epoch) {
+            let (slot, filled) = match retired {
+                Retired::Value(slot) => (slot as usize, true),
+                Retired::Slot { slot, filled } => (slot as usize, filled),
+                Retired::Boxed(boxed) => {
+                    // SAFETY: `replace` filled and boxed it, it is retired once, and no reader can see it.
+                    drop_later(unsafe { Box::from_raw(boxed).value.into_inner().assume_init() });
                     continue;
                 }
-                Unlinked::Page(page) => {
+                Retired::Page(page) => {
                     // SAFETY: the directory handed the box over, and no reader can see it.
                     drop(unsafe { Box::from_raw(page) });
                     continue;
@@ -146,64 +161,66 @@ impl<'a, T, K> Writer<'a, T, K> {
             };
             let page = self.page(slot).expect("a taken slot has a page");
             if filled {
-                // SAFETY: the slot was filled, its value is queued once, and no reader can see it.
-                keep(page.slots[slot % PAGE].value.with_mut(|value| unsafe { (*value).assume_init_read() }));
+                // SAFETY: the slot was filled, its value is retired once, and no reader can see it.
+                drop_later(
+                    page.slots[slot % PAGE_SLOTS].value.with_mut(|value| unsafe { (*value).assume_init_read() }),
+                );
             }
-            if matches!(unlinked, Unlinked::Slot { .. }) {
-                page.replacements[slot % PAGE].store(ptr::null_mut(), Relaxed);
-                self.books.taken[slot / PAGE] -= 1;
-                if self.books.counts[slot] != validator::LAST {
-                    self.books.free.insert(slot);
+            if matches!(retired, Retired::Slot { .. }) {
+                page.replacements[slot % PAGE_SLOTS].store(ptr::null_mut(), Relaxed);
+                self.state.used_in_page[slot / PAGE_SLOTS] -= 1;
+                if self.state.generations[slot] != validator::LAST {
+                    self.state.free.insert(slot);
                 }
             }
         }
         values
     }
 
-    pub fn unlink_empty_pages(&mut self) {
-        for number in 0..self.books.taken.len() {
-            if self.books.taken[number] == 0 && self.page(number * PAGE).is_some() {
-                self.queue(Unlinked::Page(self.table.directory.unlink(number)));
+    pub fn retire_empty_pages(&mut self) {
+        for number in 0..self.state.used_in_page.len() {
+            if self.state.used_in_page[number] == 0 && self.page(number * PAGE_SLOTS).is_some() {
+                self.retire(Retired::Page(self.table.directory.unlink(number)));
             }
         }
         let used = (0..self.slots()).rfind(|&slot| self.key(slot) != VACANT).map_or(0, |last| last + 1);
-        self.books.notes.shrink_to(used);
-        self.books.counts.shrink_to_fit();
-        self.books.queue.shrink_to_fit();
+        self.state.notes.shrink_to(used);
+        self.state.generations.shrink_to_fit();
+        self.state.queue.shrink_to_fit();
     }
 }
 
-impl<T, K: Kind> Writer<'_, T, K> {
+impl<T, K: Kind> TableWriter<'_, T, K> {
     /// Takes a slot and returns its handle. The slot stays vacant to readers until it is reserved or filled.
     #[inline]
     #[track_caller]
     pub fn take_slot(&mut self) -> Result<Handle<K>, HandleError> {
-        let slot = match self.books.free.take_lowest() {
+        let slot = match self.state.free.take_lowest() {
             Some(slot) => slot,
             None if self.room() > 0 => {
-                let books = &mut *self.books;
-                books.counts.push(0);
-                books.taken.resize(books.counts.len().div_ceil(PAGE), 0);
-                books.counts.len() - 1
+                let state = &mut *self.state;
+                state.generations.push(0);
+                state.used_in_page.resize(state.generations.len().div_ceil(PAGE_SLOTS), 0);
+                state.generations.len() - 1
             }
             None => return Err(HandleError::full::<K>()),
         };
         if self.page(slot).is_none() {
-            self.table.directory.link(slot / PAGE);
+            self.table.directory.link(slot / PAGE_SLOTS);
         }
-        let books = &mut *self.books;
-        books.counts[slot] += 1;
-        books.taken[slot / PAGE] += 1;
-        books.live += 1;
-        books.notes.set(slot, Note::here());
-        Ok(Handle::new(slot, validator::rotated(books.counts[slot], self.table.origin)))
+        let state = &mut *self.state;
+        state.generations[slot] += 1;
+        state.used_in_page[slot / PAGE_SLOTS] += 1;
+        state.live += 1;
+        state.notes.set(slot, Note::here());
+        Ok(Handle::new(slot, validator::rotated(state.generations[slot], self.table.origin)))
     }
 
     #[track_caller]
     pub fn reserve(&mut self) -> Result<Handle<K>, HandleError> {
         let handle = self.take_slot()?;
         let page = self.page(handle.slot()).expect("a taken slot has a page");
-        page.slots[handle.slot() % PAGE].key.store(handle.to_bits() | ELSEWHERE, Release);
+        page.slots[handle.slot() % PAGE_SLOTS].key.store(handle.to_bits() | INDIRECT, Release);
         Ok(handle)
     }
 
@@ -218,7 +235,7 @@ impl<T, K: Kind> Writer<'_, T, K> {
     /// Fills the slot of a handle that has had no value yet.
     #[inline]
     pub fn publish(&mut self, handle: Handle<K>, value: T) {
-        let slot = &self.page(handle.slot()).expect("a taken slot has a page").slots[handle.slot() % PAGE];
+        let slot = &self.page(handle.slot()).expect("a taken slot has a page").slots[handle.slot() % PAGE_SLOTS];
         // SAFETY: the key has not matched a handle since the slot was freed, so no reader looks at the value.
         slot.value.with_mut(|place| unsafe { place.cast::<T>().write(value) });
         slot.key.store(handle.to_bits(), Release);
@@ -227,28 +244,34 @@ impl<T, K: Kind> Writer<'_, T, K> {
     /// Whether a handle has a value, or is only reserved.
     #[inline]
     pub fn is_ready(&self, handle: Handle<K>) -> Result<bool, HandleError> {
-        match (self.key(handle.slot()) ^ handle.to_bits(), self.page(handle.slot())) {
-            (0, _) => Ok(true),
-            (ELSEWHERE, Some(page)) => Ok(!page.replacements[handle.slot() % PAGE].load(Relaxed).is_null()),
-            _ => Err(self.refusal(handle)),
+        let key = self.key(handle.slot());
+        if key == handle.to_bits() {
+            return Ok(true);
         }
+        if key ^ handle.to_bits() == INDIRECT
+            && let Some(page) = self.page(handle.slot())
+        {
+            return Ok(!page.replacements[handle.slot() % PAGE_SLOTS].load(Relaxed).is_null());
+        }
+        Err(self.lookup_error(handle))
     }
 
     /// Replaces the value of a handle that has one.
     pub fn replace(&mut self, handle: Handle<K>, value: T) {
-        let (page, at) = (self.page(handle.slot()).expect("a taken slot has a page"), handle.slot() % PAGE);
-        let old = page.replacements[at].load(Relaxed);
-        page.replacements[at].store(Box::into_raw(Box::new(Slot::new(MaybeUninit::new(value)))), Release);
-        page.slots[at].key.store(handle.to_bits() | ELSEWHERE, Release);
-        self.queue(if old.is_null() { Unlinked::Value(handle.slot() as u32) } else { Unlinked::Boxed(old) });
+        let page = self.page(handle.slot()).expect("a taken slot has a page");
+        let index = handle.slot() % PAGE_SLOTS;
+        let old = page.replacements[index].load(Relaxed);
+        page.replacements[index].store(Box::into_raw(Box::new(SharedSlot::new(MaybeUninit::new(value)))), Release);
+        page.slots[index].key.store(handle.to_bits() | INDIRECT, Release);
+        self.retire(if old.is_null() { Retired::Value(handle.slot() as u32) } else { Retired::Boxed(old) });
     }
 
     #[cold]
-    fn refusal(&self, handle: Handle<K>) -> HandleError {
-        let count = validator::rotated(handle.validator(), !self.table.origin);
-        match self.books.counts.get(handle.slot()) {
-            Some(&latest) if count <= latest => {
-                let label = self.books.notes.label(handle.slot()).filter(|_| count == latest);
+    fn lookup_error(&self, handle: Handle<K>) -> HandleError {
+        let generation = validator::rotated(handle.validator(), !self.table.origin);
+        match self.state.generations.get(handle.slot()) {
+            Some(&latest) if generation <= latest => {
+                let label = self.state.notes.label(handle.slot()).filter(|_| generation == latest);
                 HandleError::new(handle, Problem::Stale).labelled(label.cloned())
             }
             _ => HandleError::new(handle, Problem::Foreign),
@@ -269,7 +292,7 @@ mod tests {
         let first = table.insert(Thing).unwrap();
         table.remove(first).unwrap();
         table.collect();
-        table.writer().books.counts[0] = validator::LAST - 1;
+        table.writer().state.generations[0] = validator::LAST - 1;
 
         let last = table.insert(Thing).unwrap();
         assert_eq!(last.slot(), 0);
