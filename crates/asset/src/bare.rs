@@ -1,14 +1,16 @@
-//! The part of a scene that a simulation needs, as a frozen record that names geometry by hash. A template's hash is
-//! the hash of this record, and every stored scene holds one.
+//! The part of a scene that a simulation needs, as a frozen record that names geometry by hash. A template's hash
+//! covers this record, and every stored scene holds one.
+
+use std::mem::take;
 
 use ridge_data::stored::Record;
 use ridge_data::stored::descriptions::{ClipRecord, ColliderDescRecord};
-use ridge_data::{ContentHash, Invalid, Vec3};
+use ridge_data::{Channel, Clip, ContentHash, Invalid, Vec3};
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::records::{SceneJointRecord, SceneNodeRecord};
+use crate::records::{NodeDataRecord, SceneJointRecord, SceneNodeRecord};
 use crate::scene::{Scene, SceneCollider, SceneNode};
 
 /// A scene with nothing to draw. Its layout never changes.
@@ -34,7 +36,7 @@ struct BareCollider {
 }
 
 impl Scene {
-    /// The scene's hierarchy, physics and animations, which are what [its hash](crate::Template::hash) covers.
+    /// The scene's hierarchy, physics and animations.
     pub fn bare(&self) -> BareScene {
         let bare_collider = |SceneCollider { geometry, scale, desc }: &SceneCollider| BareCollider {
             geometry: geometry.hash(),
@@ -51,6 +53,14 @@ impl Scene {
             joints: Record::freeze(&self.joints),
             systems: self.systems.clone(),
         }
+    }
+
+    /// What the bare scene lacks is added only where it is used, so that other scenes keep their hashes.
+    pub(crate) fn simulation_hash(&self) -> ContentHash {
+        let bare = ContentHash::of(&self.bare());
+        let data = self.nodes.iter().zip(0u32..).filter_map(|(node, index)| Some((index, node.data.as_ref()?)));
+        let data: Vec<_> = data.map(|(index, data)| (index, NodeDataRecord::freeze(data))).collect();
+        if data.is_empty() { bare } else { ContentHash::of(&(bare, data)) }
     }
 }
 
@@ -73,10 +83,20 @@ impl BareScene {
             }
             scene.nodes.push(node);
         }
-        // Each clip's record is freed as it is thawed, so that the keyframes are never all in memory twice.
-        scene.clips = self.clips.into_iter().map(|clip| clip.thaw()).collect();
+        scene.clips = self.clips.into_iter().map(into_clip).collect();
         scene.joints = self.joints.thaw();
         scene.systems = self.systems;
         Ok(())
     }
+}
+
+/// Thaws a clip, moving its keyframes where [`Record::thaw`] would copy them. They are most of a rigged character.
+fn into_clip(mut record: ClipRecord) -> Clip {
+    let mut channels = Vec::with_capacity(record.channels.len());
+    for mut channel in take(&mut record.channels) {
+        let times = take(&mut channel.times);
+        let values = take(&mut channel.values);
+        channels.push(Channel { times, values, ..channel.thaw() });
+    }
+    Clip { channels, ..record.thaw() }
 }

@@ -1,6 +1,6 @@
-//! Which nodes an animation moves the physics of, and the bodies that are added so that it can.
+//! The bodies that a scene is given so that its colliders can be animated or joined.
 
-use ridge_data::{BodyDesc, BodyKind, Clip, Property};
+use ridge_data::{BodyDesc, Property};
 
 use crate::scene::{Scene, SceneBody};
 
@@ -15,10 +15,10 @@ impl Scene {
         nearest
     }
 
-    /// For each node, the nearest node at or above it that one of the clips moves.
-    fn moved_by(&self, clips: &[Clip]) -> Vec<Option<usize>> {
+    /// For each node, the nearest node at or above it that a clip moves.
+    fn nearest_animated(&self) -> Vec<Option<usize>> {
         let mut is_moved = vec![false; self.nodes.len()];
-        for channel in clips.iter().flat_map(|clip| &clip.channels) {
+        for channel in self.clips.iter().flat_map(|clip| &clip.channels) {
             if channel.property != Property::Weights {
                 is_moved[channel.node as usize] = true;
             }
@@ -36,7 +36,7 @@ impl Scene {
             (0..self.nodes.len()).filter(|&node| !self.nodes[node].colliders.is_empty()).collect();
 
         let nearest_body = self.nearest(|node| self.nodes[node].body.is_some());
-        let nearest_animated = self.moved_by(&self.clips);
+        let nearest_animated = self.nearest_animated();
         for &node in colliding.iter().chain(&jointed) {
             if nearest_body[node].is_none()
                 && let Some(animated) = nearest_animated[node]
@@ -52,19 +52,5 @@ impl Scene {
                 self.nodes[nearest_collider[node].unwrap_or(node)].body = Some(follower(BodyDesc::STATIC));
             }
         }
-    }
-
-    /// The nodes whose bodies or colliders a clip moves.
-    pub(crate) fn nodes_driven_by(&self, clip: &Clip) -> Vec<u32> {
-        let (moved, bodies) =
-            (self.moved_by(std::slice::from_ref(clip)), self.nearest(|at| self.nodes[at].body.is_some()));
-        let scales = clip.channels.iter().any(|channel| channel.property == Property::Scale);
-        let driven = |&at: &usize| match (moved[at], self.nodes[at].body) {
-            (Some(mover), Some(body)) => mover == at || body.desc.kind != BodyKind::Dynamic,
-            // A collider that is moved or stretched within its body.
-            (Some(mover), None) => !self.nodes[at].colliders.is_empty() && (scales || Some(mover) > bodies[at]),
-            (None, _) => false,
-        };
-        (0..self.nodes.len()).filter(driven).map(|at| at as u32).collect()
     }
 }

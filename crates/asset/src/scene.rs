@@ -203,10 +203,9 @@ impl Scene {
         total
     }
 
-    /// Whether it has anything beyond what is [simulated](Scene::bare).
+    /// Whether it has anything to show.
     pub fn has_looks(&self) -> bool {
-        let is_visual = |node: &SceneNode| node.mesh.is_some() || node.light.is_some() || node.camera.is_some();
-        self.nodes.iter().any(|node| is_visual(node) || node.data.is_some())
+        self.nodes.iter().any(|node| node.mesh.is_some() || node.light.is_some() || node.camera.is_some())
     }
 
     /// A node's index in the file and its name, for messages.

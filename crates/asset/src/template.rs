@@ -25,8 +25,6 @@ pub struct Template(pub(crate) Claim<TemplateData>);
 pub(crate) struct TemplateData {
     scene: Scene,
     hash: ContentHash,
-    /// For each clip.
-    driven: Vec<Vec<u32>>,
     /// For each node that is a joint, the skins that it is in.
     skins_by_joint: BTreeMap<u32, Vec<usize>>,
     /// For each skin, the nodes that use it.
@@ -78,9 +76,6 @@ impl TemplateData {
     fn with_origin(mut scene: Scene, origin: TemplateOrigin) -> Result<Self, Invalid> {
         scene.check()?;
         scene.add_followers();
-        let has_bodies = scene.nodes.iter().any(|node| node.body.is_some());
-        let driven =
-            scene.clips.iter().map(|clip| if has_bodies { scene.nodes_driven_by(clip) } else { Vec::new() }).collect();
         let mut skins_by_joint: BTreeMap<u32, Vec<usize>> = BTreeMap::new();
         for (index, skin) in scene.skins.iter().enumerate() {
             for &(joint, _) in &skin.joints {
@@ -93,9 +88,9 @@ impl TemplateData {
                 nodes_by_skin[skin].push(index as u32);
             }
         }
-        let has_physics = has_bodies || scene.nodes.iter().any(|node| !node.colliders.is_empty());
-        let hash = ContentHash::of(&scene.bare());
-        Ok(Self { scene, hash, driven, skins_by_joint, nodes_by_skin, has_physics, origin })
+        let has_physics = scene.nodes.iter().any(|node| node.body.is_some() || !node.colliders.is_empty());
+        let hash = scene.simulation_hash();
+        Ok(Self { scene, hash, skins_by_joint, nodes_by_skin, has_physics, origin })
     }
 }
 
@@ -179,14 +174,10 @@ impl Template {
         assets.images.get(texture)?.revision()
     }
 
-    /// The hash of all that can affect a simulation. Meshes, materials, lights and the file's name are not in it.
+    /// The hash of all that can affect a simulation, which includes the `extras` that become components. Meshes,
+    /// materials, lights and the file's name are not in it.
     pub fn hash(&self) -> ContentHash {
         self.0.hash
-    }
-
-    /// The nodes whose bodies or colliders a clip moves, parents first.
-    pub fn driven_by(&self, clip: usize) -> &[u32] {
-        self.0.driven.get(clip).map_or(&[], Vec::as_slice)
     }
 
     /// The nodes whose skins a node is a joint of.
@@ -255,7 +246,7 @@ impl Serialize for Template {
 }
 
 impl BareScene {
-    /// A template that simulates as the scene did, and has the same hash.
+    /// A template that simulates as the scene did.
     pub fn into_template(
         self,
         name: &str,

@@ -5,7 +5,8 @@ macro_rules! declare {
         $($(#[$doc])* pub enum $kind {})+
         ridge_handle::kinds! { $($kind = $id),+ }
 
-        pub(crate) mod handles {
+        /// The handle of each kind.
+        pub mod handles {
             $($(#[$doc])* pub type $alias = ridge_handle::Handle<super::$kind>;)+
         }
     };

@@ -56,4 +56,4 @@ pub use remap::Remap;
 pub use report::{Leak, LeakReport, Usage};
 pub use shared::{Guard, SharedTable};
 pub use side::SideTable;
-pub use table::{Change, Cursor, Rows, Snapshot, Table};
+pub use table::{Change, Cursor, Mut, Rows, Snapshot, Table};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::{AgentStatus, Corridor, CrowdAgent};
 use crate::error::Result;
-use crate::map::{MapState, check_cost, region_count};
+use crate::map::{MapState, Region, check_cost, region_count};
 use crate::mesh::{MeshPoint, NavMesh};
 use crate::records::{AgentRecord, CorridorRecord, NavMapRecord, OffMeshLinkRecord};
 use crate::server::NavServer;
@@ -36,6 +36,37 @@ impl SavedNav {
     /// The length of the `"nav"` section that these bytes begin with, for files from before sections had tags.
     pub fn untagged_length(bytes: &[u8]) -> Option<usize> {
         postcard::take_from_bytes::<Self>(bytes).ok().map(|(_, rest)| bytes.len() - rest.len())
+    }
+
+    /// The maps that have a mesh, each with its hash.
+    pub fn meshes(&self) -> impl Iterator<Item = (NavMapHandle, ContentHash)> {
+        self.maps.iter().filter_map(|(handle, map)| Some((handle, map.mesh?)))
+    }
+
+    /// Has a map load with another mesh in place of one that no longer exists, whose regions had these names. Its
+    /// agents keep their goals, and are off the mesh until [`NavServer::set_mesh`] puts them on it.
+    pub fn substitute_mesh(&mut self, map: NavMapHandle, old_regions: &[String], mesh: &NavMesh) -> Result<()> {
+        let record = self.maps.get_mut(map)?;
+        let state_of = |name: &String| {
+            let kept = old_regions.iter().zip(&record.regions).find(|(old, _)| *old == name);
+            kept.map_or(Record::freeze(&Region::default()), |(_, state)| state.clone())
+        };
+        *record = NavMapRecord { mesh: Some(mesh.hash()), regions: mesh.desc().regions.iter().map(state_of).collect() };
+        for (handle, record) in self.agents.iter_mut() {
+            let mut agent: CrowdAgent = record.thaw();
+            if agent.map == map {
+                agent.state.position = agent.mesh_point().point;
+                agent.state.status = AgentStatus::OffMesh;
+                agent.replan_since = None;
+                agent.portals_passed = 0;
+                agent.detour.clear();
+                *record = Record::freeze(&agent);
+                if self.legs.contains(handle) {
+                    self.legs.remove(handle)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Shows a comparer each part of two saves.

@@ -1,6 +1,10 @@
-use std::path::PathBuf;
+//! The one error type of the world and all that is built on it.
 
-/// A refused call. It has changed nothing. A bad handle or argument has the same variant whichever server refused it.
+use std::path::{Path, PathBuf};
+
+use ridge_data::{ErrorKind, Invalid};
+
+/// A refused call. It has changed nothing. Match on its [kind](Error::kind), which is the same whichever server refused.
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -9,7 +13,7 @@ pub enum Error {
     Handle(#[from] ridge_handle::HandleError),
     /// An argument is out of range, or names nothing.
     #[error(transparent)]
-    Invalid(#[from] ridge_data::Invalid),
+    Invalid(#[from] Invalid),
     /// A scene did not load.
     #[error(transparent)]
     Asset(#[from] ridge_asset::AssetError),
@@ -36,7 +40,7 @@ pub enum Error {
 
 impl Error {
     /// What sort of error it is.
-    pub fn kind(&self) -> ridge_data::ErrorKind {
+    pub fn kind(&self) -> ErrorKind {
         match self {
             Self::Handle(error) => error.into(),
             Self::Invalid(error) => error.kind(),
@@ -46,14 +50,23 @@ impl Error {
             Self::Render(error) => error.kind(),
             #[cfg(feature = "nav")]
             Self::Nav(error) => error.kind(),
-            Self::File { .. } => ridge_data::ErrorKind::BadFile,
+            Self::File { cause, .. } => {
+                let own = cause.downcast_ref().map(Self::kind).or(cause.downcast_ref().map(Invalid::kind));
+                own.or(cause.downcast_ref::<std::io::Error>().map(Into::into)).unwrap_or(ErrorKind::BadFile)
+            }
         }
     }
 
-    pub(crate) fn in_file<E: std::error::Error + Send + Sync + 'static>(
-        path: &std::path::Path,
-    ) -> impl FnOnce(E) -> Self {
+    pub(crate) fn in_file<E: std::error::Error + Send + Sync + 'static>(path: &Path) -> impl FnOnce(E) -> Self {
         |cause| Self::File { path: path.to_owned(), cause: cause.into() }
+    }
+
+    /// The same error for what was read from a file, where a bad handle or number is not the caller's fault.
+    pub(crate) fn blame_file(self) -> Self {
+        match self.kind() {
+            ErrorKind::BadArgument | ErrorKind::StaleHandle => Invalid::bad_file(self.to_string()).into(),
+            _ => self,
+        }
     }
 }
 

@@ -13,54 +13,71 @@
 //!
 //! The manual is in the repository's `docs` folder.
 
-mod animation;
-mod codecs;
-mod columns;
-mod components;
+// Each layer uses only those above it here, and the last two use only what this file exports.
 mod error;
-mod events;
-mod feed;
-mod fixed_step;
-mod hierarchy;
-mod history;
-mod journal;
-mod names;
-#[cfg(feature = "nav")]
-mod navigation;
-#[cfg(feature = "ggrs")]
-pub mod netplay;
-mod nodes;
-mod plan;
-mod random;
-mod reload;
-mod replay;
-mod saves;
-mod solids;
-mod spawning;
-#[cfg(feature = "audio")]
-mod speakers;
-#[cfg(feature = "render")]
-mod view;
+
+mod sim;
+
+mod timeline;
+
+mod persist;
+
 mod world;
 
-pub use animation::{ClipName, Play, Playing};
-pub use components::Component;
+#[cfg(feature = "ggrs")]
+#[path = "net/mod.rs"]
+pub mod netplay;
+
+mod present;
+
 pub use error::Error;
-pub use events::{Event, News, NewsKind, What};
-pub use feed::{Change, Feed};
-pub use fixed_step::FixedStep;
-pub use random::Random;
-pub use replay::{Recording, Replay};
-pub use ridge_asset::{AssetError, Assets, Claim, Fit, NodeData, Request, SceneBuilder, Template, Watcher};
-pub use ridge_data::*;
-pub use ridge_handle::{Handle, HandleError, Kind, LeakReport, Usage};
-pub use saves::{Difference, Geometries, Load, Loaded, Trust, diff};
-pub use spawning::Key;
+pub use persist::diff::{Difference, diff};
+pub use persist::load::{Load, Loaded, Trust};
+pub use persist::patching::PatchedScene;
+pub use persist::recording::Recording;
+pub use persist::replay::Replay;
+pub use persist::save::Geometries;
+pub use present::feed::{Change, Feed};
+pub use present::fixed_step::FixedStep;
 #[cfg(feature = "audio")]
-pub use speakers::{Cue, Speakers};
+pub use present::speakers::{Cue, Speakers};
 #[cfg(feature = "render")]
-pub use view::{Mirror, View};
-pub use world::{Snapshot, World};
+pub use present::view::{Mirror, View};
+pub use sim::animation::playback::{ClipName, Play, Playing};
+pub use sim::components::Component;
+pub use sim::events::{Event, Payload, What};
+pub use sim::random::Random;
+pub use sim::spawns::Key;
+pub use timeline::history::History;
+pub use timeline::journal::{News, NewsKind};
+pub use timeline::snapshot::Snapshot;
+pub use world::World;
+
+pub use ridge_asset::{AssetError, Assets, Claim, Fit, NodeData, Request, SceneBuilder, Template, Watcher};
+pub use ridge_data::kind::{self, handles::*};
+pub use ridge_data::{Affine2, Affine3A, Bounds, Mat3, Mat4, Pose, Quat, Transform, Vec2, Vec3, Vec4, glam};
+pub use ridge_data::{AlphaMode, ColorSpace, Map, MapKind, MaterialDesc, Panorama, Sampler, TextureDesc, Wrap};
+pub use ridge_data::{Axes, JointDesc, Limit, Motor, Spring};
+pub use ridge_data::{BodyDesc, BodyKind, ColliderDesc, Combine, Filter, Inertia, Motion, Surface};
+pub use ridge_data::{CameraDesc, LightDesc, LightKind, MeshDesc, MorphTarget, Projection, Topology};
+pub use ridge_data::{Channel, Clip, Interpolation, Property};
+pub use ridge_data::{ContentHash, ErrorKind, Invalid, LARGEST, Progress, stored::FormatError};
+pub use ridge_data::{HeightField, NavMeshDesc, NavPolygon, ShapeDesc};
+pub use ridge_handle::{Handle, HandleError, Kind, LeakReport, Mut, Usage};
+pub use ridge_value::Schema;
+
+/// The versions of Ridge and its solver. Builds that agree on this step alike.
+pub fn engine() -> String {
+    format!("Ridge {}, {}", env!("CARGO_PKG_VERSION"), ridge_physics::SOLVER_TAG)
+}
+
+/// Following a world at the cost of what changes in it, as [`Feed`] does. Start from [`World::observe`].
+pub mod observe {
+    pub use ridge_handle::Cursor;
+
+    pub use crate::sim::observer::{NodeRef, Observer, SpawnRef};
+    pub use crate::sim::spawns::StableId;
+}
 
 /// Templates, and where they come from.
 pub use ridge_asset as asset;

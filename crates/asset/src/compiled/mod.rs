@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use ridge_data::stored::{Format, HEADER, SectionWriter};
-use ridge_data::{ContentHash, Invalid, NavMeshDesc, require};
+use ridge_data::{Clip, ContentHash, Invalid, NavMeshDesc, require};
 use ridge_physics::Geometry;
 
 use crate::cache::ImportContext;
@@ -66,7 +66,23 @@ impl Template {
         writer.0
     }
 
-    /// Reads what [`Template::pack`] or [`Template::pack_without_looks`] gave, and checks all of it.
+    /// [`Template::pack_without_looks`] without the keyframes either: just enough to tell what a later version of the
+    /// scene has changed.
+    pub fn pack_outline(&self) -> Vec<u8> {
+        let clips = self.clips.iter().map(|clip| Clip { duration: clip.duration, ..Clip::new(clip.name.clone(), Vec::new()) });
+        let outline = Scene {
+            nodes: self.nodes.clone(),
+            clips: clips.collect(),
+            joints: self.joints.clone(),
+            systems: self.systems.clone(),
+            ..Scene::default()
+        };
+        let mut writer = SectionWriter::default();
+        write::simulation(&mut writer, &outline);
+        writer.0
+    }
+
+    /// Reads what any of the `pack` calls gave, and checks all of it.
     pub fn unpack(
         name: &str,
         packed: Bytes,

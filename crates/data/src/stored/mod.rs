@@ -71,6 +71,11 @@ impl From<FormatError> for Invalid {
     }
 }
 
+/// The checksum of the body of a file that has been sealed or opened.
+pub fn checksum_in_header(file: &[u8]) -> u64 {
+    u64::from_le_bytes(*file[..HEADER].last_chunk().expect("the header ends with it"))
+}
+
 impl Format {
     /// Whether bytes begin as this format does.
     pub fn recognises(&self, bytes: &[u8]) -> bool {

@@ -1,3 +1,6 @@
+//! Finding the slots that were written since a given time.
+
+use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU64;
 
@@ -46,6 +49,14 @@ impl Stamps {
         self.levels[2][slot / FAN_OUT / FAN_OUT] = self.clock;
     }
 
+    /// Lends the stamps out, so that many slots can be borrowed at once and each be stamped only if it is written.
+    pub fn share<'a>(&'a mut self) -> impl Fn(usize) -> Stamp<'a> + use<'a> {
+        self.clock += 1;
+        let time = self.clock;
+        let [slots, groups, regions] = self.levels.each_mut().map(|level| Cell::from_mut(&mut level[..]).as_slice_of_cells());
+        move |slot| Stamp { cells: [&slots[slot], &groups[slot / FAN_OUT], &regions[slot / FAN_OUT / FAN_OUT]], time }
+    }
+
     /// The slots written after `time`, in order.
     pub fn since(&self, time: u64) -> impl Iterator<Item = usize> {
         let [slots, groups, regions] = &self.levels;
@@ -65,11 +76,29 @@ impl Stamps {
     }
 
     pub fn shrink_to_fit(&mut self) {
-        self.levels.iter_mut().for_each(Vec::shrink_to_fit);
+        for level in &mut self.levels {
+ level.shrink_to_fit();
+}
     }
 
     pub fn bytes(&self) -> usize {
         self.levels.iter().map(|level| level.capacity() * 8).sum()
+    }
+}
+
+/// The means to mark one slot as written.
+pub(super) struct Stamp<'a> {
+    /// One on each level.
+    cells: [&'a Cell<u64>; 3],
+    time: u64,
+}
+
+impl Stamp<'_> {
+    #[inline]
+    pub fn apply(&self) {
+        for cell in self.cells {
+            cell.set(self.time);
+        }
     }
 }
 
@@ -99,7 +128,9 @@ impl<T, K: Kind> Table<T, K> {
     pub fn changes<'a>(&'a self, cursor: &mut Cursor) -> impl Iterator<Item = Change<'a, T, K>> + use<'a, T, K> {
         let now = Cursor { origin: self.stamps.origin, time: self.stamps.clock, slots: self.validators.len() };
         let before = std::mem::replace(cursor, now);
-        let (time, unknown) = if before.origin == self.stamps.origin { (before.time, 0) } else { (0, before.slots) };
+        let same_table = before.origin == self.stamps.origin;
+        let time = if same_table { before.time } else { 0 };
+        let unknown = if same_table { 0 } else { before.slots };
         (0..unknown).chain(self.stamps.since(time).skip_while(move |&slot| slot < unknown)).map(|slot| Change {
             slot,
             now: self.at_slot(slot),

@@ -1,6 +1,9 @@
+//! The table with one owner, which rewinds.
+
 mod changes;
 mod snapshot;
 mod stored;
+mod tracked;
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
@@ -10,6 +13,7 @@ use std::{fmt, mem};
 
 pub use changes::{Change, Cursor};
 pub use snapshot::{Rows, Snapshot};
+pub use tracked::Mut;
 
 use crate::free::FreeSlots;
 use crate::note::{Note, Notes};
@@ -153,7 +157,9 @@ impl<T, K: Kind> Table<T, K> {
             }
         }
         let slots = handles.map(Handle::slot);
-        slots.iter().for_each(|&slot| self.stamps.touch(slot));
+        for slot in slots {
+self.stamps.touch(slot);
+}
         Ok(self.slots.get_disjoint_mut(slots).expect("distinct live handles have distinct slots").map(value_of))
     }
 
@@ -201,7 +207,9 @@ impl<T, K: Kind> Table<T, K> {
         let mut pairs = Vec::with_capacity(saved.len());
         for (old, label, value) in saved.into_objects() {
             let new = self.insert(value)?;
-            label.map_or(Ok(()), |label| self.set_label(new, label))?;
+            if let Some(label) = label {
+self.set_label(new, label)?;
+}
             pairs.push((old, new));
         }
         Ok(pairs.into_iter().collect())

@@ -15,7 +15,7 @@ const BRANCH_BITS: u32 = 5;
 const ROOT_SHIFT: u32 = LEAF.ilog2() + 3 * BRANCH_BITS;
 
 #[derive(Clone)]
-struct Entry<T> {
+struct SlotContent<T> {
     /// The stamp of the write that made this content: equal versions are equal content.
     version: u64,
     validator: u32,
@@ -23,19 +23,19 @@ struct Entry<T> {
     note: Note,
 }
 
-impl<T> Default for Entry<T> {
+impl<T> Default for SlotContent<T> {
     fn default() -> Self {
         Self { version: 0, validator: 0, value: None, note: Note::default() }
     }
 }
 
-enum Node<T> {
+enum Subtree<T> {
     Empty,
-    Leaf(Arc<[Entry<T>; LEAF]>),
-    Branch(Arc<Vec<Node<T>>>),
+    Leaf(Arc<[SlotContent<T>; LEAF]>),
+    Branch(Arc<Vec<Subtree<T>>>),
 }
 
-impl<T> Clone for Node<T> {
+impl<T> Clone for Subtree<T> {
     fn clone(&self) -> Self {
         match self {
             Self::Empty => Self::Empty,
@@ -45,12 +45,12 @@ impl<T> Clone for Node<T> {
     }
 }
 
-impl<T> Node<T> {
+impl<T> Subtree<T> {
     fn children(&self) -> &[Self] {
         if let Self::Branch(children) = self { &children[..] } else { &[] }
     }
 
-    fn entry(&self, slot: usize) -> Option<&Entry<T>> {
+    fn entry(&self, slot: usize) -> Option<&SlotContent<T>> {
         let (mut node, mut offset, mut shift) = (self, slot, ROOT_SHIFT);
         loop {
             if let Self::Leaf(entries) = node {
@@ -59,6 +59,16 @@ impl<T> Node<T> {
             node = node.children().get(offset >> shift)?;
             offset &= (1 << shift) - 1;
             shift = shift.saturating_sub(BRANCH_BITS);
+        }
+    }
+
+    /// Appends each slot, counted from `first`, that holds an object.
+    fn objects<'a>(&'a self, first: usize, shift: u32, found: &mut Vec<(usize, &'a SlotContent<T>)>) {
+        if let Self::Leaf(entries) = self {
+            found.extend((first..).zip(entries.iter()).filter(|(_, entry)| entry.value.is_some()));
+        }
+        for (at, child) in self.children().iter().enumerate() {
+            child.objects(first + (at << shift), shift.saturating_sub(BRANCH_BITS), found);
         }
     }
 
@@ -82,14 +92,14 @@ impl<T> Node<T> {
     }
 }
 
-impl<T: Clone> Node<T> {
+impl<T: Clone> Subtree<T> {
     /// Stores the ascending `writes` that fall in `first..end`, copying what other snapshots share.
     fn write(
         &mut self,
         first: usize,
         end: usize,
         shift: u32,
-        writes: &mut Peekable<impl Iterator<Item = (usize, Entry<T>)>>,
+        writes: &mut Peekable<impl Iterator<Item = (usize, SlotContent<T>)>>,
     ) {
         match self {
             Self::Empty => {
@@ -119,13 +129,13 @@ impl<T: Clone> Node<T> {
 
 /// A [`Table`] as it once was. Cloning it costs a reference count.
 pub struct Snapshot<T, K = T> {
-    root: Node<T>,
+    root: Subtree<T>,
     kind: PhantomData<fn() -> K>,
 }
 
 impl<T, K> Default for Snapshot<T, K> {
     fn default() -> Self {
-        Self { root: Node::Empty, kind: PhantomData }
+        Self { root: Subtree::Empty, kind: PhantomData }
     }
 }
 
@@ -146,8 +156,15 @@ impl<T, K: Kind> Snapshot<T, K> {
         self.find(handle).ok_or_else(|| HandleError::new(handle, Problem::Stale))
     }
 
+    /// Every object as it was, in slot order.
+    pub fn iter(&self) -> impl Iterator<Item = (Handle<K>, &T)> {
+        let mut found = Vec::new();
+        self.root.objects(0, ROOT_SHIFT, &mut found);
+        found.into_iter().filter_map(|(slot, entry)| Some((Handle::new(slot, entry.validator), entry.value.as_ref()?)))
+    }
+
     pub(super) fn is_shared(&self) -> bool {
-        matches!(&self.root, Node::Branch(children) if Arc::strong_count(children) > 1)
+        matches!(&self.root, Subtree::Branch(children) if Arc::strong_count(children) > 1)
     }
 }
 
@@ -157,7 +174,7 @@ impl<T: Clone, K: Kind> Table<T, K> {
     /// The table keeps the latest snapshot too, to share with the next; [`Table::compact`] lets it go.
     pub fn snapshot(&mut self) -> Snapshot<T, K> {
         let (Snapshot { root, .. }, time) = &mut self.base;
-        let entry = |slot: usize| Entry {
+        let entry = |slot: usize| SlotContent {
             version: self.stamps.of(slot),
             validator: self.validators[slot],
             value: self.slots.get(slot).and_then(Option::as_ref).map(|entry| entry.1.clone()),

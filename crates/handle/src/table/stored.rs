@@ -10,7 +10,7 @@ use crate::note::Note;
 use crate::{CAPACITY, Handle, Kind};
 
 #[derive(Serialize, Deserialize)]
-struct Slot<T, L> {
+struct SlotRecord<T, L> {
     validator: u32,
     object: Option<(T, Option<L>)>,
 }
@@ -32,6 +32,11 @@ impl<T, K: Kind> Table<T, K> {
         Ok(table)
     }
 
+    /// Whether it has never held an object, other than in a future that was rolled away.
+    pub fn is_unused(&self) -> bool {
+        self.used_validators().is_empty()
+    }
+
     /// Slots that were used only in a future that was rolled away do not count.
     fn used_validators(&self) -> &[u32] {
         &self.validators[..self.validators.iter().rposition(|&validator| validator != 0).map_or(0, |last| last + 1)]
@@ -40,7 +45,7 @@ impl<T, K: Kind> Table<T, K> {
 
 impl<T: Serialize, K: Kind> Serialize for Table<T, K> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.used_validators().iter().enumerate().map(|(slot, &validator)| Slot {
+        serializer.collect_seq(self.used_validators().iter().enumerate().map(|(slot, &validator)| SlotRecord {
             validator,
             object: self.at_slot(slot).map(|(_, value)| (value, self.notes.label(slot))),
         }))
@@ -49,13 +54,13 @@ impl<T: Serialize, K: Kind> Serialize for Table<T, K> {
 
 impl<'de, T: Deserialize<'de>, K: Kind> Deserialize<'de> for Table<T, K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Filler(Table::new()))
+        deserializer.deserialize_seq(TableVisitor(Table::new()))
     }
 }
 
-struct Filler<T, K>(Table<T, K>);
+struct TableVisitor<T, K>(Table<T, K>);
 
-impl<'de, T: Deserialize<'de>, K: Kind> de::Visitor<'de> for Filler<T, K> {
+impl<'de, T: Deserialize<'de>, K: Kind> de::Visitor<'de> for TableVisitor<T, K> {
     type Value = Table<T, K>;
 
     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -64,7 +69,7 @@ impl<'de, T: Deserialize<'de>, K: Kind> de::Visitor<'de> for Filler<T, K> {
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut slots: A) -> Result<Table<T, K>, A::Error> {
         let mut table = self.0;
-        while let Some(Slot::<T, Arc<str>> { validator, object }) = slots.next_element()? {
+        while let Some(SlotRecord::<T, Arc<str>> { validator, object }) = slots.next_element()? {
             let slot = table.validators.len();
             if slot == CAPACITY {
                 return Err(de::Error::custom(crate::HandleError::full::<K>()));

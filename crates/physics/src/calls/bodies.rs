@@ -35,6 +35,11 @@ impl PhysicsServer {
         Ok(self.objects.bodies.get(body)?.kind())
     }
 
+    /// Whether a body goes where its host puts it, as when a clip moves its node. Calls that would move it are refused.
+    pub fn is_driven(&self, body: BodyHandle) -> Result<bool> {
+        Ok(self.objects.bodies.get(body)?.driven_as.is_some())
+    }
+
     /// Every body, in slot order.
     pub fn bodies(&self) -> impl Iterator<Item = BodyHandle> {
         self.objects.bodies.iter().map(|(handle, _)| handle)
@@ -121,7 +126,13 @@ impl PhysicsServer {
             }
         }
         for (body, motion) in motions {
+            // A driven body that has reached its target must still stop there.
+            let is_driven = self.objects.bodies[body].driven_as.is_some();
+            let must_halt = is_driven && self.objects.mark_body(body).halt;
             self.write_motion(body, motion)?;
+            if must_halt {
+                self.objects.mark_body(body).halt = true;
+            }
         }
         Ok(())
     }

@@ -1,0 +1,71 @@
+//! The collision geometry that a save holds, and finding what it only names.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ridge_asset::Template;
+use ridge_data::stored::descriptions::ShapeDescRecord;
+use ridge_data::stored::{Record, SectionWriter, Sections};
+use ridge_data::{ContentHash, ShapeDesc, require};
+use ridge_physics::{Geometry, PhysicsServer};
+
+use super::scenes::SpawnedScenes;
+use crate::Result;
+
+pub(super) const SECTION: &str = "geometry";
+
+/// In order of hash.
+pub(super) type GeometryRecords = Vec<(ContentHash, ShapeDescRecord)>;
+
+/// Writes the geometry that is in use or in an embedded scene, unless a named scene has it.
+pub(super) fn write(file: &mut SectionWriter, physics: &PhysicsServer, scenes: &SpawnedScenes) {
+    let named: BTreeSet<_> = scenes.named().flat_map(|template| template.geometries()).map(Geometry::hash).collect();
+    let in_use = physics.shapes().map(|(_, geometry)| geometry).filter(|geometry| !named.contains(&geometry.hash()));
+    let embedded = scenes.embedded().flat_map(|template| template.geometries());
+    let distinct: BTreeMap<_, _> = in_use.chain(embedded).map(|geometry| (geometry.hash(), geometry.desc())).collect();
+    let records: GeometryRecords = distinct.into_iter().map(|(hash, desc)| (hash, Record::freeze(desc))).collect();
+    file.record(SECTION, &records);
+}
+
+pub(super) struct SavedGeometry(GeometryRecords);
+
+impl SavedGeometry {
+    pub fn read(file: &mut Sections) -> Result<Self> {
+        Ok(Self(file.record(SECTION)?))
+    }
+}
+
+/// All the geometry that a load can draw on, by hash.
+pub(super) struct GeometryLibrary {
+    built: BTreeMap<ContentHash, Geometry>,
+    placeholder: Geometry,
+}
+
+impl GeometryLibrary {
+    /// Builds only what neither the templates nor the present world have.
+    pub fn new(saved: SavedGeometry, templates: &[Template], present: &PhysicsServer) -> Result<Self> {
+        let in_templates = templates.iter().flat_map(|template| template.geometries());
+        let known = in_templates.chain(present.shapes().map(|(_, geometry)| geometry));
+        let mut built: BTreeMap<_, _> = known.map(|geometry| (geometry.hash(), geometry.clone())).collect();
+        for (hash, record) in saved.0 {
+            if !built.contains_key(&hash) {
+                let geometry = Geometry::new(record.thaw())?;
+                require!(geometry.hash() == hash, "the geometry stored as {hash} has another hash");
+                built.insert(hash, geometry);
+            }
+        }
+        Ok(Self { built, placeholder: Geometry::new(ShapeDesc::Sphere { radius: 0.012_345_679 })? })
+    }
+
+    pub fn find(&self, hash: ContentHash) -> Option<Geometry> {
+        self.built.get(&hash).cloned()
+    }
+
+    /// What an earlier version of a scene had and the present one lacks is stood in for, until it has been replaced.
+    pub fn find_or_placeholder(&self, hash: ContentHash) -> Option<Geometry> {
+        Some(self.built.get(&hash).unwrap_or(&self.placeholder).clone())
+    }
+
+    pub fn is_placeholder(&self, geometry: &Geometry) -> bool {
+        *geometry == self.placeholder
+    }
+}

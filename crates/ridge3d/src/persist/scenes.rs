@@ -1,0 +1,287 @@
+//! How a save says which template each spawn has, and how a load finds those again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ridge_asset::{BareScene, Bytes, Template};
+use ridge_data::stored::{SectionWriter, Sections};
+use ridge_data::{ContentHash, Invalid, SpawnHandle, require};
+use serde::{Deserialize, Serialize};
+
+use super::geometry::GeometryLibrary;
+use super::migration;
+use super::parts::SavedState;
+use super::save::Geometries;
+use crate::Result;
+use crate::sim::reload::match_nodes;
+use crate::sim::spawns::Spawns;
+
+pub(super) const SECTION: &str = "scenes";
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct SavedScenes {
+    pub scenes: Vec<SceneRecord>,
+    /// For each spawn in slot order, its index in `scenes`.
+    pub of_spawns: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct SceneRecord {
+    pub name: String,
+    pub hash: ContentHash,
+    pub contents: SceneContents,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum SceneContents {
+    /// It is in a file. Its outline is enough to tell what a later version has changed.
+    Outline(Bytes),
+    /// All that simulates, for use if the game does not have it.
+    WithoutLooks(Bytes),
+    /// It was made in code and has something to show, which no file could bring back.
+    Whole(Bytes),
+    /// The three as saves before version 4 had them. Their hash is that of the bare scene.
+    OldName,
+    OldBare(Bytes),
+    OldWhole(Bytes),
+}
+
+/// The templates that are spawned in a world that is being saved.
+pub(super) struct SpawnedScenes<'a> {
+    spawns: &'a Spawns,
+    geometries: Geometries,
+    /// In order of first use.
+    distinct: Vec<&'a Template>,
+}
+
+impl<'a> SpawnedScenes<'a> {
+    pub fn new(spawns: &'a Spawns, geometries: Geometries) -> Self {
+        Self { spawns, geometries, distinct: distinct_templates(spawns).collect() }
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = &'a Template> {
+        self.distinct.iter().copied().filter(|template| self.is_named(template))
+    }
+
+    pub fn embedded(&self) -> impl Iterator<Item = &'a Template> {
+        self.distinct.iter().copied().filter(|template| !self.is_named(template))
+    }
+
+    /// Equal scenes are stored once, so that the bytes do not depend on which spawns share a template.
+    pub fn write(&self, file: &mut SectionWriter) {
+        let mut scenes = Vec::new();
+        let mut by_content = BTreeMap::new();
+        let mut by_identity = BTreeMap::new();
+        for template in &self.distinct {
+            let record = SceneRecord { name: template.name.to_string(), hash: template.hash(), contents: self.pack(template) };
+            let index = *by_content.entry(ContentHash::of(&record)).or_insert_with(|| {
+                scenes.push(record);
+                scenes.len() - 1
+            });
+            by_identity.insert(template.identity(), index);
+        }
+        let of_spawns = self.spawns.table().iter().map(|(_, spawn)| by_identity[&spawn.template.identity()]).collect();
+        file.record(SECTION, &SavedScenes { scenes, of_spawns });
+    }
+
+    fn is_named(&self, template: &Template) -> bool {
+        template.from_file && self.geometries == Geometries::Named
+    }
+
+    fn pack(&self, template: &Template) -> SceneContents {
+        if self.is_named(template) {
+            SceneContents::Outline(template.pack_outline().into())
+        } else if is_stored_whole(template) {
+            SceneContents::Whole(template.pack().into())
+        } else {
+            SceneContents::WithoutLooks(template.pack_without_looks().into())
+        }
+    }
+}
+
+fn distinct_templates(spawns: &Spawns) -> impl Iterator<Item = &Template> {
+    let mut seen = BTreeSet::new();
+    spawns.table().iter().map(|(_, spawn)| &spawn.template).filter(move |template| seen.insert(template.identity()))
+}
+
+fn is_stored_whole(template: &Template) -> bool {
+    !template.from_file && template.has_looks()
+}
+
+/// The templates that a load can draw on: those that it was given, and then those that are spawned.
+pub(super) struct KnownScenes {
+    templates: Vec<Template>,
+    given: usize,
+    pub exact: bool,
+    by_name: BTreeMap<String, Vec<usize>>,
+}
+
+impl KnownScenes {
+    pub fn new(given: &[Template], present: &Spawns, exact: bool) -> Self {
+        let templates: Vec<_> = given.iter().chain(distinct_templates(present)).cloned().collect();
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        for (index, template) in templates.iter().enumerate() {
+            by_name.entry(template.name.to_string()).or_default().push(index);
+        }
+        Self { templates, given: given.len(), exact, by_name }
+    }
+
+    pub fn all(&self) -> &[Template] {
+        &self.templates
+    }
+
+    /// Those that may be later versions of a scene. A scene that the save holds gives way only to one that was given.
+    pub fn versions_of(&self, name: &str, is_embedded: bool) -> impl Iterator<Item = &Template> {
+        let limit = if is_embedded { self.given } else { self.templates.len() };
+        let indices = self.by_name.get(name).into_iter().flatten().filter(move |&&index| index < limit && !self.exact);
+        indices.map(|&index| &self.templates[index]).filter(|template| template.from_file)
+    }
+}
+
+/// Known templates by a hash of them. The first of equals wins, and one with the wanted name before any.
+struct ScenesByHash<'a>(BTreeMap<(ContentHash, Option<&'a str>), &'a Template>);
+
+impl<'a> ScenesByHash<'a> {
+    fn new(templates: impl Iterator<Item = &'a Template>, hash: impl Fn(&Template) -> ContentHash) -> Self {
+        let mut map = BTreeMap::new();
+        for template in templates {
+            let hash = hash(template);
+            map.entry((hash, Some(&*template.name))).or_insert(template);
+            map.entry((hash, None)).or_insert(template);
+        }
+        Self(map)
+    }
+
+    fn with_name(&self, hash: ContentHash, name: &'a str) -> Option<&'a Template> {
+        self.0.get(&(hash, Some(name))).copied()
+    }
+
+    fn find(&self, hash: ContentHash, name: &'a str) -> Option<&'a Template> {
+        self.with_name(hash, name).or(self.0.get(&(hash, None)).copied())
+    }
+}
+
+/// The template that a spawn of a save is loaded with.
+#[derive(Clone)]
+pub(super) struct ResolvedScene {
+    pub template: Template,
+    /// If its scene has changed, the version to go on with. `template` then only stands in for the one that is gone.
+    pub successor: Option<Template>,
+}
+
+impl From<Template> for ResolvedScene {
+    fn from(template: Template) -> Self {
+        Self { template, successor: None }
+    }
+}
+
+impl SavedScenes {
+    pub fn read(file: &mut Sections) -> Result<Self> {
+        Ok(file.record(SECTION)?)
+    }
+
+    /// Finds the template of each spawn, in slot order.
+    pub fn resolve(&self, saved: &SavedState, known: &KnownScenes, geometry: &GeometryLibrary) -> Result<Vec<ResolvedScene>> {
+        require!(self.of_spawns.len() == saved.spawns.len(), "it does not give each spawn a scene");
+        let any = |wanted: fn(&SceneContents) -> bool| self.scenes.iter().any(|scene| wanted(&scene.contents));
+        let has_whole = any(|contents| matches!(contents, SceneContents::Whole(_) | SceneContents::OldWhole(_)));
+        let has_old = any(|contents| matches!(contents, SceneContents::OldName | SceneContents::OldBare(_)));
+        let stored_whole = known.all().iter().filter(|template| has_whole && is_stored_whole(template));
+        let resolver = SceneResolver {
+            known,
+            geometry,
+            by_hash: ScenesByHash::new(known.all().iter(), Template::hash),
+            by_looks: ScenesByHash::new(stored_whole, |template| ContentHash::of_bytes(&template.pack())),
+            by_old_hash: ScenesByHash::new(known.all().iter().filter(|_| has_old), |template| ContentHash::of(&template.bare())),
+        };
+
+        let mut resolved: Vec<Option<Option<ResolvedScene>>> = vec![None; self.scenes.len()];
+        let mut old_spawns = None;
+        let mut of_spawns = Vec::with_capacity(self.of_spawns.len());
+        for ((spawn, _), &index) in saved.spawns.iter().zip(&self.of_spawns) {
+            let record = self.scenes.get(index).ok_or_else(|| Invalid(format!("the scene of {spawn:?} does not exist")))?;
+            if resolved[index].is_none() {
+                resolved[index] = Some(resolver.resolve(record)?);
+            }
+            of_spawns.push(match resolved[index].clone().flatten() {
+                Some(scene) => scene,
+                None => resolver.reconstruct(record, spawn, old_spawns.get_or_insert_with(|| migration::OldSpawns::new(saved)))?,
+            });
+        }
+        Ok(of_spawns)
+    }
+}
+
+struct SceneResolver<'a> {
+    known: &'a KnownScenes,
+    geometry: &'a GeometryLibrary,
+    by_hash: ScenesByHash<'a>,
+    by_looks: ScenesByHash<'a>,
+    by_old_hash: ScenesByHash<'a>,
+}
+
+impl<'a> SceneResolver<'a> {
+    /// `None` for a scene that an old save only names and that has changed, of which each spawn must tell its own part.
+    fn resolve(&self, record: &'a SceneRecord) -> Result<Option<ResolvedScene>> {
+        let SceneRecord { name, hash, contents } = record;
+        let in_scene = |cause: Invalid| cause.within(format_args!("its scene {name:?}"));
+        let find = |hash| self.geometry.find(hash);
+        let already_known = match contents {
+            SceneContents::Outline(_) | SceneContents::WithoutLooks(_) => self.by_hash.find(*hash, name),
+            SceneContents::OldName | SceneContents::OldBare(_) => self.by_old_hash.find(*hash, name),
+            SceneContents::Whole(packed) => self.by_looks.with_name(ContentHash::of_bytes(packed), name),
+            SceneContents::OldWhole(_) => None,
+        };
+        if let Some(template) = already_known {
+            return Ok(Some(template.clone().into()));
+        }
+        Ok(Some(match contents {
+            SceneContents::OldName => return Ok(None),
+            SceneContents::Outline(packed) => {
+                let outline = Template::unpack(name, packed.clone(), |hash| self.geometry.find_or_placeholder(hash));
+                let scene = self.with_successor(outline.map_err(in_scene)?, false);
+                scene.successor.as_ref().ok_or_else(|| self.missing(record))?;
+                scene
+            }
+            SceneContents::WithoutLooks(packed) => {
+                self.with_successor(Template::unpack(name, packed.clone(), find).map_err(in_scene)?, true)
+            }
+            SceneContents::OldBare(bytes) => {
+                let bare: BareScene = migration::decode(bytes)?;
+                self.with_successor(bare.into_template(name, find).map_err(in_scene)?, true)
+            }
+            SceneContents::Whole(packed) => Template::unpack(name, packed.clone(), find).map_err(in_scene)?.into(),
+            SceneContents::OldWhole(packed) => {
+                let template = Template::unpack_v1(name, packed.clone(), find).map_err(in_scene)?;
+                let known = self.by_looks.with_name(ContentHash::of_bytes(&template.pack()), name);
+                known.cloned().unwrap_or(template).into()
+            }
+        }))
+    }
+
+    /// Of several versions, as with and without fitted colliders, the successor is the most like the old one.
+    fn with_successor(&self, old: Template, is_embedded: bool) -> ResolvedScene {
+        let likeness = |new: &&Template| {
+            let pairs = match_nodes(&old.nodes, &new.nodes).into_iter().zip(&new.nodes);
+            let is_alike = |(old_index, node): &(Option<u32>, &ridge_asset::SceneNode)| {
+                old_index.is_some_and(|index| old.nodes[index as usize].colliders.len() == node.colliders.len())
+            };
+            std::cmp::Reverse(pairs.filter(is_alike).count())
+        };
+        let successor = self.known.versions_of(&old.name, is_embedded).min_by_key(likeness).cloned();
+        ResolvedScene { template: old, successor }
+    }
+
+    fn reconstruct(&self, record: &SceneRecord, spawn: SpawnHandle, old: &mut migration::OldSpawns) -> Result<ResolvedScene> {
+        let successor = self.known.versions_of(&record.name, false).next().ok_or_else(|| self.missing(record))?;
+        let template = old.reconstruct_template(spawn, successor)?;
+        Ok(ResolvedScene { template, successor: Some(successor.clone()) })
+    }
+
+    fn missing(&self, SceneRecord { name, hash, .. }: &SceneRecord) -> crate::Error {
+        if self.known.by_name.contains_key(name) {
+            Invalid::bad_file(format!("its scene {name:?} has changed: its hash was {hash}")).into()
+        } else {
+            Invalid::not_found(format!("its scene {name:?} is missing: pass it in `Load::templates`")).into()
+        }
+    }
+}

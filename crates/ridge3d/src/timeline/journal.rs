@@ -1,0 +1,214 @@
+//! Which events the game has been told of, and what rollbacks have made of those.
+
+use std::collections::VecDeque;
+use std::mem::{Discriminant, discriminant};
+use std::ops::Bound::{Excluded, Unbounded};
+use std::sync::Arc;
+
+use ridge_data::glam::IVec3;
+use ridge_data::{Vec3, digest};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::position::{EventLog, HORIZON};
+use crate::sim::events::{Event, IdentifiedEvent, What};
+use crate::sim::spawns::StableId;
+
+/// A correction often shifts an event a little. Within this many ticks, and this many metres, it is still the same one.
+const TICK_TOLERANCE: u64 = 3;
+const DISTANCE_TOLERANCE: f32 = 1.0;
+
+/// What has become of an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NewsKind {
+    /// It is new, from a first run or from a replay: start its effect.
+    Added,
+    /// It was added, and the timeline no longer has it: stop its effect.
+    Cancelled,
+    /// It was added, and can no longer be rolled back.
+    Confirmed,
+}
+
+/// A change in what is known to have happened.
+#[derive(Clone, Debug, PartialEq)]
+pub struct News {
+    /// The change.
+    pub kind: NewsKind,
+    /// The same in every news of one event, to find its effect by.
+    pub id: u64,
+    /// The event, as it was last simulated.
+    pub event: Event,
+}
+
+/// An event that has been added.
+struct Reported {
+    id: u64,
+    latest: IdentifiedEvent,
+    /// Where it was when it was added, and so where its effect is.
+    point: Vec3,
+}
+
+impl Reported {
+    fn news(&self, kind: NewsKind) -> News {
+        News { kind, id: self.id, event: self.latest.event.clone() }
+    }
+}
+
+/// It is not rewound: it remembers what the game was told of futures that have been rolled away.
+#[derive(Default)]
+pub(super) struct Journal {
+    /// Added and not yet confirmed, in order of tick.
+    open: VecDeque<Reported>,
+    /// The timeline as it was at the last news.
+    reported_log: EventLog,
+    reported_tick: u64,
+    /// Up to this tick, the present timeline is that one.
+    agreed: u64,
+    /// Up to this tick, that one is known to have become final.
+    settled: u64,
+    /// The game's promise.
+    confirmed: u64,
+    last_id: u64,
+}
+
+impl Journal {
+    pub fn confirm(&mut self, tick: u64) {
+        self.confirmed = self.confirmed.max(tick);
+    }
+
+    /// Before a restore or a load.
+    pub fn leave(&mut self, now: u64) {
+        self.settled = self.settled.max(self.agreed.min(now.saturating_sub(HORIZON)));
+    }
+
+    /// After one. Going back and then forwards again to the same timeline leaves nothing to tell.
+    pub fn arrive(&mut self, log: &EventLog, now: u64) {
+        self.confirmed = self.confirmed.min(now);
+        self.agreed = self.last_common_tick(log, now);
+    }
+
+    /// Walks back through both logs to the last step that they share.
+    fn last_common_tick(&self, log: &EventLog, now: u64) -> u64 {
+        let mut common = self.reported_tick.min(now);
+        // Where only one log reaches back to, the other cannot speak for it. That much counts as shared if it is final.
+        let unknown_up_to = self.reported_tick.saturating_sub(HORIZON).max(self.settled.min(now.saturating_sub(HORIZON)));
+        while common > unknown_up_to {
+            match [&self.reported_log, log].map(|log| log.range(unknown_up_to + 1..=common).next_back()) {
+                [None, None] => break,
+                [Some((_, reported)), Some((_, present))] if Arc::ptr_eq(reported, present) => break,
+                latest => common = latest.into_iter().flatten().map(|(&tick, _)| tick - 1).max().unwrap_or(0),
+            }
+        }
+        common
+    }
+
+    pub fn take_news(&mut self, log: &EventLog, now: u64) -> Vec<News> {
+        let standing = self.open.partition_point(|reported| reported.latest.event.tick <= self.agreed);
+        let mut rolled_away = RolledAway::new(self.open.split_off(standing));
+        let fresh: Vec<_> = log.range((Excluded(self.agreed), Unbounded)).flat_map(|(_, events)| events.iter()).collect();
+
+        let mut added = Vec::new();
+        for (event, earlier) in fresh.iter().zip(rolled_away.pair_with(&fresh)) {
+            let latest = IdentifiedEvent::clone(event);
+            self.open.push_back(match earlier {
+                Some(earlier) => Reported { latest, ..earlier },
+                None => {
+                    self.last_id += 1;
+                    let reported = Reported { id: self.last_id, point: point_of(event), latest };
+                    added.push(reported.news(NewsKind::Added));
+                    reported
+                }
+            });
+        }
+        let mut news: Vec<_> = rolled_away.unpaired().map(|reported| reported.news(NewsKind::Cancelled)).collect();
+        news.sort_by_key(|news| news.id);
+        news.append(&mut added);
+
+        let final_tick = self.confirmed.max(now.saturating_sub(HORIZON));
+        while let Some(reported) = self.open.pop_front_if(|reported| reported.latest.event.tick <= final_tick) {
+            news.push(reported.news(NewsKind::Confirmed));
+        }
+        self.reported_log = log.clone();
+        self.reported_tick = now;
+        self.agreed = now;
+        self.settled = 0;
+        news
+    }
+}
+
+/// All that must be equal for two runs of an event to be the same one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Identity {
+    sort: Discriminant<What>,
+    /// Of a signal's name and payload.
+    contents: u64,
+    sides: [StableId; 2],
+}
+
+impl Identity {
+    fn of(&IdentifiedEvent { ref event, sides: [a, b] }: &IdentifiedEvent) -> Self {
+        let contents = if let What::Signal { name, .. } = &event.what { digest(&(name, &event.payload)) } else { 0 };
+        Self { sort: discriminant(&event.what), contents, sides: [a.min(b), a.max(b)] }
+    }
+}
+
+fn point_of(identified: &IdentifiedEvent) -> Vec3 {
+    identified.event.point().unwrap_or_default()
+}
+
+/// A point within the tolerance of another is in the same cell or in one of the 26 round it.
+fn cell_of(point: Vec3) -> IVec3 {
+    (point / DISTANCE_TOLERANCE).floor().as_ivec3()
+}
+
+/// Events that were added and then rolled away, in case a replay has had them again.
+struct RolledAway {
+    by_place: FxHashMap<(Identity, u64, IVec3), VecDeque<Reported>>,
+    /// The identities and ticks among those, to rule most searches out.
+    occasions: FxHashSet<(Identity, u64)>,
+}
+
+impl RolledAway {
+    fn new(events: VecDeque<Reported>) -> Self {
+        let mut rolled_away = Self { by_place: FxHashMap::default(), occasions: FxHashSet::default() };
+        for reported in events {
+            let (identity, tick) = (Identity::of(&reported.latest), reported.latest.event.tick);
+            rolled_away.occasions.insert((identity, tick));
+            rolled_away.by_place.entry((identity, tick, cell_of(reported.point))).or_default().push_back(reported);
+        }
+        rolled_away
+    }
+
+    /// Takes the earlier run of each event, if it has one. Those that have shifted least choose first.
+    fn pair_with(&mut self, events: &[&IdentifiedEvent]) -> Vec<Option<Reported>> {
+        let mut pairs: Vec<_> = events.iter().map(|_| None).collect();
+        if self.by_place.is_empty() {
+            return pairs;
+        }
+        for shift in 0..=TICK_TOLERANCE {
+            for reach in [0, 1] {
+                for (event, pair) in events.iter().zip(&mut pairs).filter(|(_, pair)| pair.is_none()) {
+                    let ticks = [event.event.tick.saturating_sub(shift), event.event.tick + shift];
+                    *pair = ticks.into_iter().find_map(|tick| self.take_near(event, tick, reach));
+                }
+            }
+        }
+        pairs
+    }
+
+    /// Looks in the cells up to `reach` from the event's own.
+    fn take_near(&mut self, event: &IdentifiedEvent, tick: u64, reach: i32) -> Option<Reported> {
+        let (identity, point) = (Identity::of(event), point_of(event));
+        self.occasions.get(&(identity, tick))?;
+        let steps = -reach..=reach;
+        let offsets = steps.clone().flat_map(|x| steps.clone().map(move |y| (x, y)));
+        offsets.flat_map(|(x, y)| steps.clone().map(move |z| IVec3::new(x, y, z))).find_map(|offset| {
+            let candidates = self.by_place.get_mut(&(identity, tick, cell_of(point).wrapping_add(offset)))?;
+            let near = candidates.iter().position(|earlier| earlier.point.distance(point) <= DISTANCE_TOLERANCE)?;
+            candidates.remove(near)
+        })
+    }
+
+    fn unpaired(self) -> impl Iterator<Item = Reported> {
+        self.by_place.into_values().flatten()
+    }
+}
