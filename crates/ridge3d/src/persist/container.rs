@@ -11,7 +11,7 @@ pub(super) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> R
     check_length(format, length)?;
     let mut file = vec![0; HEADER];
     file.extend(length.to_le_bytes());
-    file.extend(lz4_flex::compress(&sections));
+    file.extend(lz4_flex::block::compress(&sections));
     format.seal(&mut file)?;
     Ok(file)
 }
@@ -23,7 +23,7 @@ pub(super) fn decompress(format: &Format, body: &[u8]) -> Result<Vec<u8>, Format
     let length = u64::from_le_bytes(*length);
     check_length(format, length)?;
     let plausible = usize::try_from(length).ok().filter(|_| length / LARGEST_RATIO <= block.len() as u64);
-    let sections = plausible.and_then(|length| lz4_flex::decompress(block, length).ok());
+    let sections = plausible.and_then(|length| lz4_flex::block::decompress(block, length).ok());
     sections.filter(|sections| sections.len() as u64 == length).ok_or_else(damaged)
 }
 

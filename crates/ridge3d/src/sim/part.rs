@@ -35,7 +35,7 @@ pub(crate) trait Part: Default {
 }
 
 macro_rules! server_part {
-    ($server:ty, $snapshot:ty, $host:path, $($checksum:tt)+) => {
+    ($server:ty, $snapshot:ty, $host:path, $checksum:item) => {
         impl Part for $server {
             type Snapshot = $snapshot;
 
@@ -47,9 +47,7 @@ macro_rules! server_part {
                 <Self as $host>::restore(self, snapshot);
             }
 
-            $($checksum)+ {
-                self.checksum()
-            }
+            $checksum
 
             fn compact(&mut self) {
                 self.compact();
@@ -66,9 +64,17 @@ macro_rules! server_part {
     };
 }
 
-server_part!(PhysicsServer, PhysicsSnapshot, ridge_physics::Host, fn checksum_terms(&self, _: Option<&FieldNames>) -> impl Serialize);
+server_part!(PhysicsServer, PhysicsSnapshot, ridge_physics::Host,
+    fn checksum_terms(&self, _: Option<&FieldNames>) -> impl Serialize {
+        self.checksum()
+    }
+);
 #[cfg(feature = "nav")]
-server_part!(ridge_nav::NavServer, ridge_nav::NavSnapshot, ridge_nav::Host, fn optional_checksum(&self) -> u64);
+server_part!(ridge_nav::NavServer, ridge_nav::NavSnapshot, ridge_nav::Host,
+    fn optional_checksum(&self) -> u64 {
+        self.checksum()
+    }
+);
 
 /// Locks a cache, which is right whatever a panic interrupted.
 pub(crate) fn lock<T>(cache: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
