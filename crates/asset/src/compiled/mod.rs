@@ -69,7 +69,8 @@ impl Template {
     /// [`Template::pack_without_looks`] without the keyframes either: just enough to tell what a later version of the
     /// scene has changed.
     pub fn pack_outline(&self) -> Vec<u8> {
-        let clips = self.clips.iter().map(|clip| Clip { duration: clip.duration, ..Clip::new(clip.name.clone(), Vec::new()) });
+        let clips =
+            self.clips.iter().map(|clip| Clip { duration: clip.duration, ..Clip::new(clip.name.clone(), Vec::new()) });
         let outline = Scene {
             nodes: self.nodes.clone(),
             clips: clips.collect(),

@@ -53,7 +53,8 @@ impl Stamps {
     pub fn share<'a>(&'a mut self) -> impl Fn(usize) -> Stamp<'a> + use<'a> {
         self.clock += 1;
         let time = self.clock;
-        let [slots, groups, regions] = self.levels.each_mut().map(|level| Cell::from_mut(&mut level[..]).as_slice_of_cells());
+        let [slots, groups, regions] =
+            self.levels.each_mut().map(|level| Cell::from_mut(&mut level[..]).as_slice_of_cells());
         move |slot| Stamp { cells: [&slots[slot], &groups[slot / FAN_OUT], &regions[slot / FAN_OUT / FAN_OUT]], time }
     }
 
@@ -77,8 +78,8 @@ impl Stamps {
 
     pub fn shrink_to_fit(&mut self) {
         for level in &mut self.levels {
- level.shrink_to_fit();
-}
+            level.shrink_to_fit();
+        }
     }
 
     pub fn bytes(&self) -> usize {

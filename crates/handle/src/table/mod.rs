@@ -158,8 +158,8 @@ impl<T, K: Kind> Table<T, K> {
         }
         let slots = handles.map(Handle::slot);
         for slot in slots {
-self.stamps.touch(slot);
-}
+            self.stamps.touch(slot);
+        }
         Ok(self.slots.get_disjoint_mut(slots).expect("distinct live handles have distinct slots").map(value_of))
     }
 
@@ -208,8 +208,8 @@ self.stamps.touch(slot);
         for (old, label, value) in saved.into_objects() {
             let new = self.insert(value)?;
             if let Some(label) = label {
-self.set_label(new, label)?;
-}
+                self.set_label(new, label)?;
+            }
             pairs.push((old, new));
         }
         Ok(pairs.into_iter().collect())

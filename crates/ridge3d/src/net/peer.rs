@@ -129,7 +129,8 @@ impl<I: Input, A: Address> Match<I, A> {
             (None, None) if self.desc.players.contains(&1) => self.restart(world, notices)?,
             // GGRS would wait for ever for a guest that went just before a start.
             (None, Some(round)) if round.is_synchronizing() => {
-                if self.drop_silent_guests(notices) {
+                let has_dropped_any = self.drop_silent_guests(notices);
+                if has_dropped_any {
                     self.restart(world, notices)?;
                 }
             }

@@ -85,7 +85,8 @@ impl Comparer for Differ {
 
 impl Differ {
     fn learn_labels<T, K: Kind>(&mut self, table: &Table<T, K>) {
-        self.labels.extend(table.iter().filter_map(|(handle, _)| Some((handle.to_bits(), table.label(handle)?.into()))));
+        self.labels
+            .extend(table.iter().filter_map(|(handle, _)| Some((handle.to_bits(), table.label(handle)?.into()))));
     }
 
     fn describe<K: Kind>(&self, handle: Handle<K>) -> String {
@@ -107,7 +108,8 @@ impl Differ {
 
     fn compare_trees(&mut self, object: &str, field: &str, values: [&Value; 2]) {
         let inside = |step: String| if field.is_empty() { step } else { format!("{field}.{step}") };
-        let is_vector = |items: &[Value]| items.len() <= 4 && items.iter().all(|item| item.is_float() || item.is_integer());
+        let is_vector =
+            |items: &[Value]| items.len() <= 4 && items.iter().all(|item| item.is_float() || item.is_integer());
         match values {
             [Value::Map(first), Value::Map(second)] if keys(first).eq(keys(second)) => {
                 for ((key, first), (_, second)) in first.iter().zip(second) {
@@ -122,7 +124,8 @@ impl Differ {
                 }
             }
             [Value::Bytes(first), Value::Bytes(second)] if first.len().max(second.len()) > 16 => {
-                let differing = (0..first.len().max(second.len())).filter(|&index| first.get(index) != second.get(index));
+                let differing =
+                    (0..first.len().max(second.len())).filter(|&index| first.get(index) != second.get(index));
                 for index in differing.take(self.limit) {
                     let bytes = [first, second].map(|bytes| bytes.get(index).map_or("none".into(), u8::to_string));
                     self.add(object, &inside(index.to_string()), bytes);

@@ -1,5 +1,6 @@
 //! The collision geometry that a save holds, and finding what it only names.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ridge_asset::Template;
@@ -47,10 +48,10 @@ impl GeometryLibrary {
         let known = in_templates.chain(present.shapes().map(|(_, geometry)| geometry));
         let mut built: BTreeMap<_, _> = known.map(|geometry| (geometry.hash(), geometry.clone())).collect();
         for (hash, record) in saved.0 {
-            if !built.contains_key(&hash) {
+            if let Entry::Vacant(entry) = built.entry(hash) {
                 let geometry = Geometry::new(record.thaw())?;
                 require!(geometry.hash() == hash, "the geometry stored as {hash} has another hash");
-                built.insert(hash, geometry);
+                entry.insert(geometry);
             }
         }
         Ok(Self { built, placeholder: Geometry::new(ShapeDesc::Sphere { radius: 0.012_345_679 })? })

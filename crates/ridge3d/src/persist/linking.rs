@@ -18,7 +18,10 @@ pub(super) fn link(state: &mut State) -> Result<()> {
     state.nodes.find_towed_bodies();
     for column in state.components.columns().filter(|column| column.registration().storage == Storage::Component) {
         let name = &column.registration().name;
-        require!(column.is_only_on(&|node| state.nodes.contains(node)), "the component {name:?} is on a node that does not exist");
+        require!(
+            column.is_only_on(&|node| state.nodes.contains(node)),
+            "the component {name:?} is on a node that does not exist"
+        );
     }
     Ok(())
 }

@@ -69,7 +69,8 @@ pub(super) struct SavedFile {
 impl SavedFile {
     pub fn read(file: &[u8]) -> Result<Self> {
         let (version, body) = FORMAT.open(file)?;
-        let body = if version < 4 { migration::sections_of(version, body)? } else { container::decompress(&FORMAT, body)? };
+        let body =
+            if version < 4 { migration::sections_of(version, body)? } else { container::decompress(&FORMAT, body)? };
         let mut sections = Sections::new(&body)?;
         let is_this_solvers = sections.bytes(SOLVER_TAG_SECTION) == Some(SOLVER_TAG.as_bytes());
         let saved = Self {

@@ -60,7 +60,11 @@ pub(super) fn patch(
         });
     }
     for (shape, used) in state.physics.shapes() {
-        require!(!geometry.is_placeholder(used), NotFound, "the geometry of {shape:?} is no longer in any of its scenes");
+        require!(
+            !geometry.is_placeholder(used),
+            NotFound,
+            "the geometry of {shape:?} is no longer in any of its scenes"
+        );
     }
 
     #[cfg(feature = "nav")]
@@ -87,8 +91,10 @@ fn replace_placeholders(state: &mut State, nodes: &[NodeHandle], geometry: &Geom
 /// The last names of a node's path, which are plenty to know it by.
 fn path_of(template: &Template, index: usize) -> String {
     const MOST_NAMES: usize = 32;
-    let upwards = std::iter::successors(Some(index), |&index| template.nodes[index].parent.map(|parent| parent as usize));
-    let mut names: Vec<_> = upwards.take(MOST_NAMES).map(|index| template.nodes[index].name.as_deref().unwrap_or("")).collect();
+    let upwards =
+        std::iter::successors(Some(index), |&index| template.nodes[index].parent.map(|parent| parent as usize));
+    let mut names: Vec<_> =
+        upwards.take(MOST_NAMES).map(|index| template.nodes[index].name.as_deref().unwrap_or("")).collect();
     names.reverse();
     names.join("/")
 }

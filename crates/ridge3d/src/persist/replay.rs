@@ -78,7 +78,12 @@ impl<I> Replay<I> {
             Some((keyframe, _)) => world.restore(keyframe),
             None => {
                 world.load(save, Load { templates: &self.templates, ..Load::new(Trust::Untrusted) })?;
-                require!(world.tick() == start, BadFile, "the recording's save for tick {start} is of tick {}", world.tick());
+                require!(
+                    world.tick() == start,
+                    BadFile,
+                    "the recording's save for tick {start} is of tick {}",
+                    world.tick()
+                );
                 self.compare(world)?;
                 self.keyframes.insert(world.snapshot(), ());
             }

@@ -72,7 +72,8 @@ impl<'a> SpawnedScenes<'a> {
         let mut by_content = BTreeMap::new();
         let mut by_identity = BTreeMap::new();
         for template in &self.distinct {
-            let record = SceneRecord { name: template.name.to_string(), hash: template.hash(), contents: self.pack(template) };
+            let record =
+                SceneRecord { name: template.name.to_string(), hash: template.hash(), contents: self.pack(template) };
             let index = *by_content.entry(ContentHash::of(&record)).or_insert_with(|| {
                 scenes.push(record);
                 scenes.len() - 1
@@ -180,7 +181,12 @@ impl SavedScenes {
     }
 
     /// Finds the template of each spawn, in slot order.
-    pub fn resolve(&self, saved: &SavedState, known: &KnownScenes, geometry: &GeometryLibrary) -> Result<Vec<ResolvedScene>> {
+    pub fn resolve(
+        &self,
+        saved: &SavedState,
+        known: &KnownScenes,
+        geometry: &GeometryLibrary,
+    ) -> Result<Vec<ResolvedScene>> {
         require!(self.of_spawns.len() == saved.spawns.len(), "it does not give each spawn a scene");
         let any = |wanted: fn(&SceneContents) -> bool| self.scenes.iter().any(|scene| wanted(&scene.contents));
         let has_whole = any(|contents| matches!(contents, SceneContents::Whole(_) | SceneContents::OldWhole(_)));
@@ -191,20 +197,27 @@ impl SavedScenes {
             geometry,
             by_hash: ScenesByHash::new(known.all().iter(), Template::hash),
             by_looks: ScenesByHash::new(stored_whole, |template| ContentHash::of_bytes(&template.pack())),
-            by_old_hash: ScenesByHash::new(known.all().iter().filter(|_| has_old), |template| ContentHash::of(&template.bare())),
+            by_old_hash: ScenesByHash::new(known.all().iter().filter(|_| has_old), |template| {
+                ContentHash::of(&template.bare())
+            }),
         };
 
         let mut resolved: Vec<Option<Option<ResolvedScene>>> = vec![None; self.scenes.len()];
         let mut old_spawns = None;
         let mut of_spawns = Vec::with_capacity(self.of_spawns.len());
         for ((spawn, _), &index) in saved.spawns.iter().zip(&self.of_spawns) {
-            let record = self.scenes.get(index).ok_or_else(|| Invalid(format!("the scene of {spawn:?} does not exist")))?;
+            let record =
+                self.scenes.get(index).ok_or_else(|| Invalid(format!("the scene of {spawn:?} does not exist")))?;
             if resolved[index].is_none() {
                 resolved[index] = Some(resolver.resolve(record)?);
             }
             of_spawns.push(match resolved[index].clone().flatten() {
                 Some(scene) => scene,
-                None => resolver.reconstruct(record, spawn, old_spawns.get_or_insert_with(|| migration::OldSpawns::new(saved)))?,
+                None => resolver.reconstruct(
+                    record,
+                    spawn,
+                    old_spawns.get_or_insert_with(|| migration::OldSpawns::new(saved)),
+                )?,
             });
         }
         Ok(of_spawns)
@@ -271,7 +284,12 @@ impl<'a> SceneResolver<'a> {
         ResolvedScene { template: old, successor }
     }
 
-    fn reconstruct(&self, record: &SceneRecord, spawn: SpawnHandle, old: &mut migration::OldSpawns) -> Result<ResolvedScene> {
+    fn reconstruct(
+        &self,
+        record: &SceneRecord,
+        spawn: SpawnHandle,
+        old: &mut migration::OldSpawns,
+    ) -> Result<ResolvedScene> {
         let successor = self.known.versions_of(&record.name, false).next().ok_or_else(|| self.missing(record))?;
         let template = old.reconstruct_template(spawn, successor)?;
         Ok(ResolvedScene { template, successor: Some(successor.clone()) })

@@ -55,7 +55,14 @@ impl Speakers {
     /// See [`AudioServer::new`].
     pub fn new(output: Output) -> Result<Self> {
         let audio = AudioServer::new(output)?;
-        Ok(Self { listener: None, audio, claims: BTreeMap::new(), cues: BTreeMap::new(), loops: Loops::new(), heard: None })
+        Ok(Self {
+            listener: None,
+            audio,
+            claims: BTreeMap::new(),
+            cues: BTreeMap::new(),
+            loops: Loops::new(),
+            heard: None,
+        })
     }
 
     /// The server, for buses and for sounds that are not in the world, such as music.
@@ -150,7 +157,8 @@ impl Speakers {
         let was_missed = late > GRACE || self.heard.is_some_and(|heard| event.tick <= heard);
         let from = voice.from + if was_missed { late * voice.pitch } else { 0.0 };
         let at_node = node.and_then(|node| world.world_transform(node).ok()).map(|place| place.translation);
-        let voice = self.audio.play(VoiceDesc { from, position: at_node.or(voice.position), looping: false, ..voice })?;
+        let voice =
+            self.audio.play(VoiceDesc { from, position: at_node.or(voice.position), looping: false, ..voice })?;
         self.cues.insert(id, PlayingCue { voice, follows: node.map(|node| world.observe().stable_id(node)) });
         Ok(())
     }

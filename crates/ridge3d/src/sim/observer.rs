@@ -31,7 +31,9 @@ impl<'a> Observer<'a> {
     /// The slots of the nodes that were made, changed or removed, each with what it holds now.
     pub fn changed_nodes(self, cursor: &mut Cursor) -> impl Iterator<Item = (usize, Option<NodeRef<'a>>)> + use<'a> {
         let changes = self.state.nodes.table().changes(cursor);
-        changes.map(move |change| (change.slot, change.now.map(|(handle, node)| NodeRef { state: self.state, handle, node })))
+        changes.map(move |change| {
+            (change.slot, change.now.map(|(handle, node)| NodeRef { state: self.state, handle, node }))
+        })
     }
 
     /// The same for spawns, which change when a clip is started, steered or stopped, and not as it runs.

@@ -64,13 +64,19 @@ macro_rules! server_part {
     };
 }
 
-server_part!(PhysicsServer, PhysicsSnapshot, ridge_physics::Host,
+server_part!(
+    PhysicsServer,
+    PhysicsSnapshot,
+    ridge_physics::Host,
     fn checksum_terms(&self, _: Option<&FieldNames>) -> impl Serialize {
         self.checksum()
     }
 );
 #[cfg(feature = "nav")]
-server_part!(ridge_nav::NavServer, ridge_nav::NavSnapshot, ridge_nav::Host,
+server_part!(
+    ridge_nav::NavServer,
+    ridge_nav::NavSnapshot,
+    ridge_nav::Host,
     fn optional_checksum(&self) -> u64 {
         self.checksum()
     }

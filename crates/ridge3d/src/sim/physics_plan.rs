@@ -103,7 +103,8 @@ impl PhysicsPlan {
     #[track_caller]
     pub fn create(self, state: &mut State, handles: &[NodeHandle]) -> Result<()> {
         state.globals.layers = self.layers;
-        let body_of = |state: &State, carrier: Option<u32>| Some(state.nodes[handles[carrier? as usize]].body()?.handle);
+        let body_of =
+            |state: &State, carrier: Option<u32>| Some(state.nodes[handles[carrier? as usize]].body()?.handle);
         for PlannedNode { index, scale, body, carrier, colliders } in self.nodes {
             let node = handles[index as usize];
             state.nodes.physics_mut(node).scale = scale;
@@ -202,7 +203,11 @@ fn filter_in_world(filter: Filter, layer_bits: &[u32]) -> Filter {
 pub(super) fn check_room(physics: &PhysicsServer, count: usize) -> Result<()> {
     for usage in physics.usage() {
         let kind = usage.kind;
-        require!(usage.live + count <= CAPACITY, OverLimit, "the {kind} table is full: it holds at most {CAPACITY} objects");
+        require!(
+            usage.live + count <= CAPACITY,
+            OverLimit,
+            "the {kind} table is full: it holds at most {CAPACITY} objects"
+        );
     }
     Ok(())
 }

@@ -34,7 +34,9 @@ pub(crate) fn reload(state: &mut State, codecs: &Codecs, newer: &Template) -> Re
         }
     }
     if !changes.is_empty() {
-        state.atomically(|state| changes.iter().try_for_each(|(spawn, new)| replace_template(state, codecs, *spawn, new)))?;
+        state.atomically(|state| {
+            changes.iter().try_for_each(|(spawn, new)| replace_template(state, codecs, *spawn, new))
+        })?;
     }
     Ok(changes.len())
 }

@@ -1,8 +1,8 @@
 //! The events that the rules raise.
 
 use ridge_data::digest;
-use rpds::VectorSync;
 use ridge_value::FieldNames;
+use rpds::VectorSync;
 use serde::Serialize;
 
 use super::events::Event;

@@ -82,7 +82,8 @@ pub(super) fn add_member(
 pub(crate) fn despawn(state: &mut State, top: NodeHandle) -> Result<()> {
     state.nodes.get(top)?;
     // The ids are taken first, since a spawn loses its key with its root.
-    let doomed: Vec<_> = state.nodes.descendants(top).map(|node| (node, state.spawns.stable_id(&state.nodes, node))).collect();
+    let doomed: Vec<_> =
+        state.nodes.descendants(top).map(|node| (node, state.spawns.stable_id(&state.nodes, node))).collect();
     let events_before = state.physics.queued_events();
     for &(handle, _) in doomed.iter().rev() {
         #[cfg(feature = "nav")]

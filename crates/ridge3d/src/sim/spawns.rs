@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use ridge_asset::{SceneNode, Template};
 use ridge_data::{NodeHandle, SpawnHandle, TableChecksum, digest, kind, require};
 use ridge_handle::{HandleError, LeakReport, Rows, Snapshot, Table, Usage};
-use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use ridge_value::FieldNames;
+use rpds::{RedBlackTreeMapSync, RedBlackTreeSetSync};
 use serde::{Deserialize, Serialize};
 
 use super::animation::clock::Clocks;

@@ -90,7 +90,8 @@ impl Journal {
     fn last_common_tick(&self, log: &EventLog, now: u64) -> u64 {
         let mut common = self.reported_tick.min(now);
         // Where only one log reaches back to, the other cannot speak for it. That much counts as shared if it is final.
-        let unknown_up_to = self.reported_tick.saturating_sub(HORIZON).max(self.settled.min(now.saturating_sub(HORIZON)));
+        let unknown_up_to =
+            self.reported_tick.saturating_sub(HORIZON).max(self.settled.min(now.saturating_sub(HORIZON)));
         while common > unknown_up_to {
             match [&self.reported_log, log].map(|log| log.range(unknown_up_to + 1..=common).next_back()) {
                 [None, None] => break,
@@ -104,7 +105,8 @@ impl Journal {
     pub fn take_news(&mut self, log: &EventLog, now: u64) -> Vec<News> {
         let standing = self.open.partition_point(|reported| reported.latest.event.tick <= self.agreed);
         let mut rolled_away = RolledAway::new(self.open.split_off(standing));
-        let fresh: Vec<_> = log.range((Excluded(self.agreed), Unbounded)).flat_map(|(_, events)| events.iter()).collect();
+        let fresh: Vec<_> =
+            log.range((Excluded(self.agreed), Unbounded)).flat_map(|(_, events)| events.iter()).collect();
 
         let mut added = Vec::new();
         for (event, earlier) in fresh.iter().zip(rolled_away.pair_with(&fresh)) {

@@ -53,7 +53,13 @@ impl World {
         FORMAT.read_file(path).map_err(Error::in_file(path))
     }
 
-    fn save_state(&self, state: &State, position: &Position, geometries: Geometries, caches: Caches) -> Result<Vec<u8>> {
+    fn save_state(
+        &self,
+        state: &State,
+        position: &Position,
+        geometries: Geometries,
+        caches: Caches,
+    ) -> Result<Vec<u8>> {
         let file = save::save(state, geometries, caches)?;
         self.timeline.note_save(stored::checksum_in_header(&file), position);
         Ok(file)

@@ -24,7 +24,12 @@ impl World {
 
     /// [`World::spawn`] with a key that no live spawn has.
     #[track_caller]
-    pub fn spawn_keyed(&mut self, template: &Template, transform: impl Into<Transform>, key: Key) -> Result<NodeHandle> {
+    pub fn spawn_keyed(
+        &mut self,
+        template: &Template,
+        transform: impl Into<Transform>,
+        key: Key,
+    ) -> Result<NodeHandle> {
         spawning::spawn(&mut self.state, &self.codecs, template, transform.into(), Some(key))
     }
 

@@ -66,7 +66,13 @@ impl World {
     }
 
     /// [`World::signal`] with a value, which [`Payload::read`] gives back.
-    pub fn signal_with(&mut self, name: &str, node: Option<NodeHandle>, point: Vec3, payload: &impl Serialize) -> Result<()> {
+    pub fn signal_with(
+        &mut self,
+        name: &str,
+        node: Option<NodeHandle>,
+        point: Vec3,
+        payload: &impl Serialize,
+    ) -> Result<()> {
         self.raise(name, node, point, Payload::new(payload)?)
     }
 

@@ -9,7 +9,7 @@ use ridge3d::*;
 
 use crate::scene::*;
 
-const PINNED_SOLVER_TAG: &str = "rapier 0.36.1, parking 3";
+const PINNED_SOLVER_TAG: &str = "rapier 0.36.1, parking 4";
 
 struct Pin {
     name: &'static str,

@@ -117,7 +117,7 @@ fn the_fixed_step_keeps_the_remainder() {
 fn components_that_are_changed_in_bulk_are_rewound() {
     let mut world = busy();
     let (before, checksum) = (world.snapshot(), world.checksum());
-    world.each_mut::<Health>().unwrap().for_each(|(_, health)| health.points = 0);
+    world.each_mut::<Health>().unwrap().for_each(|(_, mut health)| health.points = 0);
     assert_ne!(world.checksum(), checksum);
     world.restore(&before);
     assert_eq!(world.each::<Health>().unwrap().map(|(_, health)| health.points).collect::<Vec<_>>(), [10, 11, 12]);

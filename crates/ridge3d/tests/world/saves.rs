@@ -1,4 +1,4 @@
-use ridge3d::stored::{Format, HEADER};
+use ridge_data::stored::{Format, HEADER};
 use ridge3d::*;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +7,17 @@ use crate::scene::*;
 fn resealed(mut file: Vec<u8>, version: u32) -> Vec<u8> {
     Format { name: "snapshot", magic: *b"RIDGESNP", version, max_bytes: u64::MAX }.seal(&mut file).unwrap();
     file
+}
+
+/// The sections of a save, which follow its header and their own length.
+fn sections(file: &[u8]) -> Vec<u8> {
+    let (length, block) = file[HEADER..].split_first_chunk().unwrap();
+    lz4_flex::block::decompress(block, u64::from_le_bytes(*length) as usize).unwrap()
+}
+
+fn save_of(sections: &[u8]) -> Vec<u8> {
+    let length = (sections.len() as u64).to_le_bytes();
+    resealed([&[0; HEADER][..], &length, &lz4_flex::block::compress(sections)].concat(), 4)
 }
 
 fn trusted() -> Load<'static> {
@@ -70,7 +81,7 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
         (save[..save.len() - 1].to_vec(), "truncated"),
         (Vec::new(), "truncated"),
         (with(19, 1), "oversized"),
-        (resealed(save.clone(), 4), "upgrade"),
+        (resealed(save.clone(), 5), "upgrade"),
         (b"glTF and so on".to_vec(), "not a Ridge snapshot"),
         (include_bytes!("stored/v1.rec").to_vec(), "RIDGEREC"),
     ] {
@@ -85,9 +96,9 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
 fn fuzzed_saves_are_refused_or_make_a_world_that_runs() {
     let (save, mut opened) = (busy().save_for_peer().unwrap(), 0);
     for seed in seeds(4000) {
-        let (mut random, mut file) = (fastrand::Rng::with_seed(seed), save.clone());
+        let (mut random, mut file) = (fastrand::Rng::with_seed(seed), sections(&save));
         for _ in 0..random.u8(1..3) {
-            let at = random.usize(HEADER..file.len());
+            let at = random.usize(..file.len());
             match random.u8(..8) {
                 0 => _ = file.remove(at),
                 1 => file.insert(at, random.u8(..)),
@@ -95,7 +106,7 @@ fn fuzzed_saves_are_refused_or_make_a_world_that_runs() {
                 _ => file[at] = random.choice([0, 1, 2, 0x7f, 0x80, 0xff]).unwrap(),
             }
         }
-        let (file, mut world) = (resealed(file, 3), registered());
+        let (file, mut world) = (save_of(&file), registered());
         let exercise = std::panic::AssertUnwindSafe(|| {
             _ = diff(&save, &file, 3);
             let empty = world.checksum();
@@ -133,10 +144,10 @@ fn assert_is_busy(world: &World) {
 #[test]
 fn another_solvers_save_keeps_every_object() {
     let (original, mut world) = (busy(), registered());
-    let mut file = original.save(Geometries::Named).unwrap();
+    let mut file = sections(&original.save(Geometries::Named).unwrap());
     let tag = file.windows(6).position(|bytes| bytes == b"rapier").unwrap();
     file[tag..tag + 6].copy_from_slice(b"sabre2");
-    assert!(world.load(&resealed(file, 3), trusted()).unwrap().caches_rebuilt);
+    assert!(world.load(&save_of(&file), trusted()).unwrap().caches_rebuilt);
     assert_is_busy(&world);
     assert!(world.nodes().eq(original.nodes()) && world.physics().bodies().eq(original.physics().bodies()));
     assert_eq!(world.checksum(), original.checksum());
@@ -226,6 +237,6 @@ fn a_recording_follows_a_rewind_and_a_replay_notices_other_rules() {
     let (recording, mut again) = (Recording::from_bytes(&recording.to_bytes().unwrap()).unwrap(), registered());
     Replay::new(recording.clone(), &[]).seek(&mut again, 95, add_up).unwrap();
     assert_eq!(again.checksum(), world.checksum());
-    assert_refused(Replay::new(recording, &[]).seek(&mut again, 95, |_, _| Ok(())), "by tick 60");
+    assert_refused(Replay::new(recording, &[]).seek(&mut again, 95, |_, _| Ok(())), "tick 32");
     assert_refused(Recording::<u32>::load_file("absent.rec"), "absent.rec");
 }

@@ -11,7 +11,8 @@ use crate::sim::nodes::{BodyOrigin, NodeBody};
 use crate::sim::poses::Placement;
 
 pub fn upgrade_attachments(state: &mut State) -> Result<()> {
-    let roots: Vec<_> = state.nodes.table().iter().filter(|(_, node)| node.parent().is_none()).map(|(root, _)| root).collect();
+    let roots: Vec<_> =
+        state.nodes.table().iter().filter(|(_, node)| node.parent().is_none()).map(|(root, _)| root).collect();
     let mut stack: Vec<_> = roots.iter().map(|&root| (root, Placement::WORLD, false)).collect();
     while let Some((handle, above, is_under_clip)) = stack.pop() {
         let node = &state.nodes[handle];
@@ -47,7 +48,13 @@ fn upgrade_agent_node(state: &mut State, node: NodeHandle, world: Transform) {
 }
 
 /// `above` is the placement of its parent.
-fn upgrade_leading_body(state: &mut State, handle: NodeHandle, body: NodeBody, above: Placement, is_under_clip: bool) -> Result<()> {
+fn upgrade_leading_body(
+    state: &mut State,
+    handle: NodeHandle,
+    body: NodeBody,
+    above: Placement,
+    is_under_clip: bool,
+) -> Result<()> {
     let node = &state.nodes[handle];
     let Some((rest, kind)) = template_body(state, handle) else {
         state.nodes.physics_mut(handle).body = Some(NodeBody { origin: BodyOrigin::User, ..body });

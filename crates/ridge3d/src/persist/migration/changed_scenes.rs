@@ -42,10 +42,14 @@ pub struct OldSpawns {
 
 impl OldSpawns {
     pub fn new(saved: &SavedState) -> Self {
-        let slots: Vec<_> = saved.nodes.changes(&mut Cursor::default()).map(|slot| (slot.now.is_some(), slot.validator)).collect();
+        let slots: Vec<_> =
+            saved.nodes.changes(&mut Cursor::default()).map(|slot| (slot.now.is_some(), slot.validator)).collect();
         let mut spawns = BTreeMap::<_, SavedSpawn>::new();
         for (handle, node) in saved.nodes.iter() {
-            let Some((spawn, index)) = node.origin.as_ref().and_then(|origin| Some((origin.spawn, origin.index?))) else { continue };
+            let Some((spawn, index)) = node.origin.as_ref().and_then(|origin| Some((origin.spawn, origin.index?)))
+            else {
+                continue;
+            };
             let parents_origin = saved.nodes.find(node.links.parent).and_then(|parent| parent.origin.as_ref());
             let physics = node.physics.as_ref();
             let member = SavedMember {
@@ -62,7 +66,8 @@ impl OldSpawns {
         }
         for (handle, record) in saved.spawns.iter() {
             let clocks = record.clocks.playing.iter().chain(record.clocks.fade.iter().flat_map(|fade| &fade.from));
-            spawns.entry(handle).or_default().clip_count = clocks.map(|clock| clock.clip.saturating_add(1)).max().unwrap_or(0);
+            spawns.entry(handle).or_default().clip_count =
+                clocks.map(|clock| clock.clip.saturating_add(1)).max().unwrap_or(0);
         }
         Self { spawns, reconstructed: BTreeMap::new() }
     }
@@ -102,12 +107,15 @@ impl SavedSpawn {
         let old_indices = self.pair_with(new);
         let old_index = |new_index: u32| old_indices[new_index as usize];
 
-        let mut nodes = vec![SceneNode { name: Some("(despawned)".into()), ..SceneNode::default() }; self.node_count as usize];
+        let mut nodes =
+            vec![SceneNode { name: Some("(despawned)".into()), ..SceneNode::default() }; self.node_count as usize];
         for (&index, member) in &self.members {
             let parent = member.parent.flatten().filter(|&parent| parent < index);
             nodes[index as usize] = SceneNode { name: member.name.clone(), parent, ..SceneNode::default() };
         }
-        for (source, index) in new.nodes.iter().zip(&old_indices).filter_map(|(source, index)| Some((source, (*index)?))) {
+        for (source, index) in
+            new.nodes.iter().zip(&old_indices).filter_map(|(source, index)| Some((source, (*index)?)))
+        {
             let mut node = SceneNode {
                 name: source.name.clone(),
                 parent: source.parent.and_then(old_index),
@@ -120,7 +128,9 @@ impl SavedSpawn {
             if let Some(member) = self.members.get(&index) {
                 node.colliders.truncate(member.collider_count);
                 node.body = member.body_follows.and_then(|follows| {
-                    node.body.filter(|body| body.follows == follows).or(follows.then(|| SceneBody { follows, ..SceneBody::default() }))
+                    node.body
+                        .filter(|body| body.follows == follows)
+                        .or(follows.then(|| SceneBody { follows, ..SceneBody::default() }))
                 });
             }
             nodes[index as usize] = node;
@@ -131,7 +141,10 @@ impl SavedSpawn {
             self.members.get(&nodes[0])?.has_joints.then(|| SceneJoint { nodes, desc: joint.desc.clone() })
         };
         let old_clip = |clip: &Clip| {
-            let channels = clip.channels.iter().filter_map(|channel| Some(Channel { node: old_index(channel.node)?, ..channel.clone() }));
+            let channels = clip
+                .channels
+                .iter()
+                .filter_map(|channel| Some(Channel { node: old_index(channel.node)?, ..channel.clone() }));
             Clip { duration: clip.duration, ..Clip::new(clip.name.clone(), channels.collect()) }
         };
         let mut clips: Vec<_> = new.clips.iter().map(old_clip).collect();

@@ -60,7 +60,11 @@ pub fn sections_of(version: u32, mut body: &[u8]) -> Result<Vec<u8>> {
     file.bytes("physics", take_bytes(body, SavedPhysics::untagged_length)?);
     file.record(nodes::SECTION, &take::<Table<_, kind::Node>>(body)?.map(convert_node));
     let spawns: Table<SpawnRecord<OldSceneName>, kind::Spawn> = take(body)?;
-    let convert_spawn = |old: &SpawnRecord<OldSceneName>| SpawnRecord { template: old.template.hash, key: old.key, clocks: old.clocks.clone() };
+    let convert_spawn = |old: &SpawnRecord<OldSceneName>| SpawnRecord {
+        template: old.template.hash,
+        key: old.key,
+        clocks: old.clocks.clone(),
+    };
     file.record(spawns::SECTION, &spawns.map(convert_spawn));
     file.record(components::SECTION, &convert_components(take(body)?));
     file.record(geometry::SECTION, &take::<GeometryRecords>(body)?);
@@ -100,7 +104,8 @@ fn unreadable() -> FormatError {
 }
 
 fn convert_signals(raised: Vec<OldSignal>) -> SignalsRecord {
-    let convert = |old: OldSignal| SignalRecord { name: old.name, node: old.nodes[0], point: old.point, payload: Bytes::new() };
+    let convert =
+        |old: OldSignal| SignalRecord { name: old.name, node: old.nodes[0], point: old.point, payload: Bytes::new() };
     SignalsRecord { raised: raised.into_iter().map(convert).collect(), delivered: Vec::new() }
 }
 
@@ -111,11 +116,18 @@ fn convert_node(old: &NodeRecord<OldNodePhysics>) -> NodeRecord {
         let body = old.body.map(|handle| NodeBodyRecord { handle, origin, leads: !old.follows });
         NodePhysicsRecord { body, colliders: old.colliders.clone(), scale: old.scale, joints: old.joints.clone() }
     });
-    NodeRecord { transform: old.transform.clone(), visible: old.visible, links: old.links.clone(), origin: old.origin.clone(), physics }
+    NodeRecord {
+        transform: old.transform.clone(),
+        visible: old.visible,
+        links: old.links.clone(),
+        origin: old.origin.clone(),
+        physics,
+    }
 }
 
 fn convert_components(old: BTreeMap<String, (bool, Table<Bytes, kind::Node>)>) -> BTreeMap<String, ColumnRecord> {
-    let convert = |(is_resource, values)| ColumnRecord { is_resource, is_default: false, version: 1, is_cbor: true, values };
+    let convert =
+        |(is_resource, values)| ColumnRecord { is_resource, is_default: false, version: 1, is_cbor: true, values };
     old.into_iter().map(|(name, column)| (name, convert(column))).collect()
 }
 
@@ -138,7 +150,9 @@ fn convert_scenes(
         if index == saved.scenes.len() {
             let contents = match (whole_index, bare.get(hash)) {
                 (Some(index), _) => SceneContents::OldWhole(whole.scenes.get(index).ok_or_else(unreadable)?.1.clone()),
-                (None, Some(bare)) => SceneContents::OldBare(postcard::to_stdvec(bare).expect("it is plain data").into()),
+                (None, Some(bare)) => {
+                    SceneContents::OldBare(postcard::to_stdvec(bare).expect("it is plain data").into())
+                }
                 (None, None) => SceneContents::OldName,
             };
             saved.scenes.push(SceneRecord { name: name.clone(), hash: *hash, contents });

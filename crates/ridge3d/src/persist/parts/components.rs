@@ -52,7 +52,8 @@ impl StoredPart for Components {
         for column in self.columns() {
             let registration = column.registration();
             let (name, noun) = (&registration.name, registration.storage.noun());
-            let encoded = column.encode().map_err(|cause| cause.within(format_args!("the {noun} {name:?} cannot be saved")))?;
+            let encoded =
+                column.encode().map_err(|cause| cause.within(format_args!("the {noun} {name:?} cannot be saved")))?;
             let Some(EncodedColumn { version, values, is_default, .. }) = encoded else { continue };
             if is_default && registration.is_adopted {
                 continue;

@@ -45,7 +45,12 @@ impl StoredPart for NavServer {
             for (index, desc) in template.navigation.iter().enumerate() {
                 let hash = NavMesh::hash_of(desc);
                 if in_use.remove(&hash).is_some() {
-                    named.push(NamedMeshRecord { hash, scene: template.name.to_string(), index, regions: desc.regions.clone() });
+                    named.push(NamedMeshRecord {
+                        hash,
+                        scene: template.name.to_string(),
+                        index,
+                        regions: desc.regions.clone(),
+                    });
                 }
             }
         }
@@ -102,7 +107,8 @@ fn successor<'a>(
     context: &'a LoadContext,
 ) -> Option<(&'a [String], &'a Arc<NavMeshDesc>)> {
     if let Some(old) = named.iter().find(|named| named.hash == hash) {
-        let desc = context.known.versions_of(&old.scene, false).find_map(|template| template.navigation.get(old.index))?;
+        let desc =
+            context.known.versions_of(&old.scene, false).find_map(|template| template.navigation.get(old.index))?;
         return Some((&old.regions, desc));
     }
     // Saves before version 4 do not say where a mesh was, so it is found only if there is just one.
@@ -114,7 +120,8 @@ fn successor<'a>(
 
 /// Whether a map has a mesh that the game baked, and not one that comes with a scene.
 pub fn has_own_mesh(nav: &NavServer, known: &KnownScenes) -> bool {
-    let shipped: Vec<_> = known.all().iter().flat_map(|template| &template.navigation).map(|desc| NavMesh::hash_of(desc)).collect();
+    let shipped: Vec<_> =
+        known.all().iter().flat_map(|template| &template.navigation).map(|desc| NavMesh::hash_of(desc)).collect();
     meshes(nav).any(|mesh| !shipped.contains(&mesh.hash()))
 }
 

@@ -52,7 +52,8 @@ impl Record<Node> for NodeRecord {
     }
 
     fn thaw(&self) -> Node {
-        let mut node = Node::new(self.transform.thaw(), self.origin.thaw()).stored(self.links.thaw(), self.physics.thaw());
+        let mut node =
+            Node::new(self.transform.thaw(), self.origin.thaw()).stored(self.links.thaw(), self.physics.thaw());
         node.visible = self.visible;
         node
     }

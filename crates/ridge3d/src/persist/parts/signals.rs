@@ -40,7 +40,10 @@ impl StoredPart for Signals {
     }
 
     fn load(saved: SignalsRecord, context: &LoadContext) -> Result<Self> {
-        Ok(Self { raised: thaw(saved.raised, context.tick.saturating_add(1))?, delivered: thaw(saved.delivered, context.tick)? })
+        Ok(Self {
+            raised: thaw(saved.raised, context.tick.saturating_add(1))?,
+            delivered: thaw(saved.delivered, context.tick)?,
+        })
     }
 
     fn compare(saves: [&SignalsRecord; 2], differ: &mut Differ) {
@@ -60,7 +63,12 @@ fn thaw(records: Vec<SignalRecord>, tick: u64) -> Result<SignalList> {
     let mut signals = SignalList::default();
     for SignalRecord { name, node, point, payload } in records {
         point.finite("a signal's point")?;
-        signals.push(Event { tick, what: What::Signal { name, point }, nodes: [node, None], payload: Payload(payload) });
+        signals.push(Event {
+            tick,
+            what: What::Signal { name, point },
+            nodes: [node, None],
+            payload: Payload(payload),
+        });
     }
     Ok(signals)
 }

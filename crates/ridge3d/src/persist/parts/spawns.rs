@@ -52,8 +52,11 @@ impl StoredPart for Spawns {
     }
 
     fn compare(saves: [&Self::Saved; 2], differ: &mut Differ) {
-        let readable =
-            |spawn: &SpawnRecord| SpawnRecord { template: spawn.template.to_string(), key: spawn.key, clocks: spawn.clocks.clone() };
+        let readable = |spawn: &SpawnRecord| SpawnRecord {
+            template: spawn.template.to_string(),
+            key: spawn.key,
+            clocks: spawn.clocks.clone(),
+        };
         differ.tables("", saves.map(|save| save.map(readable)).each_ref());
     }
 }

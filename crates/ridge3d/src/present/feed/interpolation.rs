@@ -33,7 +33,13 @@ impl Interpolations {
     #[inline]
     pub fn of(&mut self, node: NodeHandle, tracked: &mut TrackedNode, matrix: Affine3A) -> &mut NodeInterpolation {
         let index = *tracked.interpolation.get_or_insert_with(|| {
-            self.0.push(NodeInterpolation { node, from: matrix, shown: matrix, error: VisualError::NONE, has_moved: true });
+            self.0.push(NodeInterpolation {
+                node,
+                from: matrix,
+                shown: matrix,
+                error: VisualError::NONE,
+                has_moved: true,
+            });
             self.0.len() as u32 - 1
         });
         &mut self.0[index as usize]

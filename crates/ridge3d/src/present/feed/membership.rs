@@ -21,7 +21,13 @@ impl Membership {
 
     /// Reports removals and then additions, and marks the nodes that calls have changed. One that a replay has brought
     /// back under another handle carries on from where it was.
-    pub fn sync(&mut self, world: Observer, elapsed: Elapsed, tracked: &mut TrackedNodes, interpolations: &mut Interpolations) {
+    pub fn sync(
+        &mut self,
+        world: Observer,
+        elapsed: Elapsed,
+        tracked: &mut TrackedNodes,
+        interpolations: &mut Interpolations,
+    ) {
         let mut added = Vec::new();
         let mut departed = FxHashMap::default();
         for (slot, node) in world.changed_nodes(&mut self.cursor) {

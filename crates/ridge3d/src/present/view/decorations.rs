@@ -102,12 +102,16 @@ impl Decorations {
 
     /// Forgets the tints of nodes that are long gone. Attachments are the game's to detach.
     pub fn forget_departed(&mut self, world: &World) {
-        let in_reach = world.history().map_or(u64::MAX, |kept| *kept.start()).min(world.tick().saturating_sub(TICKS_KEPT));
-        let is_out_of_reach = |departure: &mut Departure| departure.tick < in_reach || departure.tick > world.tick() + TICKS_KEPT;
+        let in_reach =
+            world.history().map_or(u64::MAX, |kept| *kept.start()).min(world.tick().saturating_sub(TICKS_KEPT));
+        let is_out_of_reach =
+            |departure: &mut Departure| departure.tick < in_reach || departure.tick > world.tick() + TICKS_KEPT;
         while self.departures.len() > ALWAYS_KEPT
             && let Some(Departure { id, number, .. }) = self.departures.pop_front_if(is_out_of_reach)
         {
-            let Some(decoration) = self.by_id.get_mut(&id).filter(|known| known.departure == Some(number)) else { continue };
+            let Some(decoration) = self.by_id.get_mut(&id).filter(|known| known.departure == Some(number)) else {
+                continue;
+            };
             decoration.tint = None;
             if decoration.attachments.is_empty() {
                 self.by_id.remove(&id);

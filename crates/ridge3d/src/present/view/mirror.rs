@@ -336,7 +336,9 @@ impl Mirror {
 
     fn pose_skeleton(&self, world: &World, node: NodeRef, stage: &mut Stage) {
         let handle = node.handle();
-        let Some((drawn, skeleton)) = self.drawn.get(handle).and_then(|drawn| Some((drawn, drawn.skeleton?))) else { return };
+        let Some((drawn, skeleton)) = self.drawn.get(handle).and_then(|drawn| Some((drawn, drawn.skeleton?))) else {
+            return;
+        };
         let Some((spawn, (template, source))) = node.spawn().zip(node.source()) else { return };
         let mut joints = Vec::new();
         if let Some(skin) = source.skin {
@@ -347,7 +349,9 @@ impl Mirror {
                 best_effort(stage.set_transform(instance, frame));
             }
             joints.extend(template.skins[skin].joints.iter().map(|&(joint, bind)| {
-                self.feed.matrix(spawn.nodes()[joint as usize]).map_or(Affine3A::IDENTITY, |joint| inverse * joint * bind)
+                self.feed
+                    .matrix(spawn.nodes()[joint as usize])
+                    .map_or(Affine3A::IDENTITY, |joint| inverse * joint * bind)
             }));
         }
         let weights = self.feed.morph_weights(world, handle);

@@ -76,7 +76,9 @@ impl View {
     /// how far to show things between the last two ticks, as from [`FixedStep::blend`](crate::FixedStep::blend).
     pub fn follow(&mut self, world: &World, blend: f32) -> Result<()> {
         self.mirror.follow(world, blend)?;
-        if !self.has_camera && let Some(bounds) = self.renderer.bounds()? {
+        if !self.has_camera
+            && let Some(bounds) = self.renderer.bounds()?
+        {
             self.frame(&bounds.corners())?;
         }
         Ok(())

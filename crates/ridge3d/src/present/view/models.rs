@@ -171,7 +171,12 @@ impl Models {
         addresses
     }
 
-    fn acquire_texture(&mut self, template: &Template, index: usize, refusals: &mut Refusals) -> (ImageKey, Option<TextureHandle>) {
+    fn acquire_texture(
+        &mut self,
+        template: &Template,
+        index: usize,
+        refusals: &mut Refusals,
+    ) -> (ImageKey, Option<TextureHandle>) {
         let desc = &template.textures[index];
         let revision = template.texture_revision(index);
         let (key, version) = match revision {
@@ -185,7 +190,8 @@ impl Models {
                 Some(handle) => self.server.replace_texture(handle, desc.clone()).map(|()| handle),
                 None => self.server.create_texture(desc.clone()),
             };
-            texture.handle = refusals.check(made, format_args!("{}: texture {index}", template.name)).or(texture.handle);
+            texture.handle =
+                refusals.check(made, format_args!("{}: texture {index}", template.name)).or(texture.handle);
             texture.version = version;
         }
         (key, texture.handle)

@@ -15,7 +15,8 @@ pub(super) struct Refusals {
 impl Refusals {
     /// What was made, or else notes that `object` was refused.
     pub fn check<T>(&mut self, made: Result<T, RenderError>, object: impl Display) -> Option<T> {
-        made.map_err(|cause| self.first.get_or_insert_with(|| Invalid::new(cause.kind(), format!("{object}: {cause}")))).ok()
+        made.map_err(|cause| self.first.get_or_insert_with(|| Invalid::new(cause.kind(), format!("{object}: {cause}"))))
+            .ok()
     }
 
     pub fn take_first(&mut self) -> Option<Invalid> {

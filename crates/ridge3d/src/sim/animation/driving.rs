@@ -54,7 +54,8 @@ pub(crate) fn sweep_to(state: &mut State, end_time: f64) {
             state.spawns.set_animating(handle, false);
             continue;
         }
-        let wrap = spawn.clocks.playing.and_then(|clock| clock.wrap_between(&spawn.template, state.globals.time, end_time));
+        let wrap =
+            spawn.clocks.playing.and_then(|clock| clock.wrap_between(&spawn.template, state.globals.time, end_time));
         // The game may have made a body kinematic, or put one under these nodes, since the last step.
         for top in topmost(state, &targets) {
             take_over(state, top, |_| false);

@@ -32,7 +32,9 @@ impl Inherited {
     /// At a live node, or in the world for none. Clips are read at the time of `poses`.
     pub fn at(state: &State, poses: Poses, node: Option<NodeHandle>) -> Self {
         let chain = node.map(|node| poses.chain(node).expect("the node is live")).unwrap_or_default();
-        chain.into_iter().fold(Self::WORLD, |above, (handle, node)| above.child(state, handle, poses.own_transform(node)))
+        chain
+            .into_iter()
+            .fold(Self::WORLD, |above, (handle, node)| above.child(state, handle, poses.own_transform(node)))
     }
 
     /// At a child whose [own transform](Poses::own_transform) is `own`.
@@ -55,9 +57,7 @@ impl Inherited {
         let own_carrier = |is_follower| Some(Carrier { node: handle, pose: here.placement.pose(), is_follower });
         match node.body() {
             Some(body) if body.origin == BodyOrigin::Follower => {
-                if here.carrier.is_none_or(|carrier| carrier.is_follower) {
-                    here.carrier = own_carrier(true);
-                }
+                here.carrier = here.carrier.filter(|carrier| !carrier.is_follower).or(own_carrier(true));
             }
             Some(body) if self.keeps_driving(state, node, body, is_animated) => here.carrier = own_carrier(false),
             Some(given_back) => return Self::led_by(given_back.handle, handle, here.placement.transform),

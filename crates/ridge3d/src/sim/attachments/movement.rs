@@ -45,7 +45,8 @@ pub(crate) struct Move {
 pub(crate) fn follow_node(state: &mut State, node: NodeHandle, travel: Travel, time: f64) {
     let record = &state.nodes[node];
     let transform = Poses { time, ..state.poses() }.own_transform(record);
-    Move { node, parent: record.parent(), transform, carrying_from: None, new_leader: None, travel, time }.apply_what_fits(state);
+    Move { node, parent: record.parent(), transform, carrying_from: None, new_leader: None, travel, time }
+        .apply_what_fits(state);
 }
 
 impl Move {
@@ -168,12 +169,15 @@ impl NodeUpdate {
     }
 
     fn needs_follower(&self, state: &State) -> bool {
-        self.inherited.carrier.is_some_and(|carrier| carrier.node == self.node) && state.nodes[self.node].body().is_none()
+        self.inherited.carrier.is_some_and(|carrier| carrier.node == self.node)
+            && state.nodes[self.node].body().is_none()
     }
 
     /// With the table of bodies full, the colliders stay static and are moved as such.
     fn add_follower(&self, state: &mut State) {
-        if let Ok(body) = create_body(state, self.node, BodyDesc::STATIC, self.world.pose().into(), BodyOrigin::Follower) {
+        if let Ok(body) =
+            create_body(state, self.node, BodyDesc::STATIC, self.world.pose().into(), BodyOrigin::Follower)
+        {
             self.place_driven_body(state, body, Travel::Jump);
         }
     }
@@ -189,7 +193,8 @@ impl NodeUpdate {
     fn place_driven_body(&self, state: &mut State, body: NodeBody, travel: Travel) {
         let Inherited { is_moved, leader, .. } = self.inherited;
         let physics = &mut state.physics;
-        let stays_static = physics.body(body.handle).expect(CHECKED).kind == BodyKind::Static && !is_moved && leader.is_none();
+        let stays_static =
+            physics.body(body.handle).expect(CHECKED).kind == BodyKind::Static && !is_moved && leader.is_none();
         let kind = if stays_static { BodyKind::Static } else { BodyKind::Kinematic };
         physics.drive_body(body.handle, Some(kind)).expect(CHECKED);
 
@@ -238,7 +243,13 @@ impl NodeUpdate {
 }
 
 /// A save can name a collider that has been freed, which needs nothing.
-fn needs_moving(physics: &PhysicsServer, collider: ColliderHandle, body: Option<BodyHandle>, pose: Pose, slack: f32) -> bool {
+fn needs_moving(
+    physics: &PhysicsServer,
+    collider: ColliderHandle,
+    body: Option<BodyHandle>,
+    pose: Pose,
+    slack: f32,
+) -> bool {
     let (Ok(party), Ok(desc)) = (physics.party(collider), physics.collider(collider)) else { return false };
     party.body != body
         || !desc.pose.translation.abs_diff_eq(pose.translation, slack)

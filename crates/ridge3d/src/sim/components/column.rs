@@ -79,7 +79,13 @@ pub(super) struct ColumnSnapshot<T> {
 
 impl<T: Component> Column<T> {
     pub fn new(info: Arc<TypeInfo<T>>) -> Self {
-        Self { info, table: Table::new(), checksum: Mutex::default(), partial_checksum: Mutex::default(), seen_fields: Mutex::default() }
+        Self {
+            info,
+            table: Table::new(),
+            checksum: Mutex::default(),
+            partial_checksum: Mutex::default(),
+            seen_fields: Mutex::default(),
+        }
     }
 
     fn is_resource(&self) -> bool {

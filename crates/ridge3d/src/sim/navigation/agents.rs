@@ -86,8 +86,16 @@ pub(crate) fn step(state: &mut State, end_time: f64) {
             // A body of its own pulls along what is joined to it. Without one, the dynamic bodies below are carried.
             let has_body = state.nodes[node].body().is_some_and(|body| body.origin != BodyOrigin::Follower);
             let carrying_from = (!has_body).then_some(before.into());
-            Move { node, parent: None, transform, carrying_from, new_leader: None, travel: Travel::Sweep, time: end_time }
-                .apply_what_fits(state);
+            Move {
+                node,
+                parent: None,
+                transform,
+                carrying_from,
+                new_leader: None,
+                travel: Travel::Sweep,
+                time: end_time,
+            }
+            .apply_what_fits(state);
         }
         if transform != before {
             state.nodes[node].transform = transform;

@@ -101,7 +101,8 @@ impl NameIndex {
             let parent_name = node.parent().and_then(|parent| nodes.name(parent));
             Some((handle, name, (digest(name), parent_name.map(digest))))
         });
-        if named.map(|(handle, _, key)| (handle, key)) == self.indexed.at_slot(slot).map(|(handle, key)| (handle, *key)) {
+        if named.map(|(handle, _, key)| (handle, key)) == self.indexed.at_slot(slot).map(|(handle, key)| (handle, *key))
+        {
             return;
         }
         if let Some((handle, key)) = self.indexed.take_slot(slot) {
