@@ -7,6 +7,7 @@ use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
 use crate::budget::MemoryBudget;
+use crate::deformation::{Deformation, RestPose};
 use crate::error::{Context, Result};
 use crate::scene::{Primitive, Scene, SceneCollider};
 
@@ -55,21 +56,32 @@ impl<'a> GeometryCache<'a> {
     }
 }
 
-/// One shape from several primitives, each with its transform.
+/// A mesh of the scene as a part of a collider.
+#[derive(Serialize)]
+pub(crate) struct PosedMesh {
+    /// An index into [`Scene::meshes`].
+    pub mesh: usize,
+    pub deformation: Deformation,
+    /// From the space of the mesh's node to the collider's.
+    pub matrix: Affine3A,
+}
+
+/// One shape from several primitives, each posed as its mesh is.
 pub(crate) fn merge_primitives<'a>(
-    primitives: impl IntoIterator<Item = (&'a Primitive, Affine3A)>,
+    primitives: impl IntoIterator<Item = (&'a Primitive, &'a PosedMesh)>,
     fit: Fit,
     budget: &MemoryBudget,
 ) -> Result<ShapeDesc> {
     let mut vertices = Vec::new();
     let mut triangles = Vec::new();
-    for (Primitive { mesh, .. }, matrix) in primitives {
+    for (Primitive { mesh, .. }, PosedMesh { deformation, matrix, .. }) in primitives {
+        budget.reserve_words(deformation.cost(mesh.positions.len()))?;
         budget.reserve_words(mesh.index_count() + 3 * mesh.positions.len())?;
         // Primitives may share one long list of vertices; only those in use belong to the shape.
         let mut remap = vec![None; mesh.positions.len()];
         let mut add_vertex = |vertex: u32| {
             *remap[vertex as usize].get_or_insert_with(|| {
-                vertices.push(matrix.transform_point3(mesh.positions[vertex as usize]));
+                vertices.push(matrix.transform_point3(deformation.position(mesh, vertex as usize)));
                 vertices.len() as u32 - 1
             })
         };
@@ -86,12 +98,13 @@ pub(crate) fn merge_primitives<'a>(
 }
 
 impl Scene {
-    /// Gives each of these nodes a collider from its own triangles, if it has any. Equal colliders share a geometry.
+    /// Gives each of these nodes a collider from its own triangles, if it has any, where they are drawn at rest. Equal
+    /// colliders share a geometry.
     pub(crate) fn fit_colliders(&mut self, nodes: &[(usize, Fit)], budget: &MemoryBudget) -> Result<()> {
         if nodes.is_empty() {
             return Ok(());
         }
-        let placements = self.placements();
+        let rest_pose = RestPose::of(self);
         let mut geometries = GeometryCache::new(budget);
         for &(node, fit) in nodes {
             let Some(mesh) = self.nodes[node].mesh else { continue };
@@ -100,9 +113,10 @@ impl Scene {
             if primitives.peek().is_none() {
                 continue;
             }
-            let merge = || merge_primitives(primitives.map(|primitive| (primitive, Affine3A::IDENTITY)), fit, budget);
-            let build = |scale| geometries.get_or_build(&(mesh, fit), scale, merge);
-            let collider = SceneCollider::new(placements[node].scale, ColliderDesc::default(), build)
+            let posed = PosedMesh { mesh, deformation: rest_pose.deformation(self, node), matrix: Affine3A::IDENTITY };
+            let merge = || merge_primitives(primitives.map(|primitive| (primitive, &posed)), fit, budget);
+            let build = |scale| geometries.get_or_build(&(&posed, fit), scale, merge);
+            let collider = SceneCollider::new(rest_pose.placements[node].scale, ColliderDesc::default(), build)
                 .within(|| self.describe(node))?;
             self.nodes[node].colliders.push(collider);
         }

@@ -6,7 +6,7 @@ use crate::scene::{Scene, SceneBody};
 
 impl Scene {
     /// For each node, the nearest node at or above it that `matches`.
-    fn nearest(&self, matches: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
+    pub(crate) fn nearest(&self, matches: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
         let mut nearest: Vec<Option<usize>> = Vec::with_capacity(self.nodes.len());
         for (index, node) in self.nodes.iter().enumerate() {
             let above = node.parent.and_then(|parent| nearest[parent as usize]);

@@ -16,6 +16,7 @@ mod budget;
 mod builder;
 mod cache;
 mod compiled;
+mod deformation;
 mod error;
 mod fitting;
 mod followers;

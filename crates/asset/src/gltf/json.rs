@@ -136,7 +136,7 @@ objects! {
     GltfSparse { count: usize, indices: GltfSparsePart, values: GltfSparsePart }
     GltfSparsePart { buffer_view: usize, byte_offset: usize, component_type: u32 }
 
-    GltfMesh { primitives: BoundedList<GltfPrimitive>, weights: Vec<f32> }
+    GltfMesh { name: Option<String>, extras: Extras, primitives: BoundedList<GltfPrimitive>, weights: Vec<f32> }
     GltfPrimitive {
         attributes: BTreeMap<String, usize>,
         indices: Option<usize>,
@@ -172,6 +172,7 @@ objects! {
         alpha_cutoff: f32 = 0.5,
         double_sided: bool,
         extensions: GltfMaterialExtensions,
+        extras: Extras,
     }
     GltfMetallicRoughness {
         base_color_factor: Vec4 = Vec4::ONE,
@@ -228,10 +229,17 @@ objects! {
     GltfImage { uri: Option<String>, buffer_view: Option<usize> }
     GltfSampler { mag_filter: u32, min_filter: u32, wrap_s: u32, wrap_t: u32 }
 
-    GltfCamera { perspective: Option<GltfProjection>, orthographic: Option<GltfProjection> }
+    GltfCamera { perspective: Option<GltfProjection>, orthographic: Option<GltfProjection>, extras: Extras }
     GltfProjection { yfov: f32, ymag: f32, znear: f32, zfar: Option<f32> }
     GltfLights { lights: BoundedList<GltfLight> }
-    GltfLight { "type" kind: String, color: Vec3 = Vec3::ONE, intensity: f32 = 1.0, range: Option<f32>, spot: GltfSpot }
+    GltfLight {
+        "type" kind: String,
+        color: Vec3 = Vec3::ONE,
+        intensity: f32 = 1.0,
+        range: Option<f32>,
+        spot: GltfSpot,
+        extras: Extras,
+    }
     GltfSpot { inner_cone_angle: f32, outer_cone_angle: f32 = std::f32::consts::FRAC_PI_4 }
 
     GltfShapes { shapes: BoundedList<GltfShape> }

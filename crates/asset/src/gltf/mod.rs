@@ -60,7 +60,7 @@ pub(crate) fn import(
     // Colliders are built from the transforms and the meshes, so those are checked first.
     scene.check()?;
     physics::import(&document, &node_map, &mut scene)?;
-    hints::import(&document, &node_map, &mut scene)?;
+    hints::import(&document, &mut scene)?;
     TemplateData::new(scene, SharedAssets { images, meshes, panorama })
 }
 

@@ -12,8 +12,9 @@ use super::joints;
 use super::json::{GltfCollider, GltfCollisionFilter, GltfGeometry, GltfMotion, GltfNodeJoint, GltfNodePhysics};
 use super::json::{GltfPhysicsMaterial, GltfPlane, GltfShape};
 use super::nodes::{self, NodeMap};
+use crate::deformation::{Deformation, RestPose};
 use crate::error::{Context, Result};
-use crate::fitting::{Fit, GeometryCache, merge_primitives};
+use crate::fitting::{Fit, GeometryCache, PosedMesh, merge_primitives};
 use crate::scene::{Scene, SceneBody, SceneCollider, SceneJoint};
 
 /// What a collider's geometry is made from. Colliders with equal sources and scales share a geometry.
@@ -21,8 +22,7 @@ use crate::scene::{Scene, SceneBody, SceneCollider, SceneJoint};
 enum GeometrySource {
     /// An index into the file's implicit shapes.
     Shape(usize),
-    /// Meshes by index, each with its transform in the collider's space.
-    Meshes(Vec<(usize, Affine3A)>, Fit),
+    Meshes(Vec<PosedMesh>, Fit),
 }
 
 /// A node that has the physics extension.
@@ -36,6 +36,7 @@ struct PhysicsImporter<'a> {
     document: &'a GltfDocument<'a>,
     node_map: &'a NodeMap,
     scene: &'a mut Scene,
+    rest_pose: RestPose,
     geometries: GeometryCache<'a>,
     /// For each part of a compound trigger, by its index in the file, the compound's collision filter.
     compound_filters: BTreeMap<usize, usize>,
@@ -57,11 +58,11 @@ pub(super) fn import(document: &GltfDocument, node_map: &NodeMap, scene: &mut Sc
     if nodes.is_empty() {
         return Ok(());
     }
-    let placements = scene.placements();
+    let rest_pose = RestPose::of(scene);
     let geometries = GeometryCache::new(&document.budget);
-    let mut importer = PhysicsImporter { document, node_map, scene, geometries, compound_filters };
+    let mut importer = PhysicsImporter { document, node_map, scene, rest_pose, geometries, compound_filters };
     for node in &nodes {
-        let scale = placements[node.scene_index].scale;
+        let scale = importer.rest_pose.placements[node.scene_index].scale;
         importer.import_node(node, scale).within(|| importer.scene.describe(node.scene_index))?;
     }
     Ok(())
@@ -154,11 +155,10 @@ impl PhysicsImporter<'_> {
                 implicit_shape(shape).within(|| format!("shape {index}"))
             }
             GeometrySource::Meshes(meshes, fit) => {
-                for &(mesh, _) in meshes {
-                    lookup(&scene.meshes, mesh, "mesh")?;
+                for posed in meshes {
+                    lookup(&scene.meshes, posed.mesh, "mesh")?;
                 }
-                let primitives =
-                    meshes.iter().flat_map(|&(mesh, matrix)| scene.meshes[mesh].iter().zip(repeat(matrix)));
+                let primitives = meshes.iter().flat_map(|posed| scene.meshes[posed.mesh].iter().zip(repeat(posed)));
                 merge_primitives(primitives, *fit, &document.budget)
             }
         })
@@ -174,27 +174,41 @@ impl PhysicsImporter<'_> {
         } else if let Some(node) = geometry.node {
             Ok(GeometrySource::Meshes(self.meshes_under(node, collider_node)?, fit))
         } else if let Some(mesh) = geometry.mesh {
-            Ok(GeometrySource::Meshes(vec![(mesh, Affine3A::IDENTITY)], fit))
+            let posed = PosedMesh { mesh, deformation: Deformation::default(), matrix: Affine3A::IDENTITY };
+            Ok(GeometrySource::Meshes(vec![posed], fit))
         } else {
             Err(Invalid::bad_file("its geometry names no shape or node"))
         }
     }
 
     /// The meshes of one of the file's nodes and of its descendants, in the collider's space.
-    fn meshes_under(&self, root: usize, collider_node: usize) -> Result<Vec<(usize, Affine3A)>> {
+    fn meshes_under(&self, root: usize, collider_node: usize) -> Result<Vec<PosedMesh>> {
         let nodes = &self.document.json.nodes;
         let mut meshes = Vec::new();
         let mut stack = vec![(root, self.transform_in_collider(root, collider_node))];
         while let Some((node, matrix)) = stack.pop() {
             self.document.budget.reserve_words(16)?;
             if let Some(mesh) = nodes[node].mesh {
-                meshes.push((mesh, matrix));
+                meshes.push(PosedMesh { mesh, deformation: self.deformation(node, mesh)?, matrix });
             }
             for &child in &nodes[node].children {
                 stack.push((child, matrix * nodes::local_transform(&nodes[child]).matrix()));
             }
         }
         Ok(meshes)
+    }
+
+    /// How one of the file's nodes deforms its mesh at rest. A node outside the scene has no joints to pose it.
+    fn deformation(&self, file_index: usize, mesh: usize) -> Result<Deformation> {
+        let json = &self.document.json;
+        let mesh_weights = &lookup(&json.meshes, mesh, "mesh")?.weights;
+        let weights = json.nodes[file_index].weights.as_ref().unwrap_or(mesh_weights);
+        let deformation = match self.node_map[file_index] {
+            Some(node) => self.rest_pose.deformation(self.scene, node as usize),
+            None => Deformation::from_weights(weights),
+        };
+        self.document.budget.reserve_words(weights.len() + deformation.cost(1))?;
+        Ok(deformation)
     }
 
     /// Where the file's node that gives a collider its geometry is, in the collider's space.

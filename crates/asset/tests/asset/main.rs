@@ -1,5 +1,6 @@
 //! Tests of `ridge-asset`, in one binary.
 
+mod blender;
 mod cache;
 mod compiled;
 mod documents;
