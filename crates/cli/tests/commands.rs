@@ -29,6 +29,13 @@ impl Folder {
         Self(folder)
     }
 
+    /// Writes a changed copy of `drop.gltf`.
+    fn write_variation(&self, name: &str, change: impl FnOnce(&mut Value)) {
+        let mut document = serde_json::from_slice(&std::fs::read(self.0.path().join("drop.gltf")).unwrap()).unwrap();
+        change(&mut document);
+        std::fs::write(self.0.path().join(name), document.to_string()).unwrap();
+    }
+
     /// Standard output, or standard error if that is empty.
     #[track_caller]
     fn run(&self, words: &str, variables: &[(&str, &str)], status: i32) -> String {
@@ -64,6 +71,61 @@ fn a_run_is_the_same_with_rollbacks_and_across_a_save() {
     assert_eq!(folder.run("sim drop.gltf --ticks 92 --json --load middle --save resumed", &[], 0), straight);
     assert_eq!(folder.run("diff end resumed", &[], 0), "");
     assert!(folder.run("diff middle end", &[], 1).contains("Ball"));
+}
+
+#[test]
+fn inspect_lists_what_is_solid_and_what_moves() {
+    let folder = Folder::new();
+    folder.write_variation("cart.gltf", |document| {
+        let physics = |fields| json!({ "KHR_physics_rigid_bodies": fields });
+        let cube = json!({ "geometry": { "shape": 0 } });
+        let nodes = document["nodes"].as_array_mut().unwrap();
+        nodes.extend([
+            json!({ "name": "Cart", "children": [3], "extensions": physics(json!({ "motion": { "mass": 40 } })) }),
+            json!({ "name": "Bed", "extensions": physics(json!({ "collider": cube, "trigger": cube })) }),
+        ]);
+        document["scenes"][0]["nodes"] = json!([0, 1, 2]);
+    });
+    let text = folder.run("inspect cart.gltf", &[], 0);
+    let expected = [
+        r#"solid       node 0: box, static"#,
+        r#"solid       node 1 "Ball": sphere, moves"#,
+        r#"solid       node 3 "Bed": box, moves with node 2 "Cart""#,
+        r#"sensor      node 3 "Bed": box, moves with node 2 "Cart""#,
+        r#"moves       node 1 "Ball": dynamic, 1 collider"#,
+        r#"moves       node 2 "Cart": dynamic, 40 kg, 1 collider"#,
+    ];
+    assert_eq!(text.lines().skip_while(|line| !line.starts_with("solid")).collect::<Vec<_>>(), expected);
+
+    let report: Value = serde_json::from_str(&folder.run("inspect cart.gltf --json", &[], 0)).unwrap();
+    assert_eq!([&report["bodies"], &report["colliders"], &report["triggers"]], [2, 3, 1]);
+    let cart = json!({ "node": 2, "name": "Cart", "instance": null });
+    let bed = json!({ "node": 3, "name": "Bed", "instance": null, "shape": "box", "body": cart });
+    assert_eq!([&report["solid"][2], &report["sensors"][0], &report["solid"][0]["body"]], [&bed, &bed, &Value::Null]);
+    assert_eq!(
+        report["moving"][1],
+        json!({ "node": 2, "name": "Cart", "instance": null, "kind": "dynamic", "mass": 40.0, "colliders": 1 })
+    );
+
+    folder.run("compile cart.gltf -o cart.ridge", &[], 0);
+    assert_eq!(folder.run("inspect cart.ridge", &[], 0), text);
+}
+
+#[test]
+fn inspect_is_short_for_a_large_scene_and_its_json_is_whole() {
+    let folder = Folder::new();
+    folder.write_variation("rocks.gltf", |document| {
+        let instancing = json!({ "EXT_mesh_gpu_instancing": { "attributes": { "TRANSLATION": 0 } } });
+        document["nodes"][1] = json!({ "name": "Rock-rigid", "extensions": instancing });
+        document["accessors"] = json!([{ "componentType": 5126, "count": 100_000, "type": "VEC3" }]);
+    });
+    let text = folder.run("inspect rocks.gltf", &[], 0);
+    assert!(text.lines().count() < 40, "{text}");
+    assert!(text.contains(r#"node 1 "Rock-rigid" instance 28: dynamic, no collider"#), "{text}");
+    assert!(text.ends_with("moves       and 99971 more (99971 dynamic); --json lists all\n"), "{text}");
+    let report: Value = serde_json::from_str(&folder.run("inspect rocks.gltf --json", &[], 0)).unwrap();
+    assert_eq!(report["moving"][99_999]["instance"], 99_999);
+    assert_eq!(report["warnings"].as_array().unwrap().len(), 1);
 }
 
 #[test]
