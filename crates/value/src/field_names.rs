@@ -21,32 +21,33 @@ const NO_VARIANT: &str = "";
 /// A recording notes every value that it digests. Its replay digests [`restrict`](Self::restrict)ed values, so the
 /// checksums still agree after the game's structs gain fields.
 ///
-/// A type is known by serde's name for it, which has no module or type parameters. Types with one name share a list,
-/// as do the variants of an untagged or internally tagged enum, so a new field that is already on that list is not
-/// left out. Neither are new members of tuples and tuple structs, or new fields beside or under `flatten`.
+/// A struct is known by its *place*, so that its type can be renamed: the name of the nearest field that holds it, or
+/// for a whole value the name that the caller gives. Structs in places of one name share a list, as do the variants of
+/// an untagged or internally tagged enum, so a new field that is already on that list is not left out. Neither are new
+/// members of tuples and tuple structs, or new fields beside or under `flatten`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FieldNames {
-    /// Sorted field names, by type and then by variant.
-    types: BTreeMap<String, BTreeMap<String, Vec<String>>>,
+    /// Sorted field names, by place and then by variant.
+    places: BTreeMap<String, BTreeMap<String, Vec<String>>>,
 }
 
 impl FieldNames {
     /// Adds the names of the struct fields in a value, with those that `skip_serializing_if` leaves out.
     ///
     /// It allocates only for new names. It sees the form that is digested, which is not the human-readable one.
-    pub fn note<T: Serialize + ?Sized>(&mut self, value: &T) {
+    pub fn note<T: Serialize + ?Sized>(&mut self, place: &str, value: &T) {
         let mut unknown = Self::default();
-        FieldWalker { known: self, job: WalkJob::Note { unknown: &mut unknown } }.walk(value);
+        FieldWalker { known: self, place, job: WalkJob::Note { unknown: &mut unknown } }.walk(value);
         self.merge(&unknown);
     }
 
     /// Adds every name that `other` has.
     pub fn merge(&mut self, other: &FieldNames) {
-        for (name, variants) in &other.types {
+        for (place, variants) in &other.places {
             for (variant, fields) in variants {
-                self.add_struct(name, variant);
+                self.add_struct(place, variant);
                 for field in fields {
-                    self.add_field(name, variant, field);
+                    self.add_field(place, variant, field);
                 }
             }
         }
@@ -55,21 +56,21 @@ impl FieldNames {
     /// A view that serialises exactly as the value does, but without the fields of known structs that were never noted.
     ///
     /// A struct or variant that was never noted keeps all its fields.
-    pub fn restrict<'a, T: Serialize + ?Sized>(&'a self, value: &'a T) -> impl Serialize + 'a {
-        Restricted { names: self, value }
+    pub fn restrict<'a, T: Serialize + ?Sized>(&'a self, place: &'a str, value: &'a T) -> impl Serialize + 'a {
+        NamesAt { all: self, place }.restrict(value)
     }
 
-    fn fields(&self, name: &str, variant: &str) -> Option<&[String]> {
-        Some(self.types.get(name)?.get(variant)?)
+    fn fields(&self, place: &str, variant: &str) -> Option<&[String]> {
+        Some(self.places.get(place)?.get(variant)?)
     }
 
-    fn add_struct(&mut self, name: &str, variant: &str) -> &mut Vec<String> {
-        self.types.entry(name.to_owned()).or_default().entry(variant.to_owned()).or_default()
+    fn add_struct(&mut self, place: &str, variant: &str) -> &mut Vec<String> {
+        self.places.entry(place.to_owned()).or_default().entry(variant.to_owned()).or_default()
     }
 
-    fn add_field(&mut self, name: &str, variant: &str, field: &str) {
-        if !is_listed(self.fields(name, variant), field) {
-            let fields = self.add_struct(name, variant);
+    fn add_field(&mut self, place: &str, variant: &str, field: &str) {
+        if !is_listed(self.fields(place, variant), field) {
+            let fields = self.add_struct(place, variant);
             fields.push(field.to_owned());
             fields.sort();
         }
@@ -96,6 +97,7 @@ macro_rules! scalar_methods {
 /// A serializer that writes nothing, and looks only at the names of fields.
 struct FieldWalker<'a> {
     known: &'a FieldNames,
+    place: &'a str,
     job: WalkJob<'a>,
 }
 
@@ -109,7 +111,7 @@ enum WalkJob<'a> {
 /// A [`FieldWalker`] inside a struct or a struct variant.
 struct StructWalker<'w, 'a> {
     walker: &'w mut FieldWalker<'a>,
-    name: StaticName,
+    place: &'a str,
     variant: StaticName,
     known_fields: Option<&'a [String]>,
 }
@@ -127,15 +129,16 @@ impl<'a> FieldWalker<'a> {
         }
     }
 
-    fn enter_struct(&mut self, name: StaticName, variant: StaticName) -> StructWalker<'_, 'a> {
-        let known_fields = self.known.fields(name, variant);
+    fn enter_struct(&mut self, variant: StaticName) -> StructWalker<'_, 'a> {
+        let place = self.place;
+        let known_fields = self.known.fields(place, variant);
         if known_fields.is_none()
             && let WalkJob::Note { unknown } = &mut self.job
-            && unknown.fields(name, variant).is_none()
+            && unknown.fields(place, variant).is_none()
         {
-            unknown.add_struct(name, variant);
+            unknown.add_struct(place, variant);
         }
-        StructWalker { walker: self, name, variant, known_fields }
+        StructWalker { walker: self, place, variant, known_fields }
     }
 }
 
@@ -143,7 +146,7 @@ impl StructWalker<'_, '_> {
     fn visit_field(&mut self, field: StaticName, written: bool) {
         let known = is_listed(self.known_fields, field);
         match &mut self.walker.job {
-            WalkJob::Note { unknown } if !known => unknown.add_field(self.name, self.variant, field),
+            WalkJob::Note { unknown } if !known => unknown.add_field(self.place, self.variant, field),
             WalkJob::Count { count, .. } if known && written => **count += 1,
             _ => {}
         }
@@ -192,13 +195,13 @@ impl<'w, 'a> Serializer for &'w mut FieldWalker<'a> {
         Ok(())
     }
 
-    fn serialize_unit_struct(self, name: StaticName) -> fmt::Result {
-        self.enter_struct(name, NO_VARIANT);
+    fn serialize_unit_struct(self, _: StaticName) -> fmt::Result {
+        self.enter_struct(NO_VARIANT);
         Ok(())
     }
 
-    fn serialize_unit_variant(self, name: StaticName, _: u32, variant: StaticName) -> fmt::Result {
-        self.enter_struct(name, variant);
+    fn serialize_unit_variant(self, _: StaticName, _: u32, variant: StaticName) -> fmt::Result {
+        self.enter_struct(variant);
         Ok(())
     }
 
@@ -242,24 +245,41 @@ impl<'w, 'a> Serializer for &'w mut FieldWalker<'a> {
         Ok(self)
     }
 
-    fn serialize_struct(self, name: StaticName, _: usize) -> Result<Self::SerializeStruct, fmt::Error> {
-        Ok(self.enter_struct(name, NO_VARIANT))
+    fn serialize_struct(self, _: StaticName, _: usize) -> Result<Self::SerializeStruct, fmt::Error> {
+        Ok(self.enter_struct(NO_VARIANT))
     }
 
     fn serialize_struct_variant(
         self,
-        name: StaticName,
+        _: StaticName,
         _: u32,
         variant: StaticName,
         _: usize,
     ) -> Result<Self::SerializeStructVariant, fmt::Error> {
-        Ok(self.enter_struct(name, variant))
+        Ok(self.enter_struct(variant))
+    }
+}
+
+/// The names, and the place in a value that a filter has reached.
+#[derive(Clone, Copy)]
+struct NamesAt<'a> {
+    all: &'a FieldNames,
+    place: &'a str,
+}
+
+impl<'a> NamesAt<'a> {
+    fn fields(self, variant: &str) -> Option<&'a [String]> {
+        self.all.fields(self.place, variant)
+    }
+
+    fn restrict<V>(self, value: V) -> Restricted<'a, V> {
+        Restricted { names: self, value }
     }
 }
 
 /// A value, or a reference to one, that serialises through a [`FieldFilter`].
 struct Restricted<'a, V> {
-    names: &'a FieldNames,
+    names: NamesAt<'a>,
     value: V,
 }
 
@@ -273,20 +293,20 @@ impl<V: Serialize> Serialize for Restricted<'_, V> {
 ///
 /// It never replaces a call with an equivalent one, because a digest depends on how its bytes are split into writes.
 struct FieldFilter<'a, V, S> {
-    names: &'a FieldNames,
+    names: NamesAt<'a>,
     value: &'a V,
     inner: S,
 }
 
 /// A [`FieldFilter`] inside a sequence, a tuple or a map.
 struct ElementFilter<'a, C> {
-    names: &'a FieldNames,
+    names: NamesAt<'a>,
     inner: C,
 }
 
 /// A [`FieldFilter`] inside a struct or a struct variant.
 struct StructFilter<'a, C> {
-    names: &'a FieldNames,
+    names: NamesAt<'a>,
     known_fields: Option<&'a [String]>,
     inner: C,
 }
@@ -299,7 +319,7 @@ impl<V: Serialize, S: Serializer> FieldFilter<'_, V, S> {
         }
         let mut count = 0;
         let job = WalkJob::Count { count: &mut count, human_readable: self.inner.is_human_readable() };
-        FieldWalker { known: self.names, job }.walk(self.value);
+        FieldWalker { known: self.names.all, place: self.names.place, job }.walk(self.value);
         count
     }
 }
@@ -418,7 +438,7 @@ impl<'a, V: Serialize, S: Serializer> Serializer for FieldFilter<'a, V, S> {
     }
 
     fn serialize_struct(self, name: StaticName, length: usize) -> Result<Self::SerializeStruct, S::Error> {
-        let known_fields = self.names.fields(name, NO_VARIANT);
+        let known_fields = self.names.fields(NO_VARIANT);
         let length = self.kept_length(known_fields, length);
         let inner = self.inner.serialize_struct(name, length)?;
         Ok(StructFilter { names: self.names, known_fields, inner })
@@ -431,7 +451,7 @@ impl<'a, V: Serialize, S: Serializer> Serializer for FieldFilter<'a, V, S> {
         variant: StaticName,
         length: usize,
     ) -> Result<Self::SerializeStructVariant, S::Error> {
-        let known_fields = self.names.fields(name, variant);
+        let known_fields = self.names.fields(variant);
         let length = self.kept_length(known_fields, length);
         let inner = self.inner.serialize_struct_variant(name, index, variant, length)?;
         Ok(StructFilter { names: self.names, known_fields, inner })
@@ -484,7 +504,10 @@ macro_rules! impl_fields {
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, field: StaticName, value: &T) -> fmt::Result {
                 self.visit_field(field, true);
-                self.walker.descend(value)
+                self.walker.place = field;
+                let outcome = self.walker.descend(value);
+                self.walker.place = self.place;
+                outcome
             }
 
             fn skip_field(&mut self, field: StaticName) -> fmt::Result {
@@ -502,7 +525,8 @@ macro_rules! impl_fields {
             type Error = C::Error;
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, field: StaticName, value: &T) -> Result<(), C::Error> {
-                if self.keeps(field) { self.inner.serialize_field(field, &self.names.restrict(value)) } else { Ok(()) }
+                let value = NamesAt { place: field, ..self.names }.restrict(value);
+                if self.keeps(field) { self.inner.serialize_field(field, &value) } else { Ok(()) }
             }
 
             fn skip_field(&mut self, field: StaticName) -> Result<(), C::Error> {

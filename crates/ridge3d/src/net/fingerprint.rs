@@ -1,3 +1,5 @@
+//! What a joiner is checked against.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};

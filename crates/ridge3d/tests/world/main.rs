@@ -1,15 +1,21 @@
 //! The world, through its public interface.
 
 mod animation;
+mod components;
+mod costs;
+mod errors;
 mod events;
 mod features;
 mod ground;
+mod layers;
 #[cfg(feature = "nav")]
 mod navigation;
 #[cfg(feature = "ggrs")]
 mod netplay;
 mod nodes;
+mod patching;
 mod pinned;
+mod recordings;
 #[cfg(feature = "render")]
 mod reloading;
 mod rewinding;
@@ -19,5 +25,6 @@ mod scene;
 mod speakers;
 #[cfg(feature = "nav")]
 mod stored;
+mod timeline;
 #[cfg(feature = "render")]
 mod view;

@@ -24,14 +24,14 @@ const PINS: &[Pin] = &[
     Pin { name: "joints", scene: joints, trajectory: 0xb8383856e18609fd, checksum: 0x0053bc59ac9959be },
     Pin { name: "edits", scene: edits, trajectory: 0x4aff02678cb1bf4d, checksum: 0x81fdc6391708e708 },
     Pin { name: "terrain", scene: terrain, trajectory: 0x796bd366b9ea0329, checksum: 0x21648d71ae452acb },
-    Pin { name: "lifts", scene: lifts, trajectory: 0x9e6421de7ab74974, checksum: 0xae430ad2a79c03f9 },
-    Pin { name: "characters", scene: characters, trajectory: 0x53e8904f570ca0cb, checksum: 0xb05b2af513f7df92 },
+    Pin { name: "lifts", scene: lifts, trajectory: 0x9e6421de7ab74974, checksum: 0xedcfae47b15aee74 },
+    Pin { name: "characters", scene: characters, trajectory: 0x53e8904f570ca0cb, checksum: 0x5b29d7b1eee51860 },
     #[cfg(feature = "nav")]
     Pin {
         name: "agents",
         scene: || crate::navigation::walking().0,
-        trajectory: 0xa6c4f061e6461dd0,
-        checksum: 0x1f87aa67a472edfd,
+        trajectory: 0xa5c18cc61602c22d,
+        checksum: 0xb21db7cb8a7703c0,
     },
 ];
 

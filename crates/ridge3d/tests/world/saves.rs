@@ -4,20 +4,78 @@ use serde::{Deserialize, Serialize};
 
 use crate::scene::*;
 
+/// The file with its length and checksum made right again, under any version.
 fn resealed(mut file: Vec<u8>, version: u32) -> Vec<u8> {
-    Format { name: "snapshot", magic: *b"RIDGESNP", version, max_bytes: u64::MAX }.seal(&mut file).unwrap();
+    let magic = *file.first_chunk().unwrap();
+    Format { name: "file", magic, version, max_bytes: u64::MAX }.seal(&mut file).unwrap();
     file
 }
 
-/// The sections of a save, which follow its header and their own length.
-fn sections(file: &[u8]) -> Vec<u8> {
+fn version_of(file: &[u8]) -> u32 {
+    u32::from_le_bytes(*file[8..].first_chunk().unwrap())
+}
+
+/// The sections of a save or a recording, which follow its header and their own length.
+pub fn sections(file: &[u8]) -> Vec<u8> {
     let (length, block) = file[HEADER..].split_first_chunk().unwrap();
     lz4_flex::block::decompress(block, u64::from_le_bytes(*length) as usize).unwrap()
 }
 
-fn save_of(sections: &[u8]) -> Vec<u8> {
+/// A sound file of the same sort, with other sections.
+pub fn with_sections(file: &[u8], sections: &[u8]) -> Vec<u8> {
     let length = (sections.len() as u64).to_le_bytes();
-    resealed([&[0; HEADER][..], &length, &lz4_flex::block::compress(sections)].concat(), 4)
+    resealed([&file[..HEADER], &length, &lz4_flex::block::compress(sections)].concat(), version_of(file))
+}
+
+/// Damages a byte or two.
+pub fn mutate(mut bytes: Vec<u8>, seed: u64) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    for _ in 0..random.u8(1..3) {
+        let at = random.usize(..bytes.len());
+        match random.u8(..8) {
+            0 => drop(bytes.drain(at..=at)),
+            1 => bytes.insert(at, random.u8(..)),
+            2..5 => bytes[at] ^= 1 << random.u8(..8),
+            _ => bytes[at] = random.choice([0, 1, 2, 0x7f, 0x80, 0xff]).unwrap(),
+        }
+    }
+    bytes
+}
+
+/// Damages what is inside a save of any version, where its checksum would not let damage through.
+fn mutate_save(save: &[u8], seed: u64) -> Vec<u8> {
+    // Some damage goes to the compressed form.
+    if version_of(save) >= 4 && !seed.is_multiple_of(8) {
+        return with_sections(save, &mutate(sections(save), seed));
+    }
+    resealed([&save[..HEADER], &mutate(save[HEADER..].to_vec(), seed)].concat(), version_of(save))
+}
+
+/// Damaged copies of a save are refused and change nothing, or make a world that runs.
+pub fn fuzz_save(save: &[u8], templates: &[Template], new_world: fn() -> World, seeds: std::ops::Range<u64>) {
+    let mut opened = 0;
+    for seed in seeds {
+        let (file, mut world) = (mutate_save(save, seed), new_world());
+        let exercise = std::panic::AssertUnwindSafe(|| {
+            let differences = diff(save, &file, 3);
+            let empty = world.checksum();
+            if world.load(&file, Load { templates, ..Load::new(Trust::Untrusted) }).is_err() {
+                return assert_eq!(world.checksum(), empty);
+            }
+            assert!(differences.unwrap().len() <= 3);
+            opened += 1;
+            run(&mut world, 3);
+            for node in world.nodes().collect::<Vec<_>>() {
+                if world.contains(node) {
+                    world.world_transform(node).unwrap();
+                    world.despawn(node).unwrap();
+                }
+            }
+            world.step();
+        });
+        assert!(std::panic::catch_unwind(exercise).is_ok(), "seed {seed}");
+    }
+    assert!(opened > 0, "the fuzzer never got past the checks");
 }
 
 fn trusted() -> Load<'static> {
@@ -62,7 +120,7 @@ fn named_geometry_adds_no_bytes_and_must_be_supplied() {
     assert!(saves[1].len() < saves[0].len() + 1000, "{} and {}", saves[0].len(), saves[1].len());
 
     let mut world = registered();
-    assert_refused(world.load(&saves[1], Load { templates: &small, ..trusted() }), "terrain.glb");
+    assert_refused(world.load(&saves[1], Load { templates: &small, exact: true, ..trusted() }), "terrain.glb");
     world.load(&saves[1], Load { templates: &large, ..trusted() }).unwrap();
     let mut bare = registered();
     bare.load(&world.save(Geometries::Embedded).unwrap(), trusted()).unwrap();
@@ -94,35 +152,8 @@ fn a_bad_file_is_refused_with_its_cause_and_changes_nothing() {
 
 #[test]
 fn fuzzed_saves_are_refused_or_make_a_world_that_runs() {
-    let (save, mut opened) = (busy().save_for_peer().unwrap(), 0);
-    for seed in seeds(4000) {
-        let (mut random, mut file) = (fastrand::Rng::with_seed(seed), sections(&save));
-        for _ in 0..random.u8(1..3) {
-            let at = random.usize(..file.len());
-            match random.u8(..8) {
-                0 => _ = file.remove(at),
-                1 => file.insert(at, random.u8(..)),
-                2..5 => file[at] ^= 1 << random.u8(..8),
-                _ => file[at] = random.choice([0, 1, 2, 0x7f, 0x80, 0xff]).unwrap(),
-            }
-        }
-        let (file, mut world) = (save_of(&file), registered());
-        let exercise = std::panic::AssertUnwindSafe(|| {
-            _ = diff(&save, &file, 3);
-            let empty = world.checksum();
-            if world.load(&file, Load::new(Trust::Untrusted)).is_err() {
-                return assert_eq!(world.checksum(), empty);
-            }
-            opened += 1;
-            run(&mut world, 3);
-            for node in world.nodes().collect::<Vec<_>>() {
-                _ = world.world_transform(node).and(world.despawn(node));
-            }
-            world.step();
-        });
-        assert!(std::panic::catch_unwind(exercise).is_ok(), "seed {seed}");
-    }
-    assert!(opened > 0, "the fuzzer never got past the checks");
+    fuzz_save(&busy().save_for_peer().unwrap(), &[], registered, seeds(4000));
+    fuzz_save(include_bytes!("stored/v1.snap"), &[], registered, seeds(1000));
 }
 
 #[track_caller]
@@ -144,10 +175,11 @@ fn assert_is_busy(world: &World) {
 #[test]
 fn another_solvers_save_keeps_every_object() {
     let (original, mut world) = (busy(), registered());
-    let mut file = sections(&original.save(Geometries::Named).unwrap());
+    let save = original.save(Geometries::Named).unwrap();
+    let mut file = sections(&save);
     let tag = file.windows(6).position(|bytes| bytes == b"rapier").unwrap();
     file[tag..tag + 6].copy_from_slice(b"sabre2");
-    assert!(world.load(&save_of(&file), trusted()).unwrap().caches_rebuilt);
+    assert!(world.load(&with_sections(&save, &file), trusted()).unwrap().caches_rebuilt);
     assert_is_busy(&world);
     assert!(world.nodes().eq(original.nodes()) && world.physics().bodies().eq(original.physics().bodies()));
     assert_eq!(world.checksum(), original.checksum());
@@ -219,24 +251,4 @@ fn scenes_made_in_code_keep_their_looks_though_they_share_a_name() {
         let first = loaded.nodes().find_map(|node| loaded.source(node).unwrap()).unwrap().0;
         assert_eq!(first.identity() == templates[0].identity(), known > 0);
     }
-}
-
-#[test]
-fn a_recording_follows_a_rewind_and_a_replay_notices_other_rules() {
-    let mut world = busy();
-    world.keep_history(100);
-    let mut recording = Recording::start(&mut world).unwrap();
-    (0..90).for_each(|tick| recording.step(&mut world, vec![tick], add_up).unwrap());
-    world.rewind_to(50).unwrap();
-    (0..45).for_each(|_| recording.step(&mut world, vec![1], add_up).unwrap());
-    let half_way = |world: &mut World, inputs: &[u32]| add_up(world, inputs).and(world.find("Nobody").map(drop));
-    assert_refused(recording.step(&mut world, vec![1], half_way), "Nobody");
-    assert_refused(recording.step(&mut World::new(), vec![1], add_up), "outside");
-    assert_eq!(recording.ticks(), 30..=95);
-
-    let (recording, mut again) = (Recording::from_bytes(&recording.to_bytes().unwrap()).unwrap(), registered());
-    Replay::new(recording.clone(), &[]).seek(&mut again, 95, add_up).unwrap();
-    assert_eq!(again.checksum(), world.checksum());
-    assert_refused(Replay::new(recording, &[]).seek(&mut again, 95, |_, _| Ok(())), "tick 32");
-    assert_refused(Recording::<u32>::load_file("absent.rec"), "absent.rec");
 }

@@ -6,7 +6,11 @@ use std::fmt::Write;
 use ridge3d::*;
 use serde::{Deserialize, Serialize};
 
+use crate::saves::fuzz_save;
 use crate::scene::*;
+
+const V3_MIXED: &[u8] = include_bytes!("stored/v3-mixed.snap");
+const V3_NAMED: &[u8] = include_bytes!("stored/v3-named.snap");
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 enum Item {
@@ -35,7 +39,15 @@ fn with_inventories() -> World {
 }
 
 fn yard_file() -> Template {
-    Assets::from_memory([("yard.gltf", &include_bytes!("stored/yard.gltf")[..])]).load("yard.gltf").wait().unwrap()
+    edited_yard(&[])
+}
+
+fn edited_yard(edits: &[(&str, &str)]) -> Template {
+    let text = edits.iter().fold(include_str!("stored/yard.gltf").to_owned(), |text, (old, new)| {
+        assert!(text.contains(old), "{old}");
+        text.replace(old, new)
+    });
+    Assets::from_memory([("yard.gltf", text.into_bytes())]).load("yard.gltf").wait().unwrap()
 }
 
 #[track_caller]
@@ -87,12 +99,11 @@ fn add_up(world: &mut World, inputs: &[u8]) -> Result<()> {
 }
 
 #[test]
-fn a_mixed_save_of_version_3_opens_whole_and_goes_on() {
-    for trust in [Trust::Trusted, Trust::Untrusted] {
+fn mixed_saves_of_versions_3_and_4_open_whole_and_go_on() {
+    let saves = [V3_MIXED, include_bytes!("stored/v4-mixed.snap")];
+    for (save, trust) in saves.into_iter().flat_map(|save| [(save, Trust::Trusted), (save, Trust::Untrusted)]) {
         let mut world = with_inventories();
-        world
-            .load(include_bytes!("stored/v3-mixed.snap"), Load { templates: &[yard_file()], ..Load::new(trust) })
-            .unwrap();
+        world.load(save, Load { templates: &[yard_file()], ..Load::new(trust) }).unwrap();
         assert_described_by(&world, include_str!("stored/v3-mixed.txt"));
 
         // A force of 600 N on a kilogram, and a signal, were waiting for the next step.
@@ -120,7 +131,7 @@ fn a_mixed_save_of_version_3_opens_whole_and_goes_on() {
 fn a_save_of_version_3_finds_its_scene_in_a_file() {
     let mut world = with_inventories();
     let load = Load { templates: &[yard_file()], ..Load::new(Trust::Trusted) };
-    world.load(include_bytes!("stored/v3-named.snap"), load).unwrap();
+    world.load(V3_NAMED, load).unwrap();
     assert_described_by(&world, include_str!("stored/v3-named.txt"));
 }
 
@@ -130,4 +141,50 @@ fn a_recorded_match_with_a_late_joiner_replays() {
     let (mut world, last) = (with_inventories(), *recording.ticks().end());
     Replay::new(recording, &[]).seek(&mut world, last, add_up).unwrap();
     assert_described_by(&world, include_str!("stored/v1-match.txt"));
+}
+
+#[test]
+fn a_save_of_version_3_keeps_its_values_on_a_scene_that_imports_otherwise() {
+    let yard = edited_yard(&[(r#""worth": 5"#, r#""worth": 6"#), ("[-2, 0.75, -2]", "[-2, 0.75, -2.5]")]);
+    let mut world = with_inventories();
+    let load = Load { templates: &[yard], ..Load::new(Trust::Trusted) };
+    assert_refused(world.load(V3_NAMED, Load { exact: true, ..load }), "yard.gltf");
+    let loaded = world.load(V3_NAMED, load).unwrap();
+    assert_eq!(loaded.patched[0].matched.len(), 4);
+    assert_described_by(&world, include_str!("stored/v3-named.txt"));
+}
+
+fn yard_with_a_statue_for_its_wall() -> Template {
+    edited_yard(&[("Wall-convcol", "Statue-convcol"), (r#""nodes": [0, 1, 2, 3]"#, r#""nodes": [3, 2, 1, 0]"#)])
+}
+
+#[test]
+fn a_save_of_version_3_is_matched_by_the_names_of_its_nodes() {
+    let mut world = with_inventories();
+    let load = Load { templates: &[yard_with_a_statue_for_its_wall()], ..Load::new(Trust::Trusted) };
+    let [patched] = &world.load(V3_NAMED, load).unwrap().patched[..] else { panic!("one scene has changed") };
+    assert_eq!(patched.added, [world.find("Statue-convcol").unwrap()]);
+    assert_eq!((patched.matched.len(), &*patched.removed[0].1), (3, "Wall-convcol"));
+    assert_near(place(&world, "Barrel-rigid"), Vec3::new(4.0, 1.1, -4.0));
+    assert_eq!(world.physics().colliders().count(), 4);
+
+    // The barrel stays on the lift, which rises by 2.3 m.
+    world.play(world.find("yard.gltf").unwrap(), "lift", Play::default()).unwrap();
+    run(&mut world, 119);
+    assert!((place(&world, "Barrel-rigid").y - 3.4).abs() < 0.1);
+}
+
+#[test]
+fn fuzzed_saves_of_version_3_are_refused_or_make_a_world_that_runs() {
+    fuzz_save(V3_MIXED, &[yard_file()], with_inventories, seeds(1500));
+    fuzz_save(V3_NAMED, &[yard_with_a_statue_for_its_wall()], with_inventories, seeds(2000));
+    fuzz_save(include_bytes!("stored/v4-mixed.snap"), &[yard_file()], with_inventories, seeds(1500));
+}
+
+#[test]
+fn tmp_write() {
+    let mut world = with_inventories();
+    world.load(V3_MIXED, Load { templates: &[yard_file()], ..Load::new(Trust::Trusted) }).unwrap();
+    world.save_file("tests/world/stored/v4-mixed.snap", Geometries::Named).unwrap();
+    crate::recordings::recorded().0.save_file("tests/world/stored/v2.rec").unwrap();
 }

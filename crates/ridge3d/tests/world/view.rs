@@ -123,3 +123,52 @@ fn a_light_past_the_limit_is_reported() {
     world.spawn(&scene.build().unwrap(), Vec3::ZERO).unwrap();
     assert_refused(view.follow(&world, 1.0), "65536 lights");
 }
+
+/// The tint of a node's first instance.
+fn tint(view: &mut View, node: NodeHandle) -> Vec4 {
+    let instance = view.mirror().instances(node)[0];
+    view.renderer().server().stage().instance(instance).unwrap().tint
+}
+
+#[test]
+fn tints_and_attachments_outlast_a_reused_slot_and_a_replay() {
+    let (mut world, mut view) = (World::new(), view());
+    let start = world.snapshot();
+    let predicted = launch(&mut world, Vec3::ZERO);
+    view.follow(&world, 1.0).unwrap();
+    let (server, green) = (view.renderer().server().clone(), Vec4::new(0.1, 1.0, 0.1, 1.0));
+    let (mesh, material) = (server.create_mesh(MeshDesc::sphere(1.0)), server.create_material(MaterialDesc::default()));
+    let halo = view.mirror().attach(predicted, InstanceDesc::new(mesh.unwrap(), material.unwrap())).unwrap();
+    view.mirror().set_tint(predicted, green).unwrap();
+    let halo_place = || {
+        let desc = *server.stage().instance(halo).unwrap();
+        desc.visible.then_some(Vec3::from(desc.transform.translation))
+    };
+
+    let tinted = world.snapshot();
+    world.despawn(world.root(predicted).unwrap().unwrap()).unwrap();
+    world.spawn(&cube(), Vec3::Y).and(world.spawn(&cube(), Vec3::Z)).unwrap();
+    view.follow(&world, 1.0).unwrap();
+    assert_eq!((tint(&mut view, world.find("Cube").unwrap()), halo_place()), (Vec4::ONE, None));
+    world.restore(&tinted);
+    view.follow(&world, 1.0).unwrap();
+    assert_eq!((tint(&mut view, predicted), halo_place()), (green, Some(Vec3::ZERO)));
+
+    world.restore(&start);
+    world.spawn(&pendulum(), Vec3::Z * 9.0).unwrap();
+    let replayed = launch(&mut world, Vec3::Y);
+    view.follow(&world, 1.0).unwrap();
+    assert_ne!(replayed, predicted);
+    assert_eq!((tint(&mut view, replayed), halo_place()), (green, Some(Vec3::Y)));
+}
+
+#[test]
+fn a_view_answers_or_refuses_while_the_stage_is_held() {
+    let (world, mut view) = (with_floor(), view());
+    let server = view.renderer().server().clone();
+    let _stage = server.stage();
+    assert_eq!(view.camera().unwrap().pose.translation, Vec3::new(0.0, 4.0, 12.0));
+    assert!(view.world_to_screen(Vec3::Y).unwrap().is_some());
+    assert_refused(view.set_camera(CameraDesc::default()), "Stage");
+    assert_refused(view.draw(&world), "Stage");
+}

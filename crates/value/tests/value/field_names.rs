@@ -78,7 +78,7 @@ release!(new, gems: Vec<u16>);
 
 fn noted(value: &impl Serialize) -> FieldNames {
     let mut names = FieldNames::default();
-    names.note(value);
+    names.note("player", value);
     names
 }
 
@@ -86,8 +86,8 @@ fn noted(value: &impl Serialize) -> FieldNames {
 fn added_fields_are_left_out_in_every_format() {
     let names = noted(&old::player(2));
     assert_ne!(digest(&new::player(2)), digest(&old::player(2)));
-    assert_eq!(digest(&names.restrict(&new::player(2))), digest(&old::player(2)));
-    assert_eq!(stored(&names.restrict(&new::player(2))), stored(&old::player(2)));
+    assert_eq!(digest(&names.restrict("player", &new::player(2))), digest(&old::player(2)));
+    assert_eq!(stored(&names.restrict("player", &new::player(2))), stored(&old::player(2)));
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_change_to_an_old_field_changes_the_digest() {
     for change in changes {
         let mut player = new::player(0);
         change(&mut player);
-        assert_ne!(digest(&names.restrict(&player)), digest(&old::player(0)));
+        assert_ne!(digest(&names.restrict("player", &player)), digest(&old::player(0)));
     }
 }
 
@@ -120,8 +120,8 @@ fn with_nothing_added_or_nothing_noted_the_digest_is_the_plain_one() {
     }
     fn check(value: &impl Serialize) {
         for names in [noted(value), FieldNames::default()] {
-            assert_eq!(try_digest(&names.restrict(value)), try_digest(value));
-            assert_eq!(stored(&names.restrict(value)), stored(value));
+            assert_eq!(try_digest(&names.restrict("player", value)), try_digest(value));
+            assert_eq!(stored(&names.restrict("player", value)), stored(value));
         }
     }
     check(&new::player(1));
@@ -136,7 +136,8 @@ fn with_nothing_added_or_nothing_noted_the_digest_is_the_plain_one() {
 #[test]
 fn a_human_readable_serializer_is_seen_as_one() {
     let names = FieldNames::default();
-    let text = std::fmt::from_fn(|formatter| names.restrict(&Ipv4Addr::LOCALHOST).serialize(formatter)).to_string();
+    let text =
+        std::fmt::from_fn(|formatter| names.restrict("player", &Ipv4Addr::LOCALHOST).serialize(formatter)).to_string();
     assert_eq!(text, "127.0.0.1");
 }
 
@@ -149,23 +150,21 @@ fn a_field_that_was_always_skipped_still_counts() {
     }
     let names = noted(&Door { key: None });
     for door in [Door { key: None }, Door { key: Some(1) }] {
-        assert_eq!(stored(&names.restrict(&door)), stored(&door));
+        assert_eq!(stored(&names.restrict("player", &door)), stored(&door));
     }
 }
 
 #[test]
-fn unit_structs_and_variants_may_gain_fields() {
+fn unit_structs_and_variants_may_be_renamed_and_gain_fields() {
     types! {
         struct Marker;
         enum State { Idle }
-        #[serde(rename = "Marker")]
         struct NewMarker { since: u32 }
-        #[serde(rename = "State")]
         enum NewState { Idle { since: u32 } }
     }
     let before = (Marker, State::Idle);
     let after = (NewMarker { since: 1 }, NewState::Idle { since: 2 });
-    assert_eq!(digest(&noted(&before).restrict(&after)), digest(&before));
+    assert_eq!(digest(&noted(&before).restrict("player", &after)), digest(&before));
 }
 
 #[test]
@@ -173,7 +172,7 @@ fn merging_is_noting_both_and_the_names_can_be_stored() {
     let mut merged = noted(&old::player(0));
     merged.merge(&noted(&new::player(0).bag));
     let mut both = noted(&new::player(0).bag);
-    both.note(&old::player(0));
+    both.note("player", &old::player(0));
     assert_eq!(merged, both);
     assert_ne!(merged, noted(&old::player(0)));
     assert!(try_digest(&merged).is_some());

@@ -87,7 +87,7 @@ impl StoredPart for Components {
             require!(!record.is_resource || has_one_value, "the resource {name:?} does not have one value");
             let encoding = record.encoding();
             let ColumnRecord { version, values, is_default, .. } = record;
-            let decoded = column.decode(&EncodedColumn { version, encoding, values, is_default });
+            let decoded = column.decode(&EncodedColumn { version, encoding, values, is_default }, context.node_names);
             decoded.map_err(|cause| cause.within(format_args!("the {noun} {name:?} cannot be read")))?;
         }
         Ok(components)

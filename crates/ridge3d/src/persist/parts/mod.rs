@@ -9,7 +9,9 @@ mod physics;
 pub mod signals;
 pub mod spawns;
 
+use ridge_data::kind;
 use ridge_data::stored::{SectionWriter, Sections};
+use ridge_handle::Table;
 
 use super::diff::Differ;
 use super::geometry::GeometryLibrary;
@@ -42,6 +44,7 @@ pub(super) struct LoadContext<'a> {
     #[cfg(feature = "nav")]
     pub known: &'a super::scenes::KnownScenes,
     pub tick: u64,
+    pub node_names: &'a Table<(), kind::Node>,
     pub geometry: &'a GeometryLibrary,
     /// One for each spawn, in slot order.
     pub scenes: &'a [ResolvedScene],

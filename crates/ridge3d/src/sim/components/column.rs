@@ -10,6 +10,7 @@ use ridge_value::{Encoding, FieldNames, Schema};
 use serde::Serialize;
 
 use super::{Component, Storage};
+use crate::sim::nodes::describe;
 use crate::sim::part::lock;
 
 /// What there is to know of a registered type without knowing which it is.
@@ -48,7 +49,8 @@ pub(crate) trait AnyColumn: Any + Send + Sync {
     fn is_only_on(&self, is_allowed: &dyn Fn(NodeHandle) -> bool) -> bool;
     /// `None` if it is a component that has never been used.
     fn encode(&self) -> Result<Option<EncodedColumn>, Invalid>;
-    fn decode(&mut self, encoded: &EncodedColumn) -> Result<(), Invalid>;
+    /// `nodes` has the names for messages.
+    fn decode(&mut self, encoded: &EncodedColumn, nodes: &Table<(), kind::Node>) -> Result<(), Invalid>;
 }
 
 pub(crate) trait AnyColumnSnapshot: Any + Send + Sync {
@@ -92,8 +94,8 @@ impl<T: Component> Column<T> {
         self.info.registration.storage == Storage::Resource
     }
 
-    fn locate(&self, node: NodeHandle, cause: Invalid) -> Invalid {
-        if self.is_resource() { cause } else { cause.within(format_args!("on {node:?}")) }
+    fn locate(&self, node: impl std::fmt::Display, cause: Invalid) -> Invalid {
+        if self.is_resource() { cause } else { cause.within(format_args!("on {node}")) }
     }
 }
 
@@ -129,13 +131,13 @@ impl<T: Component> AnyColumn for Column<T> {
         if partial.0 != *fields {
             *partial = (fields.clone(), IncrementalChecksum::default());
         }
-        partial.1.of(self, |value| digest_value(&fields.restrict(value)))
+        partial.1.of(self, |value| digest_value(&fields.restrict(&self.info.registration.name, value)))
     }
 
     fn note_fields(&self, fields: &mut FieldNames) {
         let (cursor, seen) = &mut *lock(&self.seen_fields);
         for (_, value) in self.table.changes(cursor).filter_map(|change| change.now) {
-            seen.note(value);
+            seen.note(&self.info.registration.name, value);
         }
         fields.merge(seen);
     }
@@ -153,7 +155,9 @@ impl<T: Component> AnyColumn for Column<T> {
             let mut bytes = Vec::new();
             self.info.schema.encode_into(value, &mut bytes).map(|()| Bytes::from(bytes))
         };
-        let mut values = self.table.try_map(|node, value| encode(value).map_err(|cause| self.locate(node, cause)))?;
+        let mut values = self
+            .table
+            .try_map(|node, value| encode(value).map_err(|cause| self.locate(format_args!("{node:?}"), cause)))?;
         let mut is_default = false;
         if self.is_resource() {
             // Even a default is stored, since a later version of the game may have another.
@@ -167,9 +171,11 @@ impl<T: Component> AnyColumn for Column<T> {
         Ok((!values.is_unused()).then_some(EncodedColumn { version, encoding: Encoding::Native, values, is_default }))
     }
 
-    fn decode(&mut self, encoded: &EncodedColumn) -> Result<(), Invalid> {
+    fn decode(&mut self, encoded: &EncodedColumn, nodes: &Table<(), kind::Node>) -> Result<(), Invalid> {
         let decode = |bytes: &Bytes| self.info.schema.decode(bytes, encoded.encoding, encoded.version);
-        self.table = encoded.values.try_map(|node, bytes| decode(bytes).map_err(|cause| self.locate(node, cause)))?;
+        self.table = encoded
+            .values
+            .try_map(|node, bytes| decode(bytes).map_err(|cause| self.locate(describe(nodes, node), cause)))?;
         Ok(())
     }
 }

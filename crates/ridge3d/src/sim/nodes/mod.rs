@@ -67,7 +67,7 @@ impl Nodes {
 
     /// A node's handle and name, for messages.
     pub fn describe(&self, node: NodeHandle) -> String {
-        self.name(node).map_or(format!("{node:?}"), |name| format!("{node:?} {name:?}"))
+        describe(&self.table, node)
     }
 
     /// Adds a node with no parent. Its handle depends on `salt`.
@@ -203,4 +203,9 @@ impl Part for Nodes {
     fn leaks(&self) -> LeakReport {
         self.table.leaks()
     }
+}
+
+/// A node's handle and name, for a message.
+pub(crate) fn describe<T>(nodes: &Table<T, kind::Node>, node: NodeHandle) -> String {
+    nodes.label(node).map_or(format!("{node:?}"), |name| format!("{node:?} {name:?}"))
 }
