@@ -120,6 +120,8 @@ mod manual {
     struct World;
     #[doc = include_str!("../../../docs/assets.md")]
     struct Assets;
+    #[doc = include_str!("../../../docs/patching.md")]
+    struct Patching;
     #[doc = include_str!("../../../docs/physics.md")]
     struct Physics;
     #[doc = include_str!("../../../docs/rendering.md")]

@@ -12,7 +12,7 @@ fn add_up(world: &mut World, inputs: &[u32]) -> Result<()> {
 }
 
 /// From tick 30 to tick 77.
-pub fn recorded() -> (Recording<u32>, World) {
+fn recorded() -> (Recording<u32>, World) {
     let mut world = busy();
     let mut recording = Recording::start(&mut world).unwrap();
     for input in 0..47 {

@@ -180,11 +180,3 @@ fn fuzzed_saves_of_version_3_are_refused_or_make_a_world_that_runs() {
     fuzz_save(V3_NAMED, &[yard_with_a_statue_for_its_wall()], with_inventories, seeds(2000));
     fuzz_save(include_bytes!("stored/v4-mixed.snap"), &[yard_file()], with_inventories, seeds(1500));
 }
-
-#[test]
-fn tmp_write() {
-    let mut world = with_inventories();
-    world.load(V3_MIXED, Load { templates: &[yard_file()], ..Load::new(Trust::Trusted) }).unwrap();
-    world.save_file("tests/world/stored/v4-mixed.snap", Geometries::Named).unwrap();
-    crate::recordings::recorded().0.save_file("tests/world/stored/v2.rec").unwrap();
-}
