@@ -60,7 +60,9 @@ impl Scene {
         let bare = ContentHash::of(&self.bare());
         let data = self.nodes.iter().zip(0u32..).filter_map(|(node, index)| Some((index, node.data.as_ref()?)));
         let data: Vec<_> = data.map(|(index, data)| (index, NodeDataRecord::freeze(data))).collect();
-        if data.is_empty() { bare } else { ContentHash::of(&(bare, data)) }
+        let with_data = if data.is_empty() { bare } else { ContentHash::of(&(bare, data)) };
+        let hidden = self.hidden_nodes();
+        if hidden.is_empty() { with_data } else { ContentHash::of(&(with_data, "hidden", hidden)) }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Decoding image files into textures and panoramas, within limits on their size.
 
 use std::io::Cursor;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
 use ridge_data::{ColorSpace, Invalid, Panorama, TextureDesc, Vec3, require};
@@ -13,43 +12,34 @@ use crate::source::refuse_placeholder;
 const MAX_SIDE: u32 = 16_384;
 /// 128 images of 4,096 a side, which take 11 GiB with their mipmaps.
 const MAX_SCENE_PIXELS: u64 = 1 << 31;
+const KTX2_MAGIC: &[u8] = b"\xABKTX 20";
 
-/// Counts the pixels of one scene's images, which are decoded on several threads.
-#[derive(Default)]
-pub(crate) struct PixelBudget {
-    used: AtomicU64,
+pub(crate) fn check_scene_pixels(total: u64) -> Result<()> {
+    require!(
+        total <= MAX_SCENE_PIXELS,
+        OverLimit,
+        "the scene's images have at least {total} pixels; the limit for a scene is {MAX_SCENE_PIXELS}"
+    );
+    Ok(())
 }
 
-impl PixelBudget {
-    /// Counts an image that is about to be decoded.
-    fn reserve(&self, width: u32, height: u32) -> Result<()> {
-        require!(
-            width.max(height) <= MAX_SIDE,
-            OverLimit,
-            "it is {width} × {height} pixels; the limit for an image is {MAX_SIDE} a side"
-        );
-        let pixels = u64::from(width) * u64::from(height);
-        let total = self.used.fetch_add(pixels, Relaxed) + pixels;
-        require!(
-            total <= MAX_SCENE_PIXELS,
-            OverLimit,
-            "the scene's images have at least {total} pixels; the limit for a scene is {MAX_SCENE_PIXELS}"
-        );
-        Ok(())
-    }
+/// The pixels that an image would decode to, from its header alone.
+pub(crate) fn count_pixels(bytes: &[u8]) -> Result<u64> {
+    let (width, height) = if bytes.starts_with(KTX2_MAGIC) { ktx2_size(bytes)? } else { open(bytes)?.dimensions() };
+    Ok(u64::from(width) * u64::from(height))
 }
 
 /// Decodes PNG, JPEG, WebP or KTX2, by its content and whatever it is called, with mipmaps.
-pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace, budget: &PixelBudget) -> Result<TextureDesc> {
-    if bytes.starts_with(b"\xABKTX 20") {
-        return transcode_ktx2(bytes, color_space, budget);
+pub(crate) fn decode_texture(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
+    if bytes.starts_with(KTX2_MAGIC) {
+        return transcode_ktx2(bytes, color_space);
     }
-    let pixels = decode_image(bytes, budget)?.into_rgba8();
+    let pixels = decode_image(bytes)?.into_rgba8();
     TextureDesc::new(pixels.width(), pixels.height(), color_space, pixels.into_raw())
 }
 
 pub(crate) fn decode_panorama(bytes: &[u8]) -> Result<Panorama> {
-    let DynamicImage::ImageRgb32F(image) = decode_image(bytes, &PixelBudget::default())? else {
+    let DynamicImage::ImageRgb32F(image) = decode_image(bytes)? else {
         return Err(Invalid::bad_file("it is not a Radiance HDR image"));
     };
     let panorama = Panorama { width: image.width(), pixels: image.pixels().map(|pixel| Vec3::from(pixel.0)).collect() };
@@ -57,7 +47,12 @@ pub(crate) fn decode_panorama(bytes: &[u8]) -> Result<Panorama> {
     Ok(panorama)
 }
 
-fn decode_image(bytes: &[u8], budget: &PixelBudget) -> Result<DynamicImage> {
+fn decode_image(bytes: &[u8]) -> Result<DynamicImage> {
+    DynamicImage::from_decoder(open(bytes)?).map_err(decoder_error)
+}
+
+/// Reads an image's header, and checks its size.
+fn open(bytes: &[u8]) -> Result<impl ImageDecoder> {
     refuse_placeholder(bytes)?;
     require!(!is_truncated_jpeg(bytes), BadFile, "it is a truncated JPEG file");
     let mut reader = ImageReader::new(Cursor::new(bytes))
@@ -70,8 +65,29 @@ fn decode_image(bytes: &[u8], budget: &PixelBudget) -> Result<DynamicImage> {
     reader.limits(limits);
     let decoder = reader.into_decoder().map_err(decoder_error)?;
     let (width, height) = decoder.dimensions();
-    budget.reserve(width, height)?;
-    DynamicImage::from_decoder(decoder).map_err(decoder_error)
+    check_size(width, height)?;
+    Ok(decoder)
+}
+
+fn check_size(width: u32, height: u32) -> Result<()> {
+    require!(
+        width.max(height) <= MAX_SIDE,
+        OverLimit,
+        "it is {width} × {height} pixels; the limit for an image is {MAX_SIDE} a side"
+    );
+    Ok(())
+}
+
+/// The width and height in a KTX2 file's header, checked.
+fn ktx2_size(bytes: &[u8]) -> Result<(u32, u32)> {
+    const SIZE_OFFSET: usize = 20;
+    let (&[width, height, ..], _) = bytes.get(SIZE_OFFSET..).unwrap_or_default().as_chunks() else {
+        return Err(Invalid::bad_file("it is a truncated KTX2 file"));
+    };
+    let width = u32::from_le_bytes(width);
+    let height = u32::from_le_bytes(height);
+    check_size(width, height)?;
+    Ok((width, height))
 }
 
 fn decoder_error(cause: ImageError) -> Invalid {
@@ -95,12 +111,11 @@ fn is_truncated_jpeg(bytes: &[u8]) -> bool {
 
 /// Transcodes Basis Universal to RGBA. The file's own mipmaps are kept, if it has any.
 #[cfg(feature = "ktx2")]
-fn transcode_ktx2(bytes: &[u8], color_space: ColorSpace, budget: &PixelBudget) -> Result<TextureDesc> {
+fn transcode_ktx2(bytes: &[u8], color_space: ColorSpace) -> Result<TextureDesc> {
     let damaged =
         |cause| Invalid::bad_file(format!("it is a KTX2 file that is damaged or is not Basis Universal ({cause:?})"));
+    let (width, height) = ktx2_size(bytes)?;
     let file = basisu::Transcoder::new(bytes).map_err(damaged)?;
-    let (width, height) = file.base_dimensions();
-    budget.reserve(width, height)?;
     check_level_index(bytes, file.level_count() as usize, width, height)?;
     let transcode = |level| file.transcode(level, basisu::TargetFormat::Rgba32, basisu::DecodeFlags::NONE);
     if file.level_count() <= 1 {
@@ -133,7 +148,7 @@ fn check_level_index(bytes: &[u8], level_count: usize, width: u32, height: u32) 
 }
 
 #[cfg(not(feature = "ktx2"))]
-fn transcode_ktx2(_: &[u8], _: ColorSpace, _: &PixelBudget) -> Result<TextureDesc> {
+fn transcode_ktx2(_: &[u8], _: ColorSpace) -> Result<TextureDesc> {
     let message = "it is KTX2: turn on ridge-asset's ktx2 feature, or load without_textures";
     Err(Invalid::new(ridge_data::ErrorKind::Unavailable, message))
 }

@@ -38,7 +38,7 @@ pub use assets::Assets;
 pub use bare::BareScene;
 pub use builder::SceneBuilder;
 pub use bytes::Bytes;
-pub use cache::{Claim, Request, Revision};
+pub use cache::{Claim, Request, Revision, silence_caught_panics};
 pub use error::AssetError;
 pub use fitting::Fit;
 pub use memory::Memory;

@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use ridge_data::stored::Record;
-use ridge_data::stored::descriptions::{BodyDescRecord, JointDescRecord, PoseRecord, TransformRecord};
+use ridge_data::stored::descriptions::{BodyDescRecord, InterpolationRecord, JointDescRecord};
+use ridge_data::stored::descriptions::{PoseRecord, TransformRecord};
 use ridge_data::{Affine2, Affine3A, AlphaMode, CameraDesc, ColorSpace, LightDesc, LightKind, Map, MapKind};
+use ridge_data::{LookChannel, LookProperty, LookSubject};
 use ridge_data::{MaterialDesc, MeshDesc, MorphTarget, Projection, Sampler, Topology, Vec3, Vec4, Wrap, records};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +24,7 @@ records! {
         parent: Option<u32>,
         transform: TransformRecord,
         body: Option<SceneBodyRecord>,
-    } except { colliders, data, index, mesh, skin, weights, light, camera };
+    } except { colliders, data, hidden, index, mesh, skin, weights, light, camera };
     pub(crate) struct SceneBodyRecord for SceneBody {
         desc: BodyDescRecord,
         linear_velocity: Vec3,
@@ -42,7 +44,7 @@ records! {
         weights: Vec<f32>,
         light: Option<LightRecord>,
         camera: Option<CameraRecord>,
-    } except { name, parent, transform, body, colliders, data };
+    } except { name, parent, transform, body, colliders, data, hidden };
 
     pub(crate) enum LightKindRecord for LightKind { Directional, Point, Spot { inner: f32, outer: f32 } };
     pub(crate) struct LightRecord for LightDesc {
@@ -59,7 +61,7 @@ records! {
         projection: ProjectionRecord,
         near: f32,
         far: f32,
-    };
+    } except { aspect };
 
     pub(crate) enum TopologyRecord for Topology { Points, Lines, Triangles };
     pub(crate) enum ColorSpaceRecord for ColorSpace { Srgb, Linear };
@@ -69,7 +71,7 @@ records! {
         nearest_magnified: bool,
         nearest_minified: bool,
         without_mipmaps: bool,
-    };
+    } except { nearest_mipmap };
     pub(crate) enum MapKindRecord for MapKind {
         BaseColor,
         MetallicRoughness,
@@ -122,6 +124,52 @@ records! {
         exposure: Option<f32>,
         camera: Option<u32>,
     } except { environment };
+
+    pub(crate) enum LookSubjectRecord for LookSubject { Node(node: u32), Material(material: usize) };
+    // A new property goes at the end.
+    pub(crate) enum LookPropertyRecord for LookProperty {
+        Visible,
+        MorphWeight(target: u32),
+        BaseColor,
+        Metallic,
+        Roughness,
+        Emissive,
+        EmissiveStrength,
+        AlphaCutoff,
+        NormalScale,
+        OcclusionStrength,
+        Clearcoat,
+        ClearcoatRoughness,
+        ClearcoatNormalScale,
+        SheenColor,
+        SheenRoughness,
+        Specular,
+        SpecularColor,
+        Ior,
+        Glossiness,
+        MapScale(kind: MapKindRecord),
+        MapRotation(kind: MapKindRecord),
+        MapOffset(kind: MapKindRecord),
+        LightColor,
+        LightIntensity,
+        LightRange,
+        InnerConeAngle,
+        OuterConeAngle,
+        FieldOfView,
+        HalfHeight,
+        HalfWidth,
+        Aspect,
+        Near,
+        Far,
+    };
+    pub(crate) struct LookChannelRecord for LookChannel {
+        clip: usize,
+        subject: LookSubjectRecord,
+        property: LookPropertyRecord,
+        interpolation: InterpolationRecord,
+        times: Vec<f32>,
+        values: Vec<f32>,
+    };
 }
 
 /// A mesh with an `A`, such as a position in a file or a hash, in place of each of its arrays.
@@ -148,7 +196,21 @@ pub(crate) struct MorphTargetRecord<A> {
 impl<A> MeshRecord<A> {
     /// Calls `store` with the bytes of each array, in the order of the fields.
     pub fn new(mesh: &MeshDesc, mut store: impl FnMut(&[u8]) -> A) -> Self {
-        let MeshDesc { topology, positions, normals, tangents, uvs, colors, joints, weights, indices, targets } = mesh;
+        // The fields that are left out here are in a `DeformationRecord`.
+        let MeshDesc {
+            topology,
+            positions,
+            normals,
+            tangents,
+            uvs,
+            colors,
+            joints,
+            weights,
+            indices,
+            targets,
+            second_joints: _,
+            second_weights: _,
+        } = mesh;
         let mut record = Self {
             topology: Record::freeze(topology),
             positions: store(cast_slice(positions)),
@@ -161,11 +223,34 @@ impl<A> MeshRecord<A> {
             indices: indices.as_ref().map(|indices| store(cast_slice(indices))),
             targets: Vec::new(),
         };
-        for MorphTarget { positions, normals } in targets {
+        for MorphTarget { positions, normals, tangents: _ } in targets {
             let positions = store(cast_slice(positions));
             let normals = store(cast_slice(normals));
             record.targets.push(MorphTargetRecord { positions, normals });
         }
         record
+    }
+}
+
+/// The arrays of a mesh that a [`MeshRecord`] has no place for.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct DeformationRecord<A> {
+    pub second_joints: A,
+    pub second_weights: A,
+    /// One for each morph target.
+    pub morph_tangents: Vec<A>,
+}
+
+impl<A> DeformationRecord<A> {
+    /// `None` for a mesh that has none of these arrays.
+    pub fn new(mesh: &MeshDesc, mut store: impl FnMut(&[u8]) -> A) -> Option<Self> {
+        if mesh.second_joints.is_empty() && mesh.targets.iter().all(|target| target.tangents.is_empty()) {
+            return None;
+        }
+        Some(Self {
+            second_joints: store(cast_slice(&mesh.second_joints)),
+            second_weights: store(cast_slice(&mesh.second_weights)),
+            morph_tangents: mesh.targets.iter().map(|target| store(cast_slice(&target.tangents))).collect(),
+        })
     }
 }

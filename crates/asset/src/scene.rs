@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ridge_data::{Affine3A, BodyDesc, Bounds, CameraDesc, Clip, ColliderDesc, JointDesc, LightDesc, MaterialDesc};
-use ridge_data::{MeshDesc, NavMeshDesc, Panorama, ShapeDesc, TextureDesc, Transform, Vec3};
+use ridge_data::{LookChannel, LookSubject, MeshDesc, NavMeshDesc, Panorama, ShapeDesc, TextureDesc, Transform, Vec3};
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
 
@@ -80,6 +80,8 @@ pub struct SceneNode {
     pub parent: Option<u32>,
     /// In its parent's space.
     pub transform: Transform,
+    /// It is spawned hidden, which hides all that is under it too.
+    pub hidden: bool,
     /// An index into [`Scene::meshes`].
     pub mesh: Option<usize>,
     /// An index into [`Scene::skins`].
@@ -149,6 +151,8 @@ pub struct Scene {
     pub textures: Vec<TextureDesc>,
     pub skins: Vec<Skin>,
     pub clips: Vec<Clip>,
+    /// What the clips do to looks, in [order](LookChannel::order).
+    pub look_channels: Vec<LookChannel>,
     pub joints: Vec<SceneJoint>,
     /// The names of the collision systems that its filters use.
     pub systems: Vec<String>,
@@ -169,6 +173,21 @@ impl Scene {
             Some(parent) => parent.compose(node.transform),
             None => node.transform,
         })
+    }
+
+    /// The look channels of one clip.
+    pub fn look_channels_in(&self, clip: usize) -> &[LookChannel] {
+        equal_range(&self.look_channels, clip, |channel| channel.clip)
+    }
+
+    /// The look channels that one clip has for one node or material, in the order in which they apply.
+    pub fn look_channels_of(&self, clip: usize, subject: LookSubject) -> &[LookChannel] {
+        equal_range(&self.look_channels, (clip, subject), |channel| (channel.clip, channel.subject))
+    }
+
+    /// The nodes that are spawned [hidden](SceneNode::hidden).
+    pub(crate) fn hidden_nodes(&self) -> Vec<u32> {
+        (0..).zip(&self.nodes).filter(|(_, node)| node.hidden).map(|(index, _)| index).collect()
     }
 
     /// The number of triangles drawn. A mesh counts once for each node that has it.
@@ -237,4 +256,11 @@ impl Scene {
     pub(crate) fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent.map(|parent| parent as usize))
     }
+}
+
+/// The items that have a key, in a list that is sorted by it.
+fn equal_range<T, K: Ord>(items: &[T], wanted: K, key: impl Fn(&T) -> K) -> &[T] {
+    let start = items.partition_point(|item| key(item) < wanted);
+    let end = items.partition_point(|item| key(item) <= wanted);
+    &items[start..end]
 }

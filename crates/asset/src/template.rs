@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
-use ridge_data::{ContentHash, Invalid, MeshDesc, Panorama, TextureDesc};
+use ridge_data::{ContentHash, Invalid, LookSubject, MeshDesc, Panorama, TextureDesc};
 use ridge_physics::Geometry;
 use serde::Serialize;
 
@@ -29,6 +29,8 @@ pub(crate) struct TemplateData {
     skins_by_joint: BTreeMap<u32, Vec<usize>>,
     /// For each skin, the nodes that use it.
     nodes_by_skin: Vec<Vec<u32>>,
+    /// For each material that a clip animates, the nodes that are drawn with it.
+    nodes_by_animated_material: BTreeMap<usize, Vec<u32>>,
     has_physics: bool,
     origin: TemplateOrigin,
 }
@@ -90,8 +92,32 @@ impl TemplateData {
         }
         let has_physics = scene.nodes.iter().any(|node| node.body.is_some() || !node.colliders.is_empty());
         let hash = scene.simulation_hash();
-        Ok(Self { scene, hash, skins_by_joint, nodes_by_skin, has_physics, origin })
+        let nodes_by_animated_material = nodes_by_animated_material(&scene);
+        Ok(Self { scene, hash, skins_by_joint, nodes_by_skin, nodes_by_animated_material, has_physics, origin })
     }
+}
+
+fn nodes_by_animated_material(scene: &Scene) -> BTreeMap<usize, Vec<u32>> {
+    let mut users: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
+    for channel in &scene.look_channels {
+        if let LookSubject::Material(material) = channel.subject {
+            users.entry(material).or_default();
+        }
+    }
+    if users.is_empty() {
+        return users;
+    }
+    for (index, node) in (0..).zip(&scene.nodes) {
+        let Some(mesh) = node.mesh else { continue };
+        for primitive in &scene.meshes[mesh] {
+            if let Some(nodes) = users.get_mut(&primitive.material)
+                && nodes.last() != Some(&index)
+            {
+                nodes.push(index);
+            }
+        }
+    }
+    users
 }
 
 impl Template {
@@ -184,6 +210,11 @@ impl Template {
     pub fn deformed_by(&self, joint: u32) -> impl Iterator<Item = u32> {
         let skins = self.0.skins_by_joint.get(&joint).map_or(&[][..], Vec::as_slice);
         skins.iter().flat_map(|&skin| &self.0.nodes_by_skin[skin]).copied()
+    }
+
+    /// The nodes that are drawn with a material that some clip animates. There are none for any other material.
+    pub fn users_of_animated_material(&self, material: usize) -> &[u32] {
+        self.0.nodes_by_animated_material.get(&material).map_or(&[], Vec::as_slice)
     }
 
     /// Whether it has any body or collider.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use ridge_data::{Clip, Filter, MaterialDesc, Number, require};
+use ridge_data::{Clip, Filter, LookChannel, LookSubject, MaterialDesc, Number, require};
 
 use crate::error::{Context, Result};
 use crate::scene::{Scene, SceneStage, Sky};
@@ -66,6 +66,10 @@ impl Scene {
         self.check_skins()?;
         for (index, clip) in self.clips.iter().enumerate() {
             self.check_clip(clip).within(|| format!("animation {index}"))?;
+        }
+        require!(self.look_channels.is_sorted_by_key(LookChannel::order), "its look channels are not in order");
+        for channel in &self.look_channels {
+            self.check_look_channel(channel).within(|| format!("animation {}", channel.clip))?;
         }
         for joint in &self.joints {
             for node in joint.nodes {
@@ -161,6 +165,15 @@ impl Scene {
             self.check_node_index(*joint)?;
         }
         Ok(())
+    }
+
+    fn check_look_channel(&self, channel: &LookChannel) -> Result<()> {
+        check_index("clip", channel.clip, self.clips.len())?;
+        match channel.subject {
+            LookSubject::Node(node) => self.check_node_index(node)?,
+            LookSubject::Material(material) => check_index("material", material, self.materials.len())?,
+        }
+        channel.check()
     }
 
     fn check_clip(&self, clip: &Clip) -> Result<()> {

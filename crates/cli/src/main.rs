@@ -72,6 +72,7 @@ fn print(text: &str) -> Result<()> {
 }
 
 fn main() -> ExitCode {
+    ridge3d::asset::silence_caught_panics();
     run(Command::parse()).unwrap_or_else(|cause| {
         ridge_cli::tell("error", cause);
         ExitCode::FAILURE

@@ -1,3 +1,7 @@
+//! Keyframes, and the clips that move nodes with them.
+
+use std::fmt::Debug;
+
 use glam::{Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
@@ -45,33 +49,30 @@ pub struct Channel {
 }
 
 impl Channel {
-    fn parts(&self) -> usize {
-        if self.interpolation == Interpolation::CubicSpline { 3 } else { 1 }
+    #[inline(always)]
+    fn keyframes(&self) -> Keyframes<'_> {
+        let is_rotation = self.property == Property::Rotation;
+        Keyframes { interpolation: self.interpolation, times: &self.times, values: &self.values, is_rotation }
     }
 
     /// The count of numbers in one value.
     pub fn width(&self) -> usize {
-        self.values.len() / (self.times.len() * self.parts())
+        self.keyframes().width()
     }
 
     /// Refuses keys that are out of order, out of range or of the wrong size.
     pub fn check(&self) -> Result<(), Invalid> {
-        self.times.finite("a key's time")?;
-        self.values.finite("a key's value")?;
-        require!(!self.times.is_empty() && self.times.is_sorted(), "a channel needs keys, in order of time");
         let width = match self.property {
-            Property::Translation | Property::Scale => 3,
-            Property::Rotation => 4,
-            Property::Weights => self.width().max(1),
+            Property::Translation | Property::Scale => Some(3),
+            Property::Rotation => Some(4),
+            Property::Weights => None,
         };
-        let (keys, found) = (self.times.len(), self.values.len());
-        require!(found == keys * self.parts() * width, "{found} numbers do not fit {keys} keys of {:?}", self.property);
-        Ok(())
+        self.keyframes().check(width, self.property)
     }
 
     /// Writes the value at a time, or as much of it as fits. Before the first key and after the last, it holds still.
     pub fn sample(&self, time: f32, out: &mut [f32]) {
-        self.blend(self.width(), time, out);
+        self.keyframes().sample(self.width(), time, out);
     }
 
     /// Sets this channel's part of a transform to its value at a time.
@@ -79,8 +80,8 @@ impl Channel {
     pub fn pose(&self, time: f32, transform: &mut Transform) {
         let mut value = [0.0; 4];
         match self.property {
-            Property::Translation | Property::Scale => self.blend(3, time, &mut value),
-            Property::Rotation => self.blend(4, time, &mut value),
+            Property::Translation | Property::Scale => self.keyframes().sample(3, time, &mut value),
+            Property::Rotation => self.keyframes().sample(4, time, &mut value),
             Property::Weights => {}
         }
         match self.property {
@@ -90,10 +91,42 @@ impl Channel {
             Property::Weights => {}
         }
     }
+}
+
+/// The keys of a channel, whatever it sets.
+#[derive(Clone, Copy)]
+pub(crate) struct Keyframes<'a> {
+    pub interpolation: Interpolation,
+    pub times: &'a [f32],
+    pub values: &'a [f32],
+    pub is_rotation: bool,
+}
+
+impl Keyframes<'_> {
+    /// The values in one key: a cubic spline has two tangents too.
+    fn parts(self) -> usize {
+        if self.interpolation == Interpolation::CubicSpline { 3 } else { 1 }
+    }
+
+    fn width(self) -> usize {
+        self.values.len() / (self.times.len() * self.parts())
+    }
+
+    /// `width` is the count of numbers that a value of the property has, or `None` if it may have any.
+    pub fn check(self, width: Option<usize>, property: impl Debug) -> Result<(), Invalid> {
+        self.times.finite("a key's time")?;
+        self.values.finite("a key's value")?;
+        require!(!self.times.is_empty() && self.times.is_sorted(), "a channel needs keys, in order of time");
+        let width = width.unwrap_or_else(|| self.width().max(1));
+        let keys = self.times.len();
+        let found = self.values.len();
+        require!(found == keys * self.parts() * width, "{found} numbers do not fit {keys} keys of {property:?}");
+        Ok(())
+    }
 
     /// Inlined so that each constant `width` gets loops of its own.
     #[inline(always)]
-    fn blend(&self, width: usize, time: f32, out: &mut [f32]) {
+    pub fn sample(self, width: usize, time: f32, out: &mut [f32]) {
         let parts = self.parts();
         let part = |key: usize, part: usize| &self.values[(key * parts + part) * width..][..width];
         let next = self.times.partition_point(|&key| key <= time);
@@ -105,7 +138,7 @@ impl Channel {
         match self.interpolation {
             _ if key == next => out.for_each(|(at, out)| *out = from[at]),
             Interpolation::Step => out.for_each(|(at, out)| *out = from[at]),
-            Interpolation::Linear if self.property == Property::Rotation => {
+            Interpolation::Linear if self.is_rotation => {
                 let turned =
                     slerp(unit_rotation(Vec4::from_slice(from)), unit_rotation(Vec4::from_slice(to)), t).to_array();
                 out.for_each(|(at, out)| *out = turned[at]);

@@ -29,6 +29,9 @@ pub struct CameraDesc {
     pub near: f32,
     /// Nothing farther is drawn.
     pub far: f32,
+    /// The width over the height of a frame that must all be in view. A picture that is narrower than this sees more
+    /// above and below, so that nothing is cropped or stretched.
+    pub aspect: Option<f32>,
 }
 
 impl CameraDesc {
@@ -51,11 +54,12 @@ impl CameraDesc {
 
     /// Half the width and height of the view; in perspective, at a distance of 1.
     pub fn half_extent(&self, aspect: f32) -> Vec2 {
-        Vec2::new(aspect, 1.0)
-            * match self.projection {
-                Projection::Perspective { fov } => libm::tanf(fov / 2.0),
-                Projection::Orthographic { height } => height / 2.0,
-            }
+        let half_height = match self.projection {
+            Projection::Perspective { fov } => libm::tanf(fov / 2.0),
+            Projection::Orthographic { height } => height / 2.0,
+        };
+        let widening = self.aspect.map_or(1.0, |frame| (frame / aspect).max(1.0));
+        Vec2::new(aspect, 1.0) * half_height * widening
     }
 
     /// Where a point is in a picture of this size, in pixels from the top left. `None` if it is behind the camera.
@@ -84,6 +88,7 @@ impl CameraDesc {
             }
             Projection::Orthographic { height } => height.sizable("the height of a view")?,
         }
+        self.aspect.sizable("a camera's aspect")?;
         [self.near, self.far].within(-1e18..=1e18, "a clip plane")?;
         require!(self.near < self.far, "the near plane, {}, is not before the far plane, {}", self.near, self.far);
         Ok(Self { pose: self.pose.checked()?, ..self })
@@ -93,6 +98,6 @@ impl CameraDesc {
 impl Default for CameraDesc {
     fn default() -> Self {
         let projection = Projection::Perspective { fov: std::f32::consts::FRAC_PI_4 };
-        Self { pose: Pose::IDENTITY, projection, near: 0.05, far: 10_000.0 }
+        Self { pose: Pose::IDENTITY, projection, near: 0.05, far: 10_000.0, aspect: None }
     }
 }

@@ -1,7 +1,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Invalid, Number, Pose};
+use crate::{Invalid, LARGEST, Number, Pose};
 
 /// How a light spreads.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,18 @@ impl LightDesc {
     pub fn sun(towards: Vec3, lux: f32) -> Self {
         let pose = Pose::new(Vec3::ZERO, Pose::looking_at(towards, Vec3::ZERO).rotation);
         Self { kind: LightKind::Directional, pose, intensity: lux, shadows: true, ..Self::default() }
+    }
+
+    /// The light with each number brought into range. An animation's spline can overshoot its keys.
+    pub fn clamped(mut self) -> Self {
+        self.color = self.color.clamp(Vec3::ZERO, Vec3::splat(LARGEST));
+        self.intensity = self.intensity.clamp(0.0, LARGEST);
+        self.range = self.range.map(|range| range.clamp(1e-5, LARGEST));
+        if let LightKind::Spot { inner, outer } = &mut self.kind {
+            *outer = outer.clamp(1e-3, std::f32::consts::FRAC_PI_2);
+            *inner = inner.min(*outer).max(0.0);
+        }
+        self
     }
 
     /// The description with its rotation made exactly unit, unless a number is out of range.

@@ -22,6 +22,8 @@ pub struct MorphTarget {
     pub positions: Vec<Vec3>,
     /// Added to the normals.
     pub normals: Vec<Vec3>,
+    /// Added to the tangents, which keep their handedness.
+    pub tangents: Vec<Vec3>,
 }
 
 /// Vertices to draw. Each attribute is empty or has an entry for each position.
@@ -43,6 +45,10 @@ pub struct MeshDesc {
     pub joints: Vec<[u16; 4]>,
     /// The share of each of those joints.
     pub weights: Vec<Vec4>,
+    /// Four more joints for each vertex, in a mesh that has the first four.
+    pub second_joints: Vec<[u16; 4]>,
+    /// The share of each of those joints.
+    pub second_weights: Vec<Vec4>,
     /// Without these, the vertices are taken in order.
     pub indices: Option<Vec<u32>>,
     /// Shapes that it can be blended towards.
@@ -74,6 +80,15 @@ impl MeshDesc {
         vertices.filter(|&vertex| std::mem::take(&mut unseen[vertex])).map(|vertex| self.positions[vertex]).collect()
     }
 
+    /// The joints that move a vertex, each with its weight, which is not zero.
+    pub fn influences(&self, vertex: usize) -> impl Iterator<Item = (u16, f32)> {
+        let first = self.joints.get(vertex).zip(self.weights.get(vertex));
+        let second = self.second_joints.get(vertex).zip(self.second_weights.get(vertex));
+        let sets = first.into_iter().chain(second);
+        sets.flat_map(|(&joints, weights)| joints.into_iter().zip(weights.to_array()))
+            .filter(|&(_, weight)| weight != 0.0)
+    }
+
     /// The box round every vertex, undeformed.
     pub fn bounds(&self) -> Option<Bounds> {
         Bounds::of(self.positions.iter().copied())
@@ -86,19 +101,24 @@ impl MeshDesc {
             require!(length == 0 || length == count, "the mesh has {length} {name} for {count} positions");
             Ok::<_, Invalid>(())
         };
-        let targets = self.targets.iter().flat_map(|target| [&target.positions, &target.normals]);
+        let targets = self.targets.iter().flat_map(|target| [&target.positions, &target.normals, &target.tangents]);
         let vectors = [("positions", &self.positions), ("normals", &self.normals)].into_iter();
         for (name, list) in vectors.chain(targets.map(|list| ("morph offsets", list))) {
             fits(name, list.len()).and(list.finite(&format!("one of the mesh's {name}")))?;
         }
-        for (name, list) in [("tangents", &self.tangents), ("colours", &self.colors), ("weights", &self.weights)] {
+        let weights = [("weights", &self.weights), ("second weights", &self.second_weights)];
+        for (name, list) in [("tangents", &self.tangents), ("colours", &self.colors)].into_iter().chain(weights) {
             fits(name, list.len()).and(list.finite(&format!("one of the mesh's {name}")))?;
         }
         for list in &self.uvs {
             fits("texture coordinates", list.len()).and(list.finite("one of the mesh's texture coordinates"))?;
         }
-        let (joints, weights) = (self.joints.len(), self.weights.len());
-        require!(joints == weights, "the mesh has joints for {joints} vertices and weights for {weights}");
+        for (joints, weights) in [(&self.joints, &self.weights), (&self.second_joints, &self.second_weights)] {
+            let joints = joints.len();
+            let weights = weights.len();
+            require!(joints == weights, "the mesh has joints for {joints} vertices and weights for {weights}");
+        }
+        require!(self.second_joints.len() <= self.joints.len(), "the mesh has a second set of joints and no first");
         if let Some(last) = self.indices.iter().flatten().max() {
             require!((*last as usize) < count, "index {last} is outside the mesh, which has {count} vertices");
         }

@@ -37,6 +37,8 @@ pub struct Sampler {
     pub nearest_magnified: bool,
     /// Takes the nearest pixel from far away.
     pub nearest_minified: bool,
+    /// Reads only the nearest mipmap, and does not blend two.
+    pub nearest_mipmap: bool,
     /// Reads only the full-size image.
     pub without_mipmaps: bool,
 }

@@ -28,6 +28,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "presentation need not be the same on every platform")]
 
+mod deformation;
 mod environment;
 mod error;
 mod gpu;

@@ -9,7 +9,7 @@ pub struct Limits {
     pub texture_side: u32,
     /// Bytes in one mesh.
     pub mesh_bytes: u64,
-    /// Bytes in the morph targets of one mesh.
+    /// Bytes in the morph targets and the second set of joints of one mesh.
     pub morph_bytes: u64,
     /// Live instances.
     pub instances: usize,

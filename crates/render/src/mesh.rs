@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rangemap::RangeSet;
 use ridge_data::{Bounds, Invalid, MeshDesc, Number, Vec2, Vec3, Vec4, require};
 
+use crate::deformation::DeformationLayout;
 use crate::limits::Limits;
 use crate::streams::{MeshStream, StreamSet};
 
@@ -38,9 +39,6 @@ impl MeshData<'_> {
     }
 }
 
-/// The bytes for each vertex of each morph target: a position and a normal.
-pub(crate) const MORPH_STRIDE: usize = 24;
-
 /// This many vertices share a bounding box, so that an edit measures again only what is near it.
 const VERTICES_PER_BLOCK: usize = 1024;
 
@@ -50,7 +48,7 @@ pub(crate) struct EditableMesh {
     pub streams: StreamSet,
     /// For each stream, the elements that the GPU has yet to see. No range goes beyond the end of its stream.
     dirty: [RangeSet<usize>; MeshStream::COUNT],
-    pub morph_targets_dirty: bool,
+    pub deformation_dirty: bool,
     block_bounds: Vec<Bounds>,
 }
 
@@ -58,7 +56,7 @@ impl EditableMesh {
     pub fn new(desc: Arc<MeshDesc>, limits: &Limits) -> Result<Self, Invalid> {
         let streams = StreamSet::of(&desc);
         let mut mesh =
-            Self { desc, streams, dirty: Default::default(), morph_targets_dirty: true, block_bounds: Vec::new() };
+            Self { desc, streams, dirty: Default::default(), deformation_dirty: true, block_bounds: Vec::new() };
         mesh.check_size(mesh.count(MeshStream::Positions), mesh.count(MeshStream::Indices), limits)?;
         mesh.desc.check()?;
         for stream in MeshStream::ALL {
@@ -102,7 +100,7 @@ impl EditableMesh {
         let old_counts = MeshStream::ALL.map(|stream| self.count(stream));
         self.streams.set(MeshStream::Indices, indices.is_some());
         resize_streams(Arc::make_mut(&mut self.desc), self.streams, vertices, indices);
-        self.morph_targets_dirty |= vertices != old_vertices;
+        self.deformation_dirty |= vertices != old_vertices;
         for (stream, old_count) in MeshStream::ALL.into_iter().zip(old_counts) {
             let count = self.count(stream);
             self.dirty[stream as usize].remove(count..usize::MAX);
@@ -123,12 +121,12 @@ impl EditableMesh {
     /// Whether an edit that the GPU has yet to see could have moved a vertex, in any pose.
     pub fn has_dirty_geometry(&self) -> bool {
         let streams = [MeshStream::Positions, MeshStream::Joints, MeshStream::Weights];
-        self.morph_targets_dirty || streams.into_iter().any(|stream| !self.dirty[stream as usize].is_empty())
+        self.deformation_dirty || streams.into_iter().any(|stream| !self.dirty[stream as usize].is_empty())
     }
 
     pub fn mark_clean(&mut self) {
         self.dirty = Default::default();
-        self.morph_targets_dirty = false;
+        self.deformation_dirty = false;
     }
 
     fn write<T: Copy>(
@@ -176,11 +174,12 @@ impl EditableMesh {
             OverLimit,
             "a mesh of {bytes} bytes is over the device's limit of {mesh_bytes}"
         );
-        let bytes = (vertices * MORPH_STRIDE) as u128 * self.desc.targets.len() as u128;
+        let floats_per_vertex = DeformationLayout::of(&self.desc).floats_per_vertex(self.desc.targets.len());
+        let bytes = vertices as u128 * floats_per_vertex as u128 * 4;
         require!(
             bytes <= morph_bytes.into(),
             OverLimit,
-            "morph targets of {bytes} bytes are over the device's limit of {morph_bytes}"
+            "morph targets and second joints of {bytes} bytes are over the device's limit of {morph_bytes}"
         );
         Ok(())
     }
@@ -203,8 +202,12 @@ fn resize_streams(desc: &mut MeshDesc, streams: StreamSet, vertices: usize, indi
     resize_list(&mut desc.colors, length(MeshStream::Colors), Vec4::ONE);
     resize_list(&mut desc.joints, length(MeshStream::Joints), [0; 4]);
     resize_list(&mut desc.weights, length(MeshStream::Weights), Vec4::ZERO);
+    if !desc.second_joints.is_empty() {
+        resize_list(&mut desc.second_joints, vertices, [0; 4]);
+        resize_list(&mut desc.second_weights, vertices, Vec4::ZERO);
+    }
     for target in &mut desc.targets {
-        for offsets in [&mut target.positions, &mut target.normals] {
+        for offsets in [&mut target.positions, &mut target.normals, &mut target.tangents] {
             if !offsets.is_empty() {
                 resize_list(offsets, vertices, Vec3::ZERO);
             }

@@ -48,12 +48,10 @@ impl PosableBounds {
 
 fn joint_bounds(desc: &MeshDesc) -> Vec<Option<Bounds>> {
     let mut bounds: Vec<Option<Bounds>> = Vec::new();
-    for ((&position, joints), weights) in desc.positions.iter().zip(&desc.joints).zip(&desc.weights) {
+    for (vertex, &position) in desc.positions.iter().enumerate().take(desc.joints.len()) {
         let point = Bounds::around(position, Vec3::ZERO);
-        for (joint, weight) in joints.map(usize::from).into_iter().zip(weights.to_array()) {
-            if weight == 0.0 {
-                continue;
-            }
+        for (joint, _) in desc.influences(vertex) {
+            let joint = usize::from(joint);
             if bounds.len() <= joint {
                 bounds.resize(joint + 1, None);
             }

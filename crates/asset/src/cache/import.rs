@@ -4,7 +4,6 @@ use std::any::TypeId;
 use std::cell::RefCell;
 use std::fmt::Debug;
 use std::marker::PhantomData;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
@@ -14,6 +13,7 @@ use ridge_data::{ErrorKind, Invalid};
 
 use super::claim::Claim;
 use super::loader::{AssetName, CacheKey, ImportFn, Loader};
+use super::panics::catch_panic;
 use super::request::Request;
 use super::stamps::FileStamps;
 use super::task::{AnyAsset, LoadOutcome, LoadTask, LoadTicket};
@@ -46,19 +46,15 @@ impl<T: Send + Sync + 'static> Recipe<T> {
         }
     }
 
+    pub fn name(&self) -> &AssetName {
+        &self.key.name
+    }
+
     /// Starts loading for the user. Errors will name `file`, and `wrap` makes the request's result.
     pub fn request<U: 'static>(self, loader: &Loader, file: &Path, wrap: fn(Claim<T>) -> U) -> Request<U> {
         let ticket = loader.load_watched(self.key, self.import);
         Request::new(file.into(), ticket, move |task, asset| wrap(Claim::new(task, asset)))
     }
-}
-
-/// Turns a panic into an error, so that a source or a decoder that panics leaves nobody waiting for ever.
-fn catch_panic<T>(kind: ErrorKind, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-        Err(Invalid::new(kind, format!("reading it panicked: {}", message.unwrap_or("with no message"))))
-    })
 }
 
 /// Another asset that an import has started to load. Dropping it cancels it.
@@ -88,6 +84,18 @@ impl ImportContext {
     /// Starts loading an asset that other imports may share, as one more step of this import.
     pub fn start<T>(&self, recipe: Recipe<T>) -> Dependency<T> {
         self.start_with(&self.loader, recipe)
+    }
+
+    /// Joins the load of an asset that the cache has ready, as one more step of this import. Nothing is started.
+    pub fn join_if_loaded<T>(&self, recipe: &Recipe<T>) -> Option<Dependency<T>> {
+        let ticket = self.loader.find_loaded(&recipe.key)?;
+        self.add_steps(1);
+        Some(Dependency { ticket, asset_type: PhantomData })
+    }
+
+    /// Keeps an asset in the cache for as long as the result lives. Nothing is started.
+    pub fn hold<T>(&self, recipe: &Recipe<T>) -> impl Sized + use<T> {
+        self.loader.without_threads().load_dependency(recipe.key.clone(), recipe.import.clone())
     }
 
     /// Waits for a dependency, and takes its files as this import's own.

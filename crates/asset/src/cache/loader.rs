@@ -142,6 +142,13 @@ impl Loader {
         self.join_or_start(&self.entry(key), import)
     }
 
+    /// The newest version of an asset, if it has loaded and its files have not changed since.
+    pub(super) fn find_loaded(&self, key: &CacheKey) -> Option<LoadTicket> {
+        let entry = lock(&self.cache.entries).get(key).and_then(Weak::upgrade)?;
+        let task = lock(&entry.versions).newest.upgrade()?;
+        (task.has_finished() && task.is_reusable(self.source())).then(|| LoadTicket { task, has_worker: true })
+    }
+
     /// Loads the newest version of an asset. `None` if the user never asked for it.
     pub fn reload(&self, entry: &Arc<CacheEntry>) -> Option<LoadTicket> {
         Some(self.join_or_start(entry, entry.reimport.get()?.clone()))

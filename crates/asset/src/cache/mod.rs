@@ -7,6 +7,7 @@
 mod claim;
 mod import;
 mod loader;
+mod panics;
 mod pool;
 mod request;
 mod stamps;
@@ -15,6 +16,7 @@ mod task;
 pub use claim::{Claim, Revision};
 pub(crate) use import::{Dependency, ImportContext, Recipe};
 pub(crate) use loader::{AssetName, CacheEntry, Loader};
+pub use panics::silence_caught_panics;
 pub use request::Request;
 pub(crate) use stamps::FileStamps;
 pub(crate) use task::{AnyAsset, LoadTask, LoadTicket};

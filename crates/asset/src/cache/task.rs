@@ -72,6 +72,10 @@ impl LoadTask {
         lock(&self.job).is_none()
     }
 
+    pub fn has_finished(&self) -> bool {
+        self.outcome.get().is_some()
+    }
+
     /// Whether a new request can share the task: it is unfinished, or it succeeded and its files have not changed.
     pub fn is_reusable(&self, source: &dyn Source) -> bool {
         self.outcome.get().is_none_or(|outcome| outcome.result.is_ok() && outcome.stamps.are_current(source))

@@ -8,7 +8,7 @@ use ridge_data::stored::Record;
 use ridge_data::{MeshDesc, MorphTarget, require};
 
 use crate::error::Result;
-use crate::records::MeshRecord;
+use crate::records::{DeformationRecord, MeshRecord};
 
 const _: () = assert!(cfg!(target_endian = "little"), "arrays are stored as they lie in memory");
 
@@ -58,7 +58,11 @@ impl ArrayReader {
     }
 
     /// Copies a mesh's arrays, and checks the mesh.
-    pub fn mesh(&mut self, record: &MeshRecord<ArrayRange>) -> Result<MeshDesc> {
+    pub fn mesh(
+        &mut self,
+        record: &MeshRecord<ArrayRange>,
+        deformation: Option<&DeformationRecord<ArrayRange>>,
+    ) -> Result<MeshDesc> {
         let mut mesh = MeshDesc {
             topology: record.topology.thaw(),
             positions: self.copy(&record.positions)?,
@@ -69,12 +73,21 @@ impl ArrayReader {
             joints: self.copy(&record.joints)?,
             weights: self.copy(&record.weights)?,
             indices: record.indices.as_ref().map(|indices| self.copy(indices)).transpose()?,
-            targets: Vec::new(),
+            ..MeshDesc::default()
         };
         for target in &record.targets {
             let positions = self.copy(&target.positions)?;
             let normals = self.copy(&target.normals)?;
-            mesh.targets.push(MorphTarget { positions, normals });
+            mesh.targets.push(MorphTarget { positions, normals, tangents: Vec::new() });
+        }
+        if let Some(deformation) = deformation {
+            mesh.second_joints = self.copy(&deformation.second_joints)?;
+            mesh.second_weights = self.copy(&deformation.second_weights)?;
+            let fits = deformation.morph_tangents.len() == mesh.targets.len();
+            require!(fits, BadFile, "it is damaged: its morph tangents are not one for each target");
+            for (target, tangents) in mesh.targets.iter_mut().zip(&deformation.morph_tangents) {
+                target.tangents = self.copy(tangents)?;
+            }
         }
         mesh.check()?;
         Ok(mesh)

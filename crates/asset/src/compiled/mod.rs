@@ -58,8 +58,8 @@ impl Template {
         writer.0
     }
 
-    /// [`Template::pack`] with only what simulates: the [bare scene](Scene::bare) and each node's
-    /// [data](crate::SceneNode::data).
+    /// [`Template::pack`] with only what simulates: the [bare scene](Scene::bare), each node's
+    /// [data](crate::SceneNode::data), and which nodes are [hidden](crate::SceneNode::hidden).
     pub fn pack_without_looks(&self) -> Vec<u8> {
         let mut writer = SectionWriter::default();
         write::simulation(&mut writer, self);

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use ridge_data::stored::Record;
-use ridge_data::{ContentHash, Invalid, Panorama, TextureDesc, require};
+use ridge_data::{ContentHash, Invalid, MapKind, Panorama, TextureDesc, require};
 use ridge_physics::{Geometry, SOLVER_TAG};
 
 use super::arrays::ArrayReader;
+use super::sections::SceneAdditions;
 use super::sections::{GeometriesRecord, GeometryRecord, MeshesRecord, PanoramaRecord, SceneSections, TextureRecord};
 use crate::error::{Context, Result};
 use crate::records::{NodeDataRecord, NodeLookRecord};
@@ -28,7 +29,7 @@ impl SceneReader<'_> {
     /// Fills in a scene that has only its name.
     pub fn read(&self, sections: SceneSections, mut scene: Scene) -> Result<Scene> {
         let mut arrays = sections.arrays;
-        scene.meshes = self.meshes(&sections.meshes, &mut arrays)?;
+        scene.meshes = self.meshes(&sections.meshes, &sections.additions, &mut arrays)?;
         let embedded = self.geometries(sections.geometry, &mut arrays)?;
         let find_geometry = |hash| embedded.get(&hash).cloned().or_else(|| (self.external_geometry)(hash));
         sections.scene.thaw_into(&mut scene, find_geometry)?;
@@ -39,6 +40,7 @@ impl SceneReader<'_> {
         scene.variants = sections.variants.thaw();
         scene.navigation = sections.navigation.thaw();
         scene.warnings = sections.warnings;
+        apply_additions(&mut scene, &sections.additions)?;
         if let Some(stage) = &sections.stage {
             scene.stage = stage.thaw();
         }
@@ -55,10 +57,19 @@ impl SceneReader<'_> {
         Ok(scene)
     }
 
-    fn meshes(&self, record: &MeshesRecord, arrays: &mut ArrayReader) -> Result<Vec<Vec<Primitive>>> {
+    fn meshes(
+        &self,
+        record: &MeshesRecord,
+        additions: &SceneAdditions,
+        arrays: &mut ArrayReader,
+    ) -> Result<Vec<Vec<Primitive>>> {
+        if let Some((&last, _)) = additions.deformations.last_key_value() {
+            require!(last < record.distinct.len(), BadFile, "it is damaged: mesh {last} does not exist");
+        }
         let mut distinct = Vec::new();
         for (index, mesh) in record.distinct.iter().enumerate() {
-            distinct.push(Arc::new(arrays.mesh(mesh).within(|| format!("mesh {index}"))?));
+            let deformation = additions.deformations.get(&index);
+            distinct.push(Arc::new(arrays.mesh(mesh, deformation).within(|| format!("mesh {index}"))?));
             (self.finish_step)()?;
         }
         let mut meshes = Vec::new();
@@ -132,6 +143,25 @@ fn apply_node_data(nodes: &mut [SceneNode], records: &[Option<NodeDataRecord>]) 
     for (node, record) in nodes.iter_mut().zip(records) {
         node.data = record.thaw();
     }
+    Ok(())
+}
+
+/// Applies all but the deformations, which are read with their meshes.
+fn apply_additions(scene: &mut Scene, additions: &SceneAdditions) -> Result<()> {
+    let missing = |what: &str| Invalid::bad_file(format!("it is damaged: it refers to {what} that does not exist"));
+    for &node in &additions.hidden_nodes {
+        scene.nodes.get_mut(node as usize).ok_or_else(|| missing("a hidden node"))?.hidden = true;
+    }
+    for &(node, aspect) in &additions.camera_aspects {
+        let camera = scene.nodes.get_mut(node as usize).and_then(|node| node.camera.as_mut());
+        camera.ok_or_else(|| missing("a camera"))?.aspect = Some(aspect);
+    }
+    for (material, kind) in &additions.nearest_mipmaps {
+        let kind: MapKind = kind.thaw();
+        let map = scene.materials.get_mut(*material).and_then(|material| material.maps.get_mut(&kind));
+        map.ok_or_else(|| missing("a map"))?.sampler.nearest_mipmap = true;
+    }
+    scene.look_channels = additions.look_channels.thaw();
     Ok(())
 }
 

@@ -3,6 +3,8 @@
 //! To store something new, add a field to [`SceneSections`] and a line to its `read`, fill it in `write.rs` and apply
 //! it in `read.rs`. A file that lacks the section reads it as its default.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use ridge_data::stored::Sections;
 use ridge_data::stored::descriptions::{NavMeshDescRecord, ShapeDescRecord};
@@ -12,7 +14,7 @@ use super::arrays::{ArrayRange, ArrayReader};
 use crate::bare::BareScene;
 use crate::error::Result;
 use crate::records::{ColorSpaceRecord, MaterialRecord, MeshRecord, NodeDataRecord, NodeLookRecord};
-use crate::records::{SkinRecord, StageRecord, VariantRecord};
+use crate::records::{DeformationRecord, LookChannelRecord, MapKindRecord, SkinRecord, StageRecord, VariantRecord};
 
 pub(super) mod tag {
     pub const SCENE: &str = "scene";
@@ -29,6 +31,11 @@ pub(super) mod tag {
     pub const NAVIGATION: &str = "navigation";
     pub const WARNINGS: &str = "warnings";
     pub const GEOMETRY: &str = "geometry";
+    pub const HIDDEN_NODES: &str = "hidden nodes";
+    pub const DEFORMATIONS: &str = "deformations";
+    pub const CAMERA_ASPECTS: &str = "camera aspects";
+    pub const NEAREST_MIPMAPS: &str = "nearest mipmaps";
+    pub const LOOK_CHANNELS: &str = "look channels";
 }
 
 /// A stored scene that has been parsed, but not checked.
@@ -49,6 +56,20 @@ pub(super) struct SceneSections {
     pub navigation: Vec<NavMeshDescRecord>,
     pub warnings: Vec<String>,
     pub geometry: GeometriesRecord,
+    pub additions: SceneAdditions,
+}
+
+/// The sections that add to the records of the others. Each is written only if it has something in it.
+#[derive(Default)]
+pub(super) struct SceneAdditions {
+    pub hidden_nodes: Vec<u32>,
+    /// By the index of a mesh in [`MeshesRecord::distinct`].
+    pub deformations: BTreeMap<usize, DeformationRecord<ArrayRange>>,
+    /// Each node whose camera has an aspect, with that.
+    pub camera_aspects: Vec<(u32, f32)>,
+    /// Each map that reads only the nearest mipmap, by the index of its material.
+    pub nearest_mipmaps: Vec<(usize, MapKindRecord)>,
+    pub look_channels: Vec<LookChannelRecord>,
 }
 
 impl SceneSections {
@@ -70,6 +91,13 @@ impl SceneSections {
             navigation: sections.optional(tag::NAVIGATION)?.unwrap_or_default(),
             warnings: sections.optional(tag::WARNINGS)?.unwrap_or_default(),
             geometry: sections.optional(tag::GEOMETRY)?.unwrap_or_default(),
+            additions: SceneAdditions {
+                hidden_nodes: sections.optional(tag::HIDDEN_NODES)?.unwrap_or_default(),
+                deformations: sections.optional(tag::DEFORMATIONS)?.unwrap_or_default(),
+                camera_aspects: sections.optional(tag::CAMERA_ASPECTS)?.unwrap_or_default(),
+                nearest_mipmaps: sections.optional(tag::NEAREST_MIPMAPS)?.unwrap_or_default(),
+                look_channels: sections.optional(tag::LOOK_CHANNELS)?.unwrap_or_default(),
+            },
         };
         sections.finish()?;
         Ok(parsed)

@@ -48,6 +48,7 @@ pub(super) fn read(body: &Bytes) -> Result<SceneSections> {
         navigation: manifest.navigation,
         warnings: manifest.warnings,
         geometry: manifest.geometry,
+        additions: Default::default(),
     })
 }
 

@@ -7,6 +7,7 @@ use serde_json::Deserializer;
 
 use super::json::{GltfAsset, GltfHeader, GltfRoot};
 use super::list::TOO_LONG;
+use super::spelling::respell;
 use crate::error::Result;
 use crate::source::refuse_placeholder;
 
@@ -16,10 +17,25 @@ pub(super) fn parse(file: Bytes) -> Result<(GltfRoot, Option<Bytes>)> {
     let (text, binary_chunk) = if file.starts_with(b"glTF") { split_glb(&file)? } else { (file, None) };
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
     require!(text.trim_ascii_start().starts_with(b"{"), BadFile, "it is neither a GLB file nor glTF's JSON in UTF-8");
-    // What follows the object is not read: some exporters pad it with zeros.
-    let root = GltfRoot::deserialize(&mut Deserializer::from_slice(text)).map_err(|cause| explain(&cause, text))?;
+    let root = parse_json(text)?;
     check_version(&root.asset)?;
     Ok((root, binary_chunk))
+}
+
+fn parse_json(text: &[u8]) -> Result<GltfRoot> {
+    // What follows the object is not read: some exporters pad it with zeros.
+    let deserialize = |text: &[u8]| GltfRoot::deserialize(&mut Deserializer::from_slice(text));
+    let cause = match deserialize(text) {
+        Ok(root) => return Ok(root),
+        Err(cause) => cause,
+    };
+    if cause.is_data() {
+        let respelled = respell(text);
+        if respelled != text {
+            return deserialize(&respelled).map_err(|cause| explain(&cause, &respelled));
+        }
+    }
+    Err(explain(&cause, text))
 }
 
 /// The error to report for JSON that could not be read.
@@ -36,7 +52,7 @@ fn explain(cause: &serde_json::Error, text: &[u8]) -> Invalid {
     let cause = cause.to_string();
     let is_limit = cause.starts_with(TOO_LONG) || cause.starts_with("recursion limit");
     let kind = if is_limit { ErrorKind::OverLimit } else { ErrorKind::BadFile };
-    // Tracking the path to each field is slow, so it is done only in this second parse of a file that has failed.
+    // Tracking the path to each field is slow, so it is done only in this further parse of a file that has failed.
     match serde_path_to_error::deserialize::<_, GltfRoot>(&mut Deserializer::from_slice(text)) {
         Err(cause_with_path) => Invalid::new(kind, cause_with_path.to_string()),
         Ok(_) => Invalid::new(kind, cause),

@@ -100,6 +100,6 @@ fn load_buffer(
     };
     match UriTarget::parse(uri, scene_path)? {
         UriTarget::Embedded(bytes) => Ok(bytes.into()),
-        file => context.load_here(file.recipe((), Ok)),
+        file => context.load_here(file.file_recipe()),
     }
 }

@@ -11,6 +11,7 @@ const SUPPORTED: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_implicit_shapes",
     "KHR_lights_punctual",
@@ -24,6 +25,7 @@ const SUPPORTED: &[&str] = &[
     "KHR_materials_variants",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_physics_rigid_bodies",
     "KHR_texture_basisu",
     "KHR_texture_transform",
@@ -39,7 +41,7 @@ const NOT_DRAWN: &[&str] = &[
     "KHR_materials_volume",
 ];
 
-/// Refuses a file that requires an unsupported extension. Returns a warning for each material extension left out.
+/// Refuses a file that requires an unsupported extension. Returns a warning for each extension that is ignored.
 pub(super) fn check(json: &GltfRoot) -> Result<Vec<String>> {
     for name in json.extensions_required.iter().map(String::as_str) {
         require!(
@@ -49,7 +51,20 @@ pub(super) fn check(json: &GltfRoot) -> Result<Vec<String>> {
         );
     }
     let listed: BTreeSet<_> = json.extensions_used.iter().chain(&json.extensions_required).collect();
-    let left_out =
-        listed.into_iter().filter(|name| name.contains("_materials_") && !SUPPORTED.contains(&name.as_str()));
-    Ok(left_out.map(|name| format!("{} is not drawn", name.escape_debug())).collect())
+    let on_nodes: BTreeSet<_> = json.nodes.iter().flat_map(|node| node.extensions.unknown.keys()).collect();
+    let mut warnings = Vec::new();
+    for name in listed {
+        if SUPPORTED.contains(&name.as_str()) {
+            continue;
+        }
+        let fate = if name.contains("_materials_") {
+            "is not drawn"
+        } else if on_nodes.contains(name) {
+            "is ignored, unless the game reads it from its nodes with `read_extension`"
+        } else {
+            "is ignored"
+        };
+        warnings.push(format!("{} {fate}", name.escape_debug()));
+    }
+    Ok(warnings)
 }

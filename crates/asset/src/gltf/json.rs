@@ -98,8 +98,10 @@ objects! {
         "KHR_lights_punctual" light: GltfNodeLight,
         "EXT_mesh_gpu_instancing" instancing: Option<GltfInstancing>,
         "KHR_physics_rigid_bodies" physics: Option<Box<GltfNodePhysics>>,
+        "KHR_node_visibility" visibility: GltfVisibility,
         #[serde(flatten)] unknown: BTreeMap<String, Value>,
     }
+    GltfVisibility { visible: bool = true }
     GltfNodeLight { light: Option<usize> }
     GltfInstancing { attributes: BTreeMap<String, usize> }
 
@@ -159,7 +161,9 @@ objects! {
         samplers: BoundedList<GltfAnimationSampler>,
     }
     GltfChannel { sampler: usize, target: GltfChannelTarget }
-    GltfChannelTarget { node: Option<usize>, path: String }
+    GltfChannelTarget { node: Option<usize>, path: String, extensions: GltfChannelTargetExtensions }
+    GltfChannelTargetExtensions { "KHR_animation_pointer" pointer: GltfPointer }
+    GltfPointer { pointer: String }
     GltfAnimationSampler { input: usize, output: usize, interpolation: Interpolation }
 
     GltfMaterial {
@@ -230,7 +234,7 @@ objects! {
     GltfSampler { mag_filter: u32, min_filter: u32, wrap_s: u32, wrap_t: u32 }
 
     GltfCamera { perspective: Option<GltfProjection>, orthographic: Option<GltfProjection>, extras: Extras }
-    GltfProjection { yfov: f32, ymag: f32, znear: f32, zfar: Option<f32> }
+    GltfProjection { yfov: f32, aspect_ratio: Option<f32>, xmag: f32, ymag: f32, znear: f32, zfar: Option<f32> }
     GltfLights { lights: BoundedList<GltfLight> }
     GltfLight {
         "type" kind: String,

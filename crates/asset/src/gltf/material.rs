@@ -15,6 +15,7 @@ use crate::scene::Scene;
 const NEAREST: u32 = 9728;
 const LINEAR: u32 = 9729;
 const NEAREST_MIPMAP_NEAREST: u32 = 9984;
+const LINEAR_MIPMAP_NEAREST: u32 = 9985;
 const NEAREST_MIPMAP_LINEAR: u32 = 9986;
 const CLAMP_TO_EDGE: u32 = 33071;
 const MIRRORED_REPEAT: u32 = 33648;
@@ -25,7 +26,7 @@ enum ImportedMap {
     LeftOut(&'static str),
 }
 
-/// Imports the materials, with glTF's default after them, and starts decoding the images that they use.
+/// Imports the materials, with glTF's default after them, and starts reading the images that they use.
 pub(super) fn import(document: &GltfDocument, scene: &mut Scene) -> Result<TextureLoader> {
     let mut textures = TextureLoader::default();
     for (index, material) in document.json.materials.iter().chain([&GltfMaterial::default()]).enumerate() {
@@ -86,7 +87,7 @@ fn factors(material: &GltfMaterial) -> MaterialDesc<usize> {
 }
 
 /// The texture, if any, that the material has for each kind of map.
-fn texture_slots(material: &GltfMaterial) -> BTreeMap<MapKind, &Option<GltfTextureInfo>> {
+pub(super) fn texture_slots(material: &GltfMaterial) -> BTreeMap<MapKind, &Option<GltfTextureInfo>> {
     let pbr = &material.pbr_metallic_roughness;
     let GltfMaterialExtensions { clearcoat, sheen, specular, specular_glossiness, .. } = &material.extensions;
     let mut slots = BTreeMap::from([
@@ -150,6 +151,7 @@ fn import_sampler(sampler: &GltfSampler) -> Sampler {
         wrap: [wrap(sampler.wrap_s), wrap(sampler.wrap_t)],
         nearest_magnified: sampler.mag_filter == NEAREST,
         nearest_minified: matches!(sampler.min_filter, NEAREST | NEAREST_MIPMAP_NEAREST | NEAREST_MIPMAP_LINEAR),
+        nearest_mipmap: matches!(sampler.min_filter, NEAREST_MIPMAP_NEAREST | LINEAR_MIPMAP_NEAREST),
         without_mipmaps: matches!(sampler.min_filter, NEAREST | LINEAR),
     }
 }

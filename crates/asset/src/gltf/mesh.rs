@@ -11,7 +11,7 @@ use super::json::GltfPrimitive;
 use super::primitive::PrimitiveReader;
 use crate::cache::{AssetName, Claim, Dependency, Recipe};
 use crate::error::{Context, Result};
-use crate::records::MeshRecord;
+use crate::records::{DeformationRecord, MeshRecord};
 use crate::scene::{Primitive, Scene, Variant};
 
 /// A primitive that has positions, and so is imported.
@@ -116,7 +116,9 @@ impl<'a> MeshImporter<'a> {
         let draco = draco.map(|decoding| context.wait(decoding)).transpose()?;
         let reader = PrimitiveReader { document: self.document, primitive: source, draco: draco.as_deref() };
         let mesh = Arc::new(reader.read()?);
-        let name = AssetName::Content(ContentHash::of(&MeshRecord::new(&mesh, ContentHash::of_bytes)));
+        let arrays = MeshRecord::new(&mesh, ContentHash::of_bytes);
+        let deformation = DeformationRecord::new(&mesh, ContentHash::of_bytes);
+        let name = AssetName::Content(ContentHash::of(&(arrays, deformation)));
         let claim = context.load_here(Recipe::new(name, (), move |_| Ok(mesh.clone())))?;
         let shared = Arc::clone(&claim);
         self.imported.insert(key, claim);

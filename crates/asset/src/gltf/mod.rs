@@ -7,6 +7,7 @@ mod document;
 mod draco;
 mod extensions;
 mod hints;
+mod influences;
 mod joints;
 mod json;
 mod list;
@@ -15,7 +16,9 @@ mod mesh;
 mod meshopt;
 mod nodes;
 mod physics;
+mod pointer;
 mod primitive;
+mod spelling;
 mod stage;
 mod textures;
 mod uri;
@@ -46,7 +49,7 @@ pub(crate) fn import(
     let source = choose_scene(&document.json, &scene.scenes, options.scene.as_deref())?;
 
     // Other threads decode the images while this one does the rest.
-    let textures = material::import(&document, &mut scene)?;
+    let textures = material::import(&document, &mut scene)?.start_decoding(&document)?;
     let meshes = mesh::import(&document, &mut scene)?;
     let node_map = nodes::import(&document, source.map_or(&[], |source| &source.nodes), &mut scene)?;
     animation::import(&document, &node_map, &mut scene)?;

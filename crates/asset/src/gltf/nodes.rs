@@ -99,6 +99,7 @@ impl NodeImporter<'_> {
                 index: Some(index as u32),
                 parent,
                 transform: local_transform(source),
+                hidden: !source.extensions.visibility.visible,
                 data: (data != NodeData::default()).then(|| Arc::new(data)),
                 ..Default::default()
             };
@@ -234,11 +235,18 @@ fn import_light(light: &GltfLight) -> Result<LightDesc> {
 /// `None` for a camera with no valid projection, which is no reason to refuse a scene.
 fn import_camera(camera: &GltfCamera) -> Option<CameraDesc> {
     let source = camera.perspective.as_ref().or(camera.orthographic.as_ref())?;
-    let projection = if camera.perspective.is_some() {
-        Projection::Perspective { fov: source.yfov }
+    let (projection, aspect) = if camera.perspective.is_some() {
+        (Projection::Perspective { fov: source.yfov }, source.aspect_ratio)
     } else {
-        Projection::Orthographic { height: 2.0 * source.ymag.abs() }
+        (Projection::Orthographic { height: 2.0 * source.ymag.abs() }, Some((source.xmag / source.ymag).abs()))
     };
-    let desc = CameraDesc { projection, near: source.znear, far: source.zfar.unwrap_or(LARGEST), ..Default::default() };
+    let desc = CameraDesc {
+        projection,
+        near: source.znear,
+        far: source.zfar.unwrap_or(LARGEST),
+        // Some exporters write zero for an aspect that they do not know.
+        aspect: aspect.filter(|aspect| (1e-5..=LARGEST).contains(aspect)),
+        ..Default::default()
+    };
     desc.checked().ok()
 }

@@ -5,6 +5,7 @@ use ridge_data::{Invalid, LARGEST, MeshDesc, MorphTarget, Topology, Vec2, Vec3, 
 use super::accessor::AccessorComponent;
 use super::document::GltfDocument;
 use super::draco::DracoMesh;
+use super::influences::{self, JointSet};
 use super::json::{GltfAccessor, GltfPrimitive};
 use crate::error::Result;
 
@@ -42,11 +43,7 @@ impl PrimitiveReader<'_> {
             indices: self.indices()?,
             ..MeshDesc::default()
         };
-        let attributes = &self.primitive.attributes;
-        if attributes.contains_key("JOINTS_0") && attributes.contains_key("WEIGHTS_0") {
-            mesh.joints = self.attribute("JOINTS_0", |joints: [u32; 4]| joints.map(|joint| joint as u16))?;
-            mesh.weights = self.attribute("WEIGHTS_0", Vec4::from_array)?;
-        }
+        influences::assign(&mut mesh, self.joint_sets()?)?;
         // Draco gives a list of triangles, also for a strip.
         if self.draco.is_none() {
             convert_to_list(&mut mesh, self.primitive.mode)?;
@@ -84,14 +81,48 @@ impl PrimitiveReader<'_> {
         }
     }
 
+    fn joint_sets(&self) -> Result<Vec<JointSet>> {
+        let attributes = &self.primitive.attributes;
+        let mut sets = Vec::new();
+        loop {
+            let joints = format!("JOINTS_{}", sets.len());
+            let weights = format!("WEIGHTS_{}", sets.len());
+            if !attributes.contains_key(&joints) || !attributes.contains_key(&weights) {
+                return Ok(sets);
+            }
+            sets.push(JointSet {
+                joints: self.attribute(&joints, |joints: [u32; 4]| joints.map(|joint| joint as u16))?,
+                weights: self.attribute(&weights, Vec4::from_array)?,
+            });
+        }
+    }
+
     fn morph_targets(&self) -> Result<Vec<MorphTarget>> {
         let mut targets = Vec::new();
         for target in &self.primitive.targets {
-            let offsets =
-                |name| self.document.read_elements(target.get(name), |offset| Vec3::from_array(zero_invalid(offset)));
-            targets.push(MorphTarget { positions: offsets("POSITION")?, normals: offsets("NORMAL")? });
+            // Without tangents of its own a mesh has nothing to add their offsets to.
+            let tangents = target.get("TANGENT").filter(|_| self.primitive.attributes.contains_key("TANGENT"));
+            targets.push(MorphTarget {
+                positions: self.morph_offsets(target.get("POSITION"))?,
+                normals: self.morph_offsets(target.get("NORMAL"))?,
+                tangents: self.tangent_offsets(tangents)?,
+            });
         }
         Ok(targets)
+    }
+
+    fn morph_offsets(&self, accessor: Option<&usize>) -> Result<Vec<Vec3>> {
+        self.document.read_elements(accessor, |offset| Vec3::from_array(zero_invalid(offset)))
+    }
+
+    /// Some exporters give each offset a handedness, as the tangent itself has.
+    fn tangent_offsets(&self, accessor: Option<&usize>) -> Result<Vec<Vec3>> {
+        let source = accessor.and_then(|&index| self.document.json.accessors.get(index));
+        if source.is_some_and(|source| source.element_type == "VEC4") {
+            self.document.read_elements(accessor, |offset| Vec4::from_array(zero_invalid(offset)).truncate())
+        } else {
+            self.morph_offsets(accessor)
+        }
     }
 
     fn indices(&self) -> Result<Option<Vec<u32>>> {

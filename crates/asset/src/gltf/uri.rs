@@ -31,6 +31,7 @@ pub(super) fn describe(what: &str, index: usize, uri: Option<&str>) -> String {
 }
 
 /// The bytes that a URI stands for.
+#[derive(Clone)]
 pub(super) enum UriTarget {
     Embedded(Bytes),
     File {
@@ -57,20 +58,20 @@ impl UriTarget {
         })
     }
 
-    /// An asset that is made from these bytes, and shared by all who ask for them with the same options.
-    pub fn recipe<T: Send + Sync + 'static>(
-        self,
-        options: impl std::fmt::Debug,
-        decode: impl Fn(Bytes) -> Result<T> + Send + Sync + 'static,
-    ) -> Recipe<T> {
-        let name = match &self {
+    /// What the cache files an asset under that is made from these bytes.
+    pub fn name(&self) -> AssetName {
+        match self {
             Self::Embedded(bytes) => AssetName::Content(ContentHash::of_bytes(bytes)),
             Self::File { path, .. } => AssetName::File(path.clone()),
-        };
-        Recipe::new(name, options, move |context| {
+        }
+    }
+
+    /// The bytes themselves, shared by all the imports that need them.
+    pub fn file_recipe(self) -> Recipe<Bytes> {
+        Recipe::new(self.name(), (), move |context| {
             let bytes = self.read(context)?;
             refuse_placeholder(&bytes)?;
-            decode(bytes)
+            Ok(bytes)
         })
     }
 

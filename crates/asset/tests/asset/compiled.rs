@@ -82,6 +82,25 @@ fn a_scene_packed_without_looks_keeps_its_hash_and_its_node_data() {
 }
 
 #[test]
+fn what_the_frozen_records_lack_is_stored_in_sections_of_its_own() {
+    let source = load(extended().to_string()).unwrap();
+    let geometry = |hash| source.geometries().find(|geometry| geometry.hash() == hash).cloned();
+    assert_eq!(contents(&load(source.compile().unwrap()).unwrap()), contents(&source));
+    let unpacked = Template::unpack("a/cart.gltf", source.pack().into(), geometry).unwrap();
+    assert_eq!(contents(&unpacked), contents(&source).replace("from_file: true", "from_file: false"));
+
+    let bare = Template::unpack("cart", source.pack_without_looks().into(), geometry).unwrap();
+    assert_eq!((bare.hash(), bare.nodes[1].hidden, bare.look_channels.len()), (source.hash(), true, 0));
+    let textureless = assets(source.compile().unwrap()).without_textures().load("a/cart.gltf").wait().unwrap();
+    assert_eq!(textureless.hash(), source.hash());
+}
+
+#[test]
+fn a_scene_that_needs_no_later_section_compiles_as_it_always_has() {
+    assert_eq!(source().compile().unwrap(), VERSION_2);
+}
+
+#[test]
 fn a_section_from_a_later_release_is_refused_by_name() {
     let mut writer = SectionWriter(source().compile().unwrap());
     writer.bytes("weather", b"rain");
@@ -124,7 +143,8 @@ fn forged_contents_cause_no_panic_in_loading_or_in_queries() {
     let terrain = ShapeDesc::Mesh { triangles: ground.triangles().collect(), vertices: ground.positions };
     scene.collider(terrain, ColliderDesc::default());
     scene.collider(ShapeDesc::Hull { points: MeshDesc::cuboid(Vec3::ONE).positions }, ColliderDesc::default());
-    let files = [source().compile().unwrap(), scene.build().unwrap().compile().unwrap(), VERSION_1.to_vec()];
+    let extended = load(extended().to_string()).unwrap().compile().unwrap();
+    let files = [source().compile().unwrap(), extended, scene.build().unwrap().compile().unwrap(), VERSION_1.to_vec()];
     let mut opened = 0;
     for seed in seeds(6000) {
         let mut file = files[seed as usize % files.len()].clone();

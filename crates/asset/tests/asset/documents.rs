@@ -66,6 +66,64 @@ pub fn furnished() -> Value {
     document
 }
 
+/// Adds an accessor with a buffer of its own, and returns its index. `kind` is `SCALAR`, `VEC3` or the like.
+pub fn add_floats(document: &mut Value, kind: &str, numbers: &[f32]) -> usize {
+    let mut push = |list: &str, item: Value| {
+        let list = document[list].as_array_mut().unwrap();
+        list.push(item);
+        list.len() - 1
+    };
+    let bytes = numbers.iter().flat_map(|number| number.to_le_bytes());
+    let escaped: String = bytes.map(|byte| format!("%{byte:02x}")).collect();
+    let buffer = push("buffers", json!({ "uri": format!("data:,{escaped}") }));
+    let view = push("bufferViews", json!({ "buffer": buffer, "byteLength": numbers.len() * 4 }));
+    let count = numbers.len() / kind.strip_prefix("VEC").map_or(1, |width| width.parse().unwrap());
+    push("accessors", json!({ "bufferView": view, "componentType": 5126, "count": count, "type": kind }))
+}
+
+/// Adds to the first animation a channel of `KHR_animation_pointer`, with keys at 0 and 2 seconds.
+pub fn add_pointer(document: &mut Value, pointer: &str, from: &[f32], to: &[f32]) {
+    let kind = if from.len() == 1 { "SCALAR".into() } else { format!("VEC{}", from.len()) };
+    let input = add_floats(document, "SCALAR", &[0.0, 2.0]);
+    let output = add_floats(document, &kind, &[from, to].concat());
+    let samplers = document["animations"][0]["samplers"].as_array_mut().unwrap();
+    samplers.push(json!({ "input": input, "output": output }));
+    let target = json!({ "path": "pointer", "extensions": { "KHR_animation_pointer": { "pointer": pointer } } });
+    let channel = json!({ "sampler": samplers.len() - 1, "target": target });
+    document["animations"][0]["channels"].as_array_mut().unwrap().push(channel);
+}
+
+/// Gives the triangle's vertices four joints for each set of weights, numbered from 0.
+pub fn add_joint_sets(document: &mut Value, sets: &[[f32; 4]]) {
+    for (set, weights) in sets.iter().enumerate() {
+        let joints = [0, 1, 2, 3].map(|joint| (set * 4 + joint) as f32);
+        for (name, numbers) in [("JOINTS", joints), ("WEIGHTS", *weights)] {
+            let accessor = add_floats(document, "VEC4", &numbers.repeat(3));
+            document["meshes"][0]["primitives"][0]["attributes"][format!("{name}_{set}")] = json!(accessor);
+        }
+    }
+}
+
+/// [`furnished`] with one of each thing that a compiled scene has an optional section for.
+pub fn extended() -> Value {
+    let mut document = furnished();
+    document["nodes"][1]["extensions"]["KHR_node_visibility"] = json!({ "visible": false });
+    document["cameras"][0]["perspective"]["aspectRatio"] = json!(1.5);
+    document["samplers"] = json!([{ "minFilter": 9985 }]);
+    document["textures"][0]["sampler"] = json!(0);
+    add_joint_sets(&mut document, &[[0.15; 4], [0.1; 4]]);
+    let tangents = add_floats(&mut document, "VEC4", &[1.0, 0.0, 0.0, 1.0].repeat(3));
+    document["meshes"][0]["primitives"][0]["attributes"]["TANGENT"] = json!(tangents);
+    document["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": 0 }, { "TANGENT": 0 }]);
+    let rotation = "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform/rotation";
+    add_pointer(&mut document, rotation, &[0.0], &[1.0]);
+    add_pointer(&mut document, "/nodes/1/extensions/KHR_node_visibility/visible", &[0.0], &[1.0]);
+    add_pointer(&mut document, "/meshes/0/weights/1", &[0.0], &[1.0]);
+    add_pointer(&mut document, "/extensions/KHR_lights_punctual/lights/0/intensity", &[0.0], &[1.0]);
+    add_pointer(&mut document, "/cameras/0/perspective/yfov", &[1.0], &[2.0]);
+    document
+}
+
 pub fn picture(grey: u8, format: image::ImageFormat) -> Vec<u8> {
     let mut file = std::io::Cursor::new(Vec::new());
     image::RgbImage::from_pixel(16, 16, [grey; 3].into()).write_to(&mut file, format).unwrap();

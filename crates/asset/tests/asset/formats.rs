@@ -125,10 +125,17 @@ fn variants_and_other_scenes_are_chosen_by_name() {
 }
 
 #[test]
-fn a_material_extension_that_is_not_drawn_is_named() {
-    let mut document = document();
-    document["extensionsUsed"] =
-        json!(["KHR_materials_sheen", "KHR_materials_volume", "ADOBE_materials_thin", "MY_door"]);
-    let warnings = &load(document.to_string()).unwrap().warnings;
-    assert_eq!(*warnings, ["ADOBE_materials_thin is not drawn", "KHR_materials_volume is not drawn"]);
+fn every_extension_that_is_ignored_is_named() {
+    let mut document = furnished();
+    let read = ["KHR_materials_sheen", "KHR_node_visibility", "KHR_animation_pointer"];
+    let ignored = ["KHR_materials_volume", "ADOBE_materials_thin", "MY_door", "MSFT_lod"];
+    document["extensionsUsed"] = json!([&read[..], &ignored].concat());
+    document["extensionsRequired"] = json!(read);
+    let expected = [
+        "ADOBE_materials_thin is not drawn",
+        "KHR_materials_volume is not drawn",
+        "MSFT_lod is ignored",
+        "MY_door is ignored, unless the game reads it from its nodes with `read_extension`",
+    ];
+    assert_eq!(load(document.to_string()).unwrap().warnings, expected);
 }

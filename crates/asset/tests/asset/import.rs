@@ -102,9 +102,10 @@ fn pointers(value: &Value, path: &str) -> Vec<String> {
 #[test]
 fn no_wrong_value_in_any_field_causes_a_panic() {
     let values = json!([null, 0, 1, 2, -1, 4_000_000_000u64, u64::MAX, 1e38, 1e-40, "", [], {}]);
-    for pointer in pointers(&furnished(), "") {
+    let document = extended();
+    for pointer in pointers(&document, "") {
         for value in values.as_array().unwrap() {
-            match load(edited(furnished(), &pointer, value.clone())) {
+            match load(edited(document.clone(), &pointer, value.clone())) {
                 Ok(template) => assert!(template.bounds().is_none_or(|bounds| !bounds.min.is_nan())),
                 Err(cause) => assert!(!cause.to_string().contains("panic"), "{pointer} = {value}: {cause}"),
             }

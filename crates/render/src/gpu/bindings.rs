@@ -5,7 +5,7 @@ use wgpu::{BindingResource, BindingType, BufferBindingType, ShaderStages, Textur
 
 pub(super) const GEOMETRY_GROUP: u32 = 0;
 pub(super) const MATERIAL_GROUP: u32 = 1;
-pub(super) const MORPH_TARGETS_GROUP: u32 = 2;
+pub(super) const DEFORMATION_GROUP: u32 = 2;
 pub(super) const LIGHTING_GROUP: u32 = 3;
 
 pub(super) const UNIFORM: BindingType = buffer(BufferBindingType::Uniform, false);
@@ -30,7 +30,7 @@ const fn texture(sample_type: TextureSampleType, view_dimension: TextureViewDime
 pub(super) struct BindGroupLayouts {
     pub geometry: wgpu::BindGroupLayout,
     pub material: wgpu::BindGroupLayout,
-    pub morph_targets: wgpu::BindGroupLayout,
+    pub deformation: wgpu::BindGroupLayout,
     pub lighting: wgpu::BindGroupLayout,
 }
 
@@ -42,7 +42,7 @@ impl BindGroupLayouts {
         Self {
             geometry: create_layout(device, ShaderStages::VERTEX_FRAGMENT, geometry),
             material: create_layout(device, ShaderStages::FRAGMENT, material),
-            morph_targets: create_layout(device, ShaderStages::VERTEX, [STORAGE]),
+            deformation: create_layout(device, ShaderStages::VERTEX, [STORAGE]),
             lighting: create_layout(device, ShaderStages::FRAGMENT, lighting),
         }
     }

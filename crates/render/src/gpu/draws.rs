@@ -6,7 +6,7 @@ use std::ops::Range;
 use ridge_data::{InstanceHandle, Mat4, Topology, Vec4};
 use wgpu::BufferUsages;
 
-use super::bindings::{BindGroupLayouts, GEOMETRY_GROUP, MATERIAL_GROUP, MORPH_TARGETS_GROUP, create_bind_group};
+use super::bindings::{BindGroupLayouts, DEFORMATION_GROUP, GEOMETRY_GROUP, MATERIAL_GROUP, create_bind_group};
 use super::culling::Frustum;
 use super::growable_buffer::GrowableBuffer;
 use super::instances::BatchKey;
@@ -241,8 +241,8 @@ impl DrawLists {
 
 /// Binds a mesh's buffers, and zeros for the streams that it lacks. `previous` is the streams of the mesh before it.
 fn bind_mesh(mesh: &GpuMesh, previous: Option<StreamSet>, meshes: &GpuMeshes, pass: &mut wgpu::RenderPass) {
-    let morph_targets = mesh.morph_targets.as_ref().map_or(&meshes.no_morph_targets, |targets| &targets.group);
-    pass.set_bind_group(MORPH_TARGETS_GROUP, morph_targets, &[]);
+    let deformation = mesh.deformation.as_ref().map_or(&meshes.no_deformation, |deformation| &deformation.group);
+    pass.set_bind_group(DEFORMATION_GROUP, deformation, &[]);
     for stream in MeshStream::VERTEX {
         let zeros_are_bound = previous.is_some_and(|previous| !previous.contains(stream));
         if mesh.streams.contains(stream) {
@@ -262,7 +262,7 @@ fn pipeline_key(pass: PassKind, batch: BatchKey, scene: &GpuScene) -> Option<Pip
     let mut key = PipelineKey {
         pass,
         material: scene.materials.get(batch.material).features,
-        morph_targets: mesh.morph_targets.is_some(),
+        deformation: mesh.deformation_layout(),
         streams: mesh.streams,
         topology: mesh.topology,
         mirrored: batch.mirrored,

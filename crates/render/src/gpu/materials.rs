@@ -195,6 +195,7 @@ fn create_sampler(sampler: Sampler, device: &wgpu::Device) -> wgpu::Sampler {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
     });
     let filter = |nearest| if nearest { FilterMode::Nearest } else { FilterMode::Linear };
+    let blends_mipmaps = !sampler.without_mipmaps && !sampler.nearest_mipmap;
     let is_trilinear = sampler == Sampler { wrap: sampler.wrap, ..Sampler::default() };
     // Anisotropic filtering is nearly free on a GPU, and many times the cost of a frame on a CPU.
     let is_hardware = device.adapter_info().device_type != wgpu::DeviceType::Cpu;
@@ -203,7 +204,7 @@ fn create_sampler(sampler: Sampler, device: &wgpu::Device) -> wgpu::Sampler {
         address_mode_v,
         mag_filter: filter(sampler.nearest_magnified),
         min_filter: filter(sampler.nearest_minified),
-        mipmap_filter: if sampler.without_mipmaps { MipmapFilterMode::Nearest } else { MipmapFilterMode::Linear },
+        mipmap_filter: if blends_mipmaps { MipmapFilterMode::Linear } else { MipmapFilterMode::Nearest },
         // A clamp just above zero still lets the GPU choose between the magnifying and the minifying filter.
         lod_max_clamp: if sampler.without_mipmaps { 0.25 } else { 32.0 },
         anisotropy_clamp: if is_trilinear && is_hardware { 8 } else { 1 },

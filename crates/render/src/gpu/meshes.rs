@@ -4,14 +4,15 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ridge_data::{MeshDesc, MeshHandle, Topology, Vec3, kind};
+use ridge_data::{MeshDesc, MeshHandle, Topology, kind};
 use ridge_handle::SideTable;
 use wgpu::BufferUsages;
 
 use super::bindings::{BindGroupLayouts, create_bind_group};
 use super::growable_buffer::capacity_for;
 use super::upload::{Upload, create_buffer};
-use crate::mesh::{EditableMesh, MORPH_STRIDE};
+use crate::deformation::DeformationLayout;
+use crate::mesh::EditableMesh;
 use crate::mesh_bounds::PosableBounds;
 use crate::objects::RenderObjects;
 use crate::streams::{MeshStream, StreamSet};
@@ -33,7 +34,8 @@ impl ElementCounts {
 }
 
 #[derive(Clone)]
-pub(super) struct GpuMorphTargets {
+pub(super) struct GpuDeformation {
+    layout: DeformationLayout,
     buffer: wgpu::Buffer,
     pub group: wgpu::BindGroup,
 }
@@ -46,13 +48,17 @@ pub(super) struct GpuMesh {
     capacity: ElementCounts,
     /// The frames for which the mesh has been oversized.
     oversized_frames: u32,
-    pub morph_targets: Option<GpuMorphTargets>,
+    pub deformation: Option<GpuDeformation>,
     pub bounds: PosableBounds,
 }
 
 impl GpuMesh {
     pub fn is_indexed(&self) -> bool {
         self.streams.contains(MeshStream::Indices)
+    }
+
+    pub fn deformation_layout(&self) -> DeformationLayout {
+        self.deformation.as_ref().map(|deformation| deformation.layout).unwrap_or_default()
     }
 
     /// The bytes of the buffer that a stream's elements fill.
@@ -72,7 +78,7 @@ impl GpuMesh {
     }
 
     fn bytes(&self) -> u64 {
-        self.buffer.size() + self.morph_targets.as_ref().map_or(0, |targets| targets.buffer.size())
+        self.buffer.size() + self.deformation.as_ref().map_or(0, |deformation| deformation.buffer.size())
     }
 
     /// Whether the mesh has far more capacity than it needs.
@@ -84,7 +90,7 @@ impl GpuMesh {
     /// Whether the two would be culled and drawn alike, whatever their streams hold.
     fn has_same_shape(&self, other: &Self) -> bool {
         self.streams == other.streams
-            && self.morph_targets.is_some() == other.morph_targets.is_some()
+            && self.deformation_layout() == other.deformation_layout()
             && self.topology == other.topology
             && self.length == other.length
             && self.bounds == other.bounds
@@ -121,9 +127,9 @@ impl GpuMesh {
             Some(old) => old.buffer.clone(),
             None => upload.create_buffer(capacity.bytes(streams), usage),
         };
-        let morph_targets = match old {
-            Some(old) if !mesh.morph_targets_dirty => old.morph_targets.clone(),
-            _ => upload_morph_targets(&mesh.desc, layouts, upload),
+        let deformation = match old {
+            Some(old) if !mesh.deformation_dirty => old.deformation.clone(),
+            _ => upload_deformation(&mesh.desc, layouts, upload),
         };
         // Measuring a skin or morph targets visits every vertex, so an edit of colours or normals is spared it.
         let bounds = match reused {
@@ -131,7 +137,7 @@ impl GpuMesh {
             _ => PosableBounds::of(mesh),
         };
         let topology = mesh.desc.topology;
-        let mut new = Self { buffer, streams, topology, length, capacity, oversized_frames: 0, morph_targets, bounds };
+        let mut new = Self { buffer, streams, topology, length, capacity, oversized_frames: 0, deformation, bounds };
         if let Some(old) = reused
             && new.is_oversized()
         {
@@ -155,27 +161,20 @@ impl GpuMesh {
     }
 }
 
-/// Uploads `Targets` of `vertex.wgsl`, if the mesh has any.
-fn upload_morph_targets(desc: &MeshDesc, layouts: &BindGroupLayouts, upload: &mut Upload) -> Option<GpuMorphTargets> {
-    if desc.targets.is_empty() {
+/// Uploads `Deformation` of `vertex.wgsl`, if the mesh has any.
+fn upload_deformation(desc: &MeshDesc, layouts: &BindGroupLayouts, upload: &mut Upload) -> Option<GpuDeformation> {
+    let layout = DeformationLayout::of(desc);
+    if layout.is_empty() {
         return None;
     }
-    let vertices = desc.positions.len();
-    let header = [vertices as u32, desc.targets.len() as u32];
-    let mut offsets: Vec<[Vec3; 2]> = Vec::with_capacity(vertices * desc.targets.len());
-    for target in &desc.targets {
-        for vertex in 0..vertices {
-            let position = target.positions.get(vertex).copied().unwrap_or_default();
-            let normal = target.normals.get(vertex).copied().unwrap_or_default();
-            offsets.push([position, normal]);
-        }
-    }
+    let header = [desc.positions.len() as u32, desc.targets.len() as u32];
+    let numbers = layout.pack(desc);
     let header_bytes = size_of_val(&header) as u64;
-    let buffer = upload.create_buffer(header_bytes + (offsets.len() * MORPH_STRIDE) as u64, BufferUsages::STORAGE);
+    let buffer = upload.create_buffer(header_bytes + size_of_val(&*numbers) as u64, BufferUsages::STORAGE);
     upload.write(&buffer, 0, &header);
-    upload.write(&buffer, header_bytes, &offsets);
-    let group = create_bind_group(upload.device, &layouts.morph_targets, [buffer.as_entire_binding()]);
-    Some(GpuMorphTargets { buffer, group })
+    upload.write(&buffer, header_bytes, &numbers);
+    let group = create_bind_group(upload.device, &layouts.deformation, [buffer.as_entire_binding()]);
+    Some(GpuDeformation { layout, buffer, group })
 }
 
 pub(super) struct GpuMeshes {
@@ -183,15 +182,15 @@ pub(super) struct GpuMeshes {
     oversized: BTreeSet<MeshHandle>,
     /// This is read, with a stride of zero, for the streams that a mesh lacks.
     pub zeros: wgpu::Buffer,
-    pub no_morph_targets: wgpu::BindGroup,
+    pub no_deformation: wgpu::BindGroup,
     pub bytes: u64,
 }
 
 impl GpuMeshes {
     pub fn new(device: &wgpu::Device, layouts: &BindGroupLayouts) -> Self {
         let zeros = create_buffer(device, 16, BufferUsages::VERTEX | BufferUsages::STORAGE);
-        let no_morph_targets = create_bind_group(device, &layouts.morph_targets, [zeros.as_entire_binding()]);
-        Self { table: SideTable::new(), oversized: BTreeSet::new(), zeros, no_morph_targets, bytes: 0 }
+        let no_deformation = create_bind_group(device, &layouts.deformation, [zeros.as_entire_binding()]);
+        Self { table: SideTable::new(), oversized: BTreeSet::new(), zeros, no_deformation, bytes: 0 }
     }
 
     /// Returns the meshes that were made, freed, or changed in anything but the contents of their streams.

@@ -8,12 +8,10 @@ use wgpu::VertexFormat;
 use super::bindings::{BindGroupLayouts, create_pipeline_layout};
 use super::formats::{COLOR_FORMAT, DEPTH_FORMAT, HDR_FORMAT, PICKING_FORMAT};
 use super::materials::MaterialFeatures;
+use crate::deformation::DeformationLayout;
 use crate::objects::RenderObjects;
 use crate::shader;
 use crate::streams::{MeshStream, StreamSet};
-
-/// The bit of `STREAMS` in `vertex.wgsl` that follows those of the streams.
-const MORPH_TARGETS_BIT: u16 = 1 << MeshStream::COUNT;
 
 /// What a viewport asks of every pipeline that draws its picture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -41,7 +39,7 @@ pub(super) enum PassKind {
 pub(super) struct PipelineKey {
     pub pass: PassKind,
     pub material: MaterialFeatures,
-    pub morph_targets: bool,
+    pub deformation: DeformationLayout,
     pub streams: StreamSet,
     pub topology: Topology,
     pub mirrored: bool,
@@ -102,7 +100,7 @@ impl PipelineKey {
         Self {
             pass: PassKind::Sky(features),
             material: MaterialFeatures::default(),
-            morph_targets: false,
+            deformation: DeformationLayout::default(),
             streams: StreamSet::default(),
             topology: Topology::Triangles,
             mirrored: false,
@@ -169,9 +167,11 @@ impl PipelineKey {
     fn override_constants(&self) -> Vec<(&'static str, f64)> {
         let material = self.material;
         let lacks_normals = self.topology != Topology::Triangles && !self.streams.contains(MeshStream::Normals);
-        let streams = self.streams.bits() | if self.morph_targets { MORPH_TARGETS_BIT } else { 0 };
         let mut constants = vec![
-            ("STREAMS", f64::from(streams)),
+            ("STREAMS", f64::from(self.streams.bits())),
+            ("HAS_TARGETS", f64::from(self.deformation.morph_targets)),
+            ("HAS_TARGET_TANGENTS", f64::from(self.deformation.morph_tangents)),
+            ("HAS_SECOND_JOINTS", f64::from(self.deformation.second_joints)),
             ("MAPS", f64::from(material.maps)),
             ("UNLIT", f64::from(material.unlit || lacks_normals)),
             ("MASKED", f64::from(material.masked)),
@@ -194,11 +194,11 @@ impl PipelineKey {
     }
 
     fn pipeline_layout(&self, layouts: &BindGroupLayouts, device: &wgpu::Device) -> wgpu::PipelineLayout {
-        let BindGroupLayouts { geometry, material, morph_targets, lighting } = layouts;
+        let BindGroupLayouts { geometry, material, deformation, lighting } = layouts;
         let groups: &[_] = match self.pass {
-            PassKind::Color(_) => &[Some(geometry), Some(material), Some(morph_targets), Some(lighting)],
+            PassKind::Color(_) => &[Some(geometry), Some(material), Some(deformation), Some(lighting)],
             PassKind::Sky(_) => &[None, None, None, Some(lighting)],
-            PassKind::Shadow | PassKind::Picking => &[Some(geometry), Some(material), Some(morph_targets)],
+            PassKind::Shadow | PassKind::Picking => &[Some(geometry), Some(material), Some(deformation)],
         };
         create_pipeline_layout(device, groups)
     }

@@ -35,7 +35,7 @@ impl Gpu {
             joints: elements(bytes_of(MeshStream::Joints)),
             weights: elements(bytes_of(MeshStream::Weights)),
             indices: mesh.is_indexed().then(|| elements(bytes_of(MeshStream::Indices))),
-            targets: Vec::new(),
+            ..MeshDesc::default()
         })
     }
 }

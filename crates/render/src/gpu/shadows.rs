@@ -84,6 +84,7 @@ impl ShadowAtlas {
                 // The map reaches back towards the sun as far as anything that could cast a shadow into it.
                 near: (center.z - nearest_caster).min(0.0) - radius,
                 far: radius,
+                aspect: None,
             };
             self.add_map(&light_camera, cascade as u32 % 2 * size, cascade as u32 / 2 * size, size);
             self.cascade_ends[cascade] = end;
@@ -106,8 +107,13 @@ impl ShadowAtlas {
         // The field of view is a little wider than is needed, so that the filter has texels beyond the edge.
         let fov = 2.0 * ((angle / 2.0).tan() * (1.0 + 12.0 / size as f32)).atan();
         for pose in poses {
-            let light_camera =
-                CameraDesc { pose, projection: Projection::Perspective { fov }, near: range * 1e-4, far: range };
+            let light_camera = CameraDesc {
+                pose,
+                projection: Projection::Perspective { fov },
+                near: range * 1e-4,
+                far: range,
+                aspect: None,
+            };
             let x = self.tiles_used % TILES_PER_ROW * size;
             let y = self.cascade_rows + self.tiles_used / TILES_PER_ROW * size;
             self.add_map(&light_camera, x, y, size);

@@ -1,12 +1,15 @@
 // From a mesh's vertices to the world: morphing, skinning and the instance's transform.
 
-// A bit for each of the mesh's streams, in the order of `Vertex`, and one for morph targets.
+// A bit for each of the mesh's streams, in the order of `Vertex`.
 override STREAMS: u32 = 1u;
 override HAS_NORMALS: bool = (STREAMS & 2u) != 0u;
 override HAS_TANGENTS: bool = (STREAMS & 6u) == 6u;
 override HAS_COLORS: bool = (STREAMS & 32u) != 0u;
 override HAS_SKIN: bool = (STREAMS & 64u) != 0u;
-override HAS_TARGETS: bool = (STREAMS & 512u) != 0u;
+// What the mesh's `Deformation` holds.
+override HAS_TARGETS: bool = false;
+override HAS_TARGET_TANGENTS: bool = false;
+override HAS_SECOND_JOINTS: bool = false;
 
 struct Eye {
     clip_from_world: mat4x4f,
@@ -22,11 +25,12 @@ struct Instance {
     skeleton: u32,
 }
 
-struct Targets {
+struct Deformation {
     vertices: u32,
-    count: u32,
-    // For each target and vertex, a position and a normal.
-    offsets: array<f32>,
+    targets: u32,
+    // For each morph target and vertex, the offsets of the position, the normal and perhaps the tangent. After those,
+    // for each vertex, its second four joints and their weights.
+    numbers: array<f32>,
 }
 
 @group(0) @binding(0) var<uniform> eye: Eye;
@@ -35,7 +39,7 @@ struct Targets {
 @group(0) @binding(2) var<storage> drawn: array<u32>;
 // For each skeleton: the counts of its joints and weights, three rows for each joint, and then the weights.
 @group(0) @binding(3) var<storage> poses: array<vec4f>;
-@group(2) @binding(0) var<storage> targets: Targets;
+@group(2) @binding(0) var<storage> deformation: Deformation;
 
 struct Vertex {
     @location(0) position: vec3f,
@@ -80,28 +84,53 @@ fn unit(vector: vec3f) -> vec3f {
 }
 
 fn offset_at(at: u32) -> vec3f {
-    return vec3(targets.offsets[at], targets.offsets[at + 1u], targets.offsets[at + 2u]);
+    return vec3(deformation.numbers[at], deformation.numbers[at + 1u], deformation.numbers[at + 2u]);
+}
+
+fn four_at(at: u32) -> vec4f {
+    return vec4(offset_at(at), deformation.numbers[at + 3u]);
+}
+
+// The weighted sum of the matrices of four of a skeleton's joints.
+fn joint_rows(skeleton: u32, joint_count: u32, joints: vec4u, weights: vec4f) -> mat3x4f {
+    var rows = mat3x4f();
+    for (var each = 0; each < 4; each++) {
+        let at = skeleton + 1u + 3u * min(joints[each], joint_count - 1u);
+        rows += mat3x4f(poses[at], poses[at + 1u], poses[at + 2u]) * weights[each];
+    }
+    return rows;
 }
 
 fn deformed(rest: Point, vertex: Vertex, index: u32, skeleton: u32) -> Point {
     var point = rest;
     let counts = vec2u(poses[skeleton].xy);
+    let target_stride = select(6u, 9u, HAS_TARGET_TANGENTS);
     if HAS_TARGETS {
-        for (var each = 0u; each < min(counts.y, targets.count); each++) {
+        for (var each = 0u; each < min(counts.y, deformation.targets); each++) {
             let weight = poses[skeleton + 1u + 3u * counts.x + each / 4u][each % 4u];
             if weight != 0.0 {
-                let at = 6u * (each * targets.vertices + index);
+                let at = target_stride * (each * deformation.vertices + index);
                 point.position += weight * offset_at(at);
                 point.normal += weight * offset_at(at + 3u);
+                if HAS_TARGET_TANGENTS {
+                    point.tangent += vec4(weight * offset_at(at + 6u), 0.0);
+                }
             }
         }
     }
-    let total = dot(vertex.weights, vec4(1.0));
+    var total = dot(vertex.weights, vec4(1.0));
+    var second_joints = vec4u();
+    var second_weights = vec4f();
+    if HAS_SECOND_JOINTS {
+        let at = target_stride * deformation.targets * deformation.vertices + 8u * index;
+        second_joints = vec4u(four_at(at));
+        second_weights = four_at(at + 4u);
+        total += dot(second_weights, vec4(1.0));
+    }
     if HAS_SKIN && counts.x > 0u && total > 0.0 {
-        var rows = mat3x4f();
-        for (var each = 0; each < 4; each++) {
-            let at = skeleton + 1u + 3u * min(vertex.joints[each], counts.x - 1u);
-            rows += mat3x4f(poses[at], poses[at + 1u], poses[at + 2u]) * (vertex.weights[each] / total);
+        var rows = joint_rows(skeleton, counts.x, vertex.joints, vertex.weights / total);
+        if HAS_SECOND_JOINTS {
+            rows += joint_rows(skeleton, counts.x, second_joints, second_weights / total);
         }
         point = transformed(point, rows);
     }

@@ -52,6 +52,23 @@ fn a_texture_is_mipmapped_in_linear_light_updated_and_replaced() {
 }
 
 #[test]
+fn the_nearest_mipmap_is_not_blended_with_the_next() {
+    let mut studio = Studio::new();
+    let red = [255, 0, 0, 255].repeat(64 * 64);
+    let green = [0, 255, 0, 255].repeat(32 * 32);
+    let levels = vec![red.into(), green.into()];
+    let texture = TextureDesc { width: 64, height: 64, color_space: ColorSpace::Linear, levels };
+    let texture = studio.server.create_texture(texture).unwrap();
+    let mut color_at = |level: f32, nearest_mipmap| {
+        let transform = Affine2::from_scale(Vec2::splat(level.exp2()));
+        let map = Map { sampler: Sampler { nearest_mipmap, ..Sampler::default() }, transform, ..texture.into() };
+        studio.portrait(square(4.0), unlit(WHITE).with_map(MapKind::BaseColor, map)).at(0.0, 0.0)
+    };
+    assert_eq!([color_at(0.3, true), color_at(0.7, true)], [RED, GREEN]);
+    assert!(color_at(0.5, false).truncate().min_element() > 0.3);
+}
+
+#[test]
 fn vertex_colours_and_tints_multiply_the_base_colour() {
     let mut studio = Studio::new();
     let mesh = MeshDesc { colors: vec![Vec4::new(1.0, 0.5, 1.0, 1.0); 4], ..square(2.0) };

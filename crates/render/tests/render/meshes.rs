@@ -37,7 +37,7 @@ fn a_line_is_a_pixel_wide() {
 #[test]
 fn skins_and_morph_targets_bring_a_mesh_into_view() {
     let mut studio = Studio::new();
-    let targets = vec![MorphTarget { positions: vec![Vec3::Y * 20.0; 4], normals: Vec::new() }];
+    let targets = vec![MorphTarget { positions: vec![Vec3::Y * 20.0; 4], ..MorphTarget::default() }];
     let mesh = MeshDesc {
         joints: vec![[0, 1, 0, 0]; 4],
         weights: vec![Vec4::new(0.5, 0.5, 0.0, 0.0); 4],
@@ -53,6 +53,48 @@ fn skins_and_morph_targets_bring_a_mesh_into_view() {
     assert_eq!(studio.shoot().expect(1.0, 1.0, RED).lit_pixels(), 256);
     studio.server.stage().free_skeleton(skeleton).unwrap();
     assert_eq!(studio.shoot().lit_pixels(), 0);
+}
+
+#[test]
+fn a_second_set_of_joints_moves_a_mesh_with_and_without_morph_targets() {
+    let mut studio = Studio::new();
+    let lift = MorphTarget { positions: vec![Vec3::Y; 4], tangents: vec![Vec3::Z; 4], ..MorphTarget::default() };
+    for (targets, height) in [(Vec::new(), 0.0), (vec![MorphTarget::default(), lift], 1.0)] {
+        let mesh = MeshDesc {
+            joints: vec![[0, 1, 2, 3]; 4],
+            weights: vec![Vec4::splat(0.15); 4],
+            second_joints: vec![[4, 5, 6, 7]; 4],
+            second_weights: vec![Vec4::new(0.1, 0.1, 0.15, 0.05); 4],
+            targets,
+            ..square(1.0)
+        };
+        // Only the last joint brings the square from out of view to x = 1.
+        let (instance, _) = studio.add(mesh, unlit(RED), Vec3::X * -10.0);
+        let mut joints = vec![Affine3A::IDENTITY; 8];
+        joints[7] = Affine3A::from_translation(Vec3::X * 11.0 / 0.05);
+        let skeleton = studio.server.stage().create_skeleton(SkeletonDesc { joints, weights: vec![0.0, 1.0] }).unwrap();
+        studio.server.stage().edit_instance(instance, |desc| desc.skeleton = Some(skeleton)).unwrap();
+        assert_eq!(studio.shoot().expect(1.0, height, RED).lit_pixels(), 256);
+        studio.server.stage().free_instance(instance).unwrap();
+    }
+}
+
+#[test]
+fn a_morphed_tangent_turns_the_normal_map() {
+    let mut studio = Studio::new();
+    studio.light(LightDesc::sun(Vec3::Y + Vec3::Z, std::f32::consts::PI));
+    // The map leans 45° towards the tangent, which the target turns from +X to +Y.
+    let material = chalk().with_map(MapKind::Normal, studio.texture(&[[218, 128, 218, 255]]));
+    let turn = MorphTarget { tangents: vec![Vec3::Y - Vec3::X; 4], ..MorphTarget::default() };
+    let tangents = vec![Vec3::X.extend(1.0); 4];
+    let mesh = MeshDesc { normals: vec![Vec3::Z; 4], tangents, targets: vec![turn], ..square(2.0) };
+    let (instance, _) = studio.add(mesh, material, Vec3::ZERO);
+    for (weight, cosine) in [(0.0, 0.5), (1.0, 1.0)] {
+        let desc = SkeletonDesc { joints: Vec::new(), weights: vec![weight] };
+        let skeleton = studio.server.stage().create_skeleton(desc).unwrap();
+        studio.server.stage().edit_instance(instance, |desc| desc.skeleton = Some(skeleton)).unwrap();
+        studio.shoot().expect(0.0, 0.0, WHITE * cosine);
+    }
 }
 
 #[test]
