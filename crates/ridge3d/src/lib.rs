@@ -63,6 +63,7 @@ pub use ridge_data::{CameraDesc, LightDesc, LightKind, MeshDesc, MorphTarget, Pr
 pub use ridge_data::{Channel, Clip, Interpolation, Property};
 pub use ridge_data::{ContentHash, ErrorKind, Invalid, LARGEST, Progress, stored::FormatError};
 pub use ridge_data::{HeightField, NavMeshDesc, NavPolygon, ShapeDesc};
+pub use ridge_data::{Look, LookChannel, LookProperty, LookSubject, Visibility};
 pub use ridge_handle::{Handle, HandleError, Kind, LeakReport, Mut, Usage};
 pub use ridge_value::Schema;
 

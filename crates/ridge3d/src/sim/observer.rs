@@ -2,10 +2,11 @@
 //! own can be too.
 
 use ridge_asset::{SceneNode, Template};
-use ridge_data::{ColliderHandle, NodeHandle, SpawnHandle, Transform, Vec3};
+use ridge_data::{ColliderHandle, Look, LookSubject, NodeHandle, SpawnHandle, Transform, Vec3};
 use ridge_handle::Cursor;
 
 use super::State;
+use super::animation::sampling;
 use super::events::owner_node;
 use super::nodes::Node;
 use super::poses::Poses;
@@ -131,6 +132,14 @@ impl<'a> NodeRef<'a> {
         Poses { time, ..self.state.poses() }.morph_weights(self.node)
     }
 
+    /// What its spawn's clips make of its visibility, its light or its camera at a time of the world.
+    pub fn look<L: Look>(self, time: f64, rest: L) -> L {
+        match self.spawn().zip(self.index()) {
+            Some((spawn, index)) => spawn.look(LookSubject::Node(index), time, rest),
+            None => rest,
+        }
+    }
+
     /// The template that it came from, and what that says of it.
     #[inline]
     pub fn source(self) -> Option<(&'a Template, &'a SceneNode)> {
@@ -185,6 +194,11 @@ impl<'a> SpawnRef<'a> {
     /// The clips that its poses depend on, by their indices in the template.
     pub fn clips(self) -> impl Iterator<Item = usize> {
         self.spawn.clocks.clips()
+    }
+
+    /// What its clips make of one of its template's nodes or materials at a time of the world.
+    pub fn look<L: Look>(self, subject: LookSubject, time: f64, rest: L) -> L {
+        sampling::look(&self.spawn.template, &self.spawn.clocks, subject, time, rest)
     }
 
     /// The time of the world from which its clips change nothing more. It is infinite for a loop.

@@ -168,6 +168,9 @@ impl Replacement<'_> {
                     if self.old.nodes[old_index as usize].transform != source.transform && !record.is_in_world_space() {
                         record.transform = source.transform;
                     }
+                    if self.old.nodes[old_index as usize].hidden != source.hidden {
+                        record.visible = !source.hidden;
+                    }
                     existing
                 }
                 None if state.nodes.contains(parent) => add_member(state, self.spawn, index, source, parent, salt)?,

@@ -70,7 +70,8 @@ pub(super) fn add_member(
     parent: NodeHandle,
     salt: u64,
 ) -> Result<NodeHandle> {
-    let record = Node::new(source.transform, Some(NodeOrigin { spawn, index: Some(index) }));
+    let mut record = Node::new(source.transform, Some(NodeOrigin { spawn, index: Some(index) }));
+    record.visible = !source.hidden;
     let node = state.nodes.insert(salt.wrapping_add(1 + u64::from(index)), record)?;
     if let Some(name) = &source.name {
         state.nodes.set_name(node, name.clone())?;

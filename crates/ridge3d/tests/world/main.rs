@@ -8,6 +8,8 @@ mod events;
 mod features;
 mod ground;
 mod layers;
+#[cfg(feature = "render")]
+mod looks;
 #[cfg(feature = "nav")]
 mod navigation;
 #[cfg(feature = "ggrs")]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::tracked::{Change, TrackedNodes};
 use crate::observe::{Cursor, Observer, SpawnRef};
-use crate::{Property, SpawnHandle};
+use crate::{LookProperty, LookSubject, NodeHandle, Property, SpawnHandle};
 
 #[derive(Default)]
 pub(super) struct AnimatedSpawns {
@@ -53,12 +53,40 @@ fn sort_key(time: f64) -> u64 {
 }
 
 fn mark_targets(spawn: SpawnRef, clips: impl Iterator<Item = usize>, tracked: &mut TrackedNodes) {
-    for channel in clips.flat_map(|clip| &spawn.template().clips[clip].channels) {
-        let node = spawn.nodes()[channel.node as usize];
-        if channel.property != Property::Weights {
-            tracked.mark_dirty(node);
-        } else if tracked.get(node).is_some() {
-            tracked.changes.push(Change::Morphed(node));
+    for clip in clips {
+        for channel in &spawn.template().clips[clip].channels {
+            let node = spawn.nodes()[channel.node as usize];
+            if channel.property == Property::Weights {
+                mark_morphed(node, tracked);
+            } else {
+                tracked.mark_dirty(node);
+            }
         }
+        mark_look_targets(spawn, clip, tracked);
+    }
+}
+
+fn mark_look_targets(spawn: SpawnRef, clip: usize, tracked: &mut TrackedNodes) {
+    let template = spawn.template();
+    for channel in template.look_channels_in(clip) {
+        let indices = match &channel.subject {
+            LookSubject::Node(index) => std::slice::from_ref(index),
+            LookSubject::Material(material) => template.users_of_animated_material(*material),
+        };
+        for &index in indices {
+            let node = spawn.nodes()[index as usize];
+            match channel.property {
+                LookProperty::Visible => tracked.mark_dirty(node),
+                LookProperty::MorphWeight(_) => mark_morphed(node, tracked),
+                _ if tracked.get(node).is_some() => tracked.restyled.push(node),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn mark_morphed(node: NodeHandle, tracked: &mut TrackedNodes) {
+    if tracked.get(node).is_some() {
+        tracked.changes.push(Change::Morphed(node));
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::interpolation::Interpolations;
 use super::tracked::{Change, Elapsed, TrackedNode, TrackedNodes};
 use crate::NodeHandle;
-use crate::observe::{Cursor, Observer, StableId};
+use crate::observe::{Cursor, NodeRef, Observer, StableId};
 
 #[derive(Default)]
 pub(super) struct Membership {
@@ -48,6 +48,8 @@ impl Membership {
 
         for (handle, template) in added {
             let mut node = TrackedNode::new(template);
+            let source = world.node(handle).ok().and_then(NodeRef::source);
+            node.has_animated_looks = source.is_some_and(|(template, _)| !template.look_channels.is_empty());
             if let id @ StableId::Keyed(..) = world.stable_id(handle) {
                 self.keyed.insert(handle, id);
                 if let Some(TrackedNode { matrix, teleported, interpolation, .. }) = departed.remove(&id) {

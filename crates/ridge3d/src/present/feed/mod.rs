@@ -16,7 +16,7 @@ mod smoothing;
 mod tracked;
 
 use crate::observe::{Cursor, StableId};
-use crate::{Affine3A, NodeHandle, World};
+use crate::{Affine3A, CameraDesc, LightDesc, LookSubject, MaterialDesc, NodeHandle, World};
 use animation::AnimatedSpawns;
 use interpolation::Interpolations;
 use membership::Membership;
@@ -85,7 +85,9 @@ impl Feed {
         for node in observer.changed_bodies(&mut self.bodies) {
             tracked.mark_dirty(node);
         }
-        Propagation { observer, elapsed, smoothing, tracked, interpolations }.update_dirty();
+        tracked.restyled.sort_unstable();
+        tracked.restyled.dedup();
+        Propagation { observer, time: now.world_time, elapsed, smoothing, tracked, interpolations }.update_dirty();
         interpolations.show(elapsed, blend, smoothing, tracked);
         &tracked.changes
     }
@@ -106,6 +108,34 @@ impl Feed {
     /// The weights to draw a node's morph targets with.
     pub fn morph_weights(&self, world: &World, node: NodeHandle) -> Vec<f32> {
         world.observe().node(node).map(|node| node.morph_weights(self.last_poll.drawn_time)).unwrap_or_default()
+    }
+
+    /// The nodes whose [light](Feed::light), [camera](Feed::camera) or [materials](Feed::material) a clip may have
+    /// changed in the last poll. A node that was added in it is not always among them.
+    pub fn restyled(&self) -> &[NodeHandle] {
+        &self.tracked.restyled
+    }
+
+    /// A node's light as its clips have it, in the node's space.
+    pub fn light(&self, world: &World, node: NodeHandle) -> Option<LightDesc> {
+        let node = world.observe().node(node).ok()?;
+        let (_, source) = node.source()?;
+        Some(node.look(self.last_poll.drawn_time, source.light?).clamped())
+    }
+
+    /// A node's camera as its clips have it, in the node's space. Keys that make no valid camera are not applied.
+    pub fn camera(&self, world: &World, node: NodeHandle) -> Option<CameraDesc> {
+        let node = world.observe().node(node).ok()?;
+        let (_, source) = node.source()?;
+        let rest = source.camera?;
+        Some(node.look(self.last_poll.drawn_time, rest).checked().unwrap_or(rest))
+    }
+
+    /// One of the materials of a node's template, by its index there, as the clips of the node's spawn have it.
+    pub fn material(&self, world: &World, node: NodeHandle, material: usize) -> Option<MaterialDesc<usize>> {
+        let spawn = world.observe().node(node).ok()?.spawn()?;
+        let rest = spawn.template().materials.get(material)?.clone();
+        Some(spawn.look(LookSubject::Material(material), self.last_poll.drawn_time, rest))
     }
 
     /// What a node was known by at the last poll.

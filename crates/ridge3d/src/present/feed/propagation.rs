@@ -4,13 +4,15 @@ use super::interpolation::Interpolations;
 use super::smoothing::Smoothing;
 use super::tracked::{Change, Elapsed, TrackedNode, TrackedNodes};
 use crate::observe::{NodeRef, Observer};
-use crate::{Affine3A, NodeHandle, Transform};
+use crate::{Affine3A, NodeHandle, Transform, Visibility};
 
 /// A replay may shift a teleport that was already shown by a few ticks, and that is only a correction.
 const TELEPORT_TOLERANCE: u64 = 3;
 
 pub(super) struct Propagation<'a> {
     pub observer: Observer<'a>,
+    /// The time of the world.
+    pub time: f64,
     pub elapsed: Elapsed,
     pub smoothing: Smoothing,
     pub tracked: &'a mut TrackedNodes,
@@ -72,12 +74,13 @@ impl<'a> Propagation<'a> {
     #[inline]
     fn update(&mut self, node: NodeRef, parent_outcome: Outcome) -> Outcome {
         let parent = node.parent().and_then(|parent| self.tracked.get(parent));
-        let visible = node.is_visible() && parent.is_none_or(|parent| parent.visible);
+        let parent_is_visible = parent.is_none_or(|parent| parent.visible);
         let parent = parent.filter(|_| !node.is_in_world_space());
         let matrix = world_matrix(parent, node.own_transform());
         let parent_jumped = parent.is_some() && parent_outcome == Outcome::Jumped;
 
         let tracked = self.tracked.nodes.get_mut(node.handle()).expect("every live node is tracked");
+        let visible = parent_is_visible && is_shown(tracked, node, self.time);
         let teleported = has_teleported(tracked, node, self.elapsed);
         let jumped = teleported || parent_jumped || tracked.is_new || self.elapsed.was_cut;
         let has_changed = jumped || tracked.is_unreported || tracked.visible != visible || tracked.matrix != matrix;
@@ -112,6 +115,16 @@ fn world_matrix(parent: Option<&TrackedNode>, own: Transform) -> Affine3A {
         Some(parent) if own == Transform::IDENTITY => parent.matrix,
         Some(parent) => parent.matrix * own.matrix(),
         None => own.matrix(),
+    }
+}
+
+/// Whether a node is set to be drawn, by a clip or else by the game, whatever those above it are.
+#[inline]
+fn is_shown(tracked: &TrackedNode, node: NodeRef, time: f64) -> bool {
+    if tracked.has_animated_looks {
+        node.look(time, Visibility::new(node.is_visible())).is_visible()
+    } else {
+        node.is_visible()
     }
 }
 

@@ -47,6 +47,8 @@ pub(super) struct TrackedNode {
     pub is_unreported: bool,
     /// It has no earlier place to come from.
     pub is_new: bool,
+    /// Its template has look channels, so a clip may hide or show it.
+    pub has_animated_looks: bool,
 }
 
 impl TrackedNode {
@@ -61,6 +63,7 @@ impl TrackedNode {
             dirty: false,
             is_unreported: true,
             is_new: true,
+            has_animated_looks: false,
         }
     }
 }
@@ -72,6 +75,8 @@ pub(super) struct TrackedNodes {
     pub dirty: Vec<NodeHandle>,
     /// Of this poll.
     pub changes: Vec<Change>,
+    /// The nodes whose lights, cameras or materials clips may have changed in this poll.
+    pub restyled: Vec<NodeHandle>,
     /// The number of this poll.
     pub poll: u64,
 }
@@ -79,6 +84,7 @@ pub(super) struct TrackedNodes {
 impl TrackedNodes {
     pub fn begin_poll(&mut self) {
         self.changes.clear();
+        self.restyled.clear();
         self.poll += 1;
     }
 

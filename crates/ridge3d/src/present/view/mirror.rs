@@ -1,6 +1,6 @@
 //! Keeping a render server's instances, lights and skeletons in step with a world's nodes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ridge_data::Number;
 use ridge_handle::SideTable;
@@ -8,13 +8,15 @@ use ridge_render::{InstanceDesc, RenderServer, SkeletonDesc, Stage};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::animated_materials::{AnimatedMaterialKey, AnimatedMaterials};
 use super::decorations::Decorations;
 use super::models::Models;
 use super::refusals::{Refusals, best_effort};
+use super::skinning;
 use super::terrain::TerrainMesh;
 use crate::observe::{Cursor, NodeRef, StableId};
 use crate::{Affine3A, Change, Feed, InstanceHandle, LightDesc, LightHandle, NodeHandle, Result, SkeletonHandle};
-use crate::{Template, Transform, Vec4, World, kind};
+use crate::{CameraDesc, MaterialDesc, MaterialHandle, Template, Transform, Vec4, World, kind};
 
 /// What stands for a node in the render server.
 #[derive(Default)]
@@ -22,6 +24,8 @@ struct DrawnNode {
     /// The identity of the template that it has acquired from [`Models`], if it has a mesh.
     model: Option<usize>,
     instances: SmallVec<[InstanceHandle; 1]>,
+    /// Those of its primitives' materials that are its spawn's own.
+    animated_materials: Vec<AnimatedMaterialKey>,
     /// With its description in the node's space.
     light: Option<Box<(LightHandle, LightDesc)>>,
     skeleton: Option<SkeletonHandle>,
@@ -38,6 +42,7 @@ pub struct Mirror {
     feed: Feed,
     height_fields: Cursor,
     models: Models,
+    animated_materials: AnimatedMaterials,
     refusals: Refusals,
     drawn: SideTable<DrawnNode, kind::Node>,
     owners: SideTable<NodeHandle, kind::Instance>,
@@ -54,6 +59,7 @@ impl Mirror {
     pub fn new(server: RenderServer) -> Self {
         Self {
             models: Models::new(server.clone()),
+            animated_materials: AnimatedMaterials::new(server.clone()),
             server,
             feed: Feed::new(),
             height_fields: Cursor::default(),
@@ -74,6 +80,13 @@ impl Mirror {
     /// Where a node was last shown, between ticks and smoothed: the place for a camera to follow.
     pub fn shown(&self, node: NodeHandle) -> Option<Affine3A> {
         self.feed.matrix(node)
+    }
+
+    /// A node's camera as it was last shown, in world space: moved with the node, and with its lens as clips have it.
+    pub fn camera(&self, world: &World, node: NodeHandle) -> Option<CameraDesc> {
+        let lens = self.feed.camera(world, node)?;
+        let pose = Transform::from_matrix(self.feed.matrix(node)?).pose() * lens.pose;
+        CameraDesc { pose, ..lens }.checked().ok()
     }
 
     /// The instances that draw a node's mesh, one for each primitive.
@@ -144,6 +157,7 @@ impl Mirror {
                 Change::Morphed(node) => drop(deformed.insert(node)),
             }
         }
+        self.restyle(world, &mut stage, &mut deformed);
         for node in deformed.into_iter().filter_map(|node| world.observe().node(node).ok()) {
             self.pose_skeleton(world, node, &mut stage);
         }
@@ -196,7 +210,7 @@ impl Mirror {
         let old = self.drawn.remove(handle).unwrap_or(DrawnNode { visible: true, ..DrawnNode::default() });
         let mut spare_instances = old.instances.into_iter();
         let mut drawn = DrawnNode { visible: old.visible, ..DrawnNode::default() };
-        if let Some(desc) = source.light {
+        if let Some(desc) = self.feed.light(world, handle) {
             drawn.light = self.refusals.check(stage.create_light(desc), node).map(|light| Box::new((light, desc)));
         }
         if let Some(mesh) = source.mesh {
@@ -237,7 +251,10 @@ impl Mirror {
         let transform = matrix.filter(|matrix| matrix.to_cols_array().finite("a matrix").is_ok()).unwrap_or_default();
         let mut descs = SmallVec::new();
         for primitive in &template.meshes[mesh] {
-            let Some((mut mesh, material)) = self.models.handles_of(template, primitive) else { continue };
+            let Some((mut mesh, mut material)) = self.models.handles_of(template, primitive) else { continue };
+            if !template.users_of_animated_material(primitive.material).is_empty() {
+                material = self.acquire_animated_material(world, node, primitive.material, drawn).unwrap_or(material);
+            }
             // An empty mesh stands for the node's height field.
             if primitive.mesh.positions.is_empty() && drawn.terrain.is_none() {
                 let terrain = TerrainMesh::new(world, node.handle(), &self.server);
@@ -248,6 +265,48 @@ impl Mirror {
             descs.push(InstanceDesc { transform, skeleton, visible, ..InstanceDesc::new(mesh, material) });
         }
         descs
+    }
+
+    /// The copy of a material that a node's spawn has for itself.
+    fn acquire_animated_material(
+        &mut self,
+        world: &World,
+        node: NodeRef,
+        material: usize,
+        drawn: &mut DrawnNode,
+    ) -> Option<MaterialHandle> {
+        let spawn = node.spawn()?;
+        let key = AnimatedMaterialKey { spawn: spawn.handle(), template: spawn.template().identity(), material };
+        let desc = self.animated_desc(world, node.handle(), key)?;
+        let handle = self.refusals.check(self.animated_materials.acquire(key, desc), node)?;
+        drawn.animated_materials.push(key);
+        Some(handle)
+    }
+
+    /// `user` is any node that is drawn with the material.
+    fn animated_desc(&self, world: &World, user: NodeHandle, key: AnimatedMaterialKey) -> Option<MaterialDesc> {
+        Some(self.models.server_material(key.template, &self.feed.material(world, user, key.material)?))
+    }
+
+    /// Updates the lights and the materials that clips have changed.
+    fn restyle(&mut self, world: &World, stage: &mut Stage, deformed: &mut BTreeSet<NodeHandle>) {
+        let mut user_by_material = BTreeMap::new();
+        for node in self.feed.restyled().to_vec() {
+            let Some(drawn) = self.drawn.get_mut(node) else { continue };
+            user_by_material.extend(drawn.animated_materials.iter().map(|&key| (key, node)));
+            if let Some((_, own)) = drawn.light.as_deref_mut()
+                && let Some(animated) = self.feed.light(world, node)
+                && *own != animated
+            {
+                *own = animated;
+                self.place(node, stage, deformed);
+            }
+        }
+        for (key, user) in user_by_material {
+            if let Some(desc) = self.animated_desc(world, user, key) {
+                self.animated_materials.update(key, desc);
+            }
+        }
     }
 
     /// A joint and the skins that it moves can each appear after the other, so each looks for the other.
@@ -268,6 +327,9 @@ impl Mirror {
     /// Frees all that a node has but its instances.
     fn release_resources(&mut self, node: NodeHandle, stage: &mut Stage) {
         let Some(drawn) = self.drawn.get_mut(node) else { return };
+        for key in drawn.animated_materials.drain(..) {
+            self.animated_materials.release(key);
+        }
         if let Some(model) = drawn.model.take() {
             self.models.release(model);
         }
@@ -342,17 +404,15 @@ impl Mirror {
         let Some((spawn, (template, source))) = node.spawn().zip(node.source()) else { return };
         let mut joints = Vec::new();
         if let Some(skin) = source.skin {
-            // A skin goes where its joints are, wherever its own node is.
-            let frame = self.feed.matrix(handle).filter(|own| own.inverse().is_finite()).unwrap_or_default();
-            let inverse = frame.inverse();
+            let joint_matrix = |&(joint, inverse_bind): &(u32, Affine3A)| {
+                Some(self.feed.matrix(spawn.nodes()[joint as usize])? * inverse_bind)
+            };
+            let world_joints: Vec<_> = template.skins[skin].joints.iter().map(joint_matrix).collect();
+            let pose = skinning::pose(self.feed.matrix(handle), world_joints);
             for &instance in &drawn.instances {
-                best_effort(stage.set_transform(instance, frame));
+                best_effort(stage.set_transform(instance, pose.frame));
             }
-            joints.extend(template.skins[skin].joints.iter().map(|&(joint, bind)| {
-                self.feed
-                    .matrix(spawn.nodes()[joint as usize])
-                    .map_or(Affine3A::IDENTITY, |joint| inverse * joint * bind)
-            }));
+            joints = pose.joints;
         }
         let weights = self.feed.morph_weights(world, handle);
         best_effort(stage.edit_skeleton(skeleton, |desc| *desc = SkeletonDesc { joints, weights }));

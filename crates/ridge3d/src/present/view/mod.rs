@@ -1,10 +1,12 @@
 //! Drawing a world: [`View`] is a renderer with a camera and a sun, and its [`Mirror`] follows the world.
 
+mod animated_materials;
 mod decorations;
 mod framing;
 mod mirror;
 mod models;
 mod refusals;
+mod skinning;
 mod terrain;
 
 use ridge_render::{Background, FrameStats, Image, Renderer, Target, ViewportDesc, wgpu};
@@ -14,7 +16,7 @@ pub use mirror::Mirror;
 use crate::asset::{SceneStage, Sky};
 use crate::observe::SpawnRef;
 use crate::{CameraDesc, CameraHandle, EnvironmentHandle, Invalid, LightDesc, LightHandle, NodeHandle, Result};
-use crate::{Vec2, Vec3, ViewportHandle, World};
+use crate::{LookSubject, Vec2, Vec3, ViewportHandle, World};
 
 /// Draws a world: a [`Renderer`], a [`Mirror`] of the world in it, and one camera, viewport and sun to start with.
 ///
@@ -27,6 +29,8 @@ pub struct View {
     sun: LightHandle,
     size: [u32; 2],
     has_camera: bool,
+    /// The node of a stage's camera, until the view is given another camera.
+    followed_camera: Option<NodeHandle>,
     /// The environment that it made for a stage.
     staged: Option<EnvironmentHandle>,
 }
@@ -62,6 +66,7 @@ impl View {
             sun,
             size: [width, height],
             has_camera: false,
+            followed_camera: None,
             staged: None,
         })
     }
@@ -76,6 +81,11 @@ impl View {
     /// how far to show things between the last two ticks, as from [`FixedStep::blend`](crate::FixedStep::blend).
     pub fn follow(&mut self, world: &World, blend: f32) -> Result<()> {
         self.mirror.follow(world, blend)?;
+        if let Some(camera) = self.followed_camera.and_then(|node| self.mirror.camera(world, node))
+            && camera != self.camera()?
+        {
+            self.renderer.server().try_stage()?.edit_camera(self.camera, |old| *old = camera)?;
+        }
         if !self.has_camera
             && let Some(bounds) = self.renderer.bounds()?
         {
@@ -111,6 +121,7 @@ impl View {
     pub fn set_camera(&mut self, camera: CameraDesc) -> Result<()> {
         self.renderer.server().try_stage()?.edit_camera(self.camera, |old| *old = camera)?;
         self.has_camera = true;
+        self.followed_camera = None;
         Ok(())
     }
 
@@ -123,6 +134,8 @@ impl View {
 
     /// Applies the [stage](ridge_asset::SceneStage) of the template that a node was spawned from: whichever of an
     /// environment, a sky, an exposure and a camera that sets. On an error, nothing is changed.
+    ///
+    /// The view then follows that camera as it is moved or animated, until it is given another.
     pub fn apply_stage(&mut self, world: &World, node: NodeHandle) -> Result<()> {
         let node = world.observe().node(node)?;
         let spawn = node.spawn().ok_or_else(|| Invalid(format!("{node} is not from a template")))?;
@@ -140,7 +153,11 @@ impl View {
             refusals::best_effort(server.free_environment(unused));
         }
         edited?;
-        camera.map_or(Ok(()), |camera| self.set_camera(camera))
+        if let Some(camera) = camera {
+            self.set_camera(camera)?;
+            self.followed_camera = stage.camera.map(|index| spawn.nodes()[index as usize]);
+        }
+        Ok(())
     }
 
     /// Its viewport's settings.
@@ -198,7 +215,8 @@ impl View {
 
 /// The camera of one of a template's nodes, where that node is now.
 fn camera_at(world: &World, spawn: SpawnRef, index: usize) -> Result<CameraDesc> {
-    let lens = spawn.template().nodes[index].camera.unwrap_or_default();
+    let rest = spawn.template().nodes[index].camera.unwrap_or_default();
+    let lens = spawn.look(LookSubject::Node(index as u32), world.time(), rest).checked().unwrap_or(rest);
     let pose = world.world_transform(spawn.nodes()[index])?.pose() * lens.pose;
     Ok(CameraDesc { pose, ..lens }.checked()?)
 }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::refusals::{Refusals, best_effort};
 use crate::asset::{Primitive, WeakTemplate};
-use crate::{MaterialHandle, MeshDesc, MeshHandle, Template, TextureDesc, TextureHandle};
+use crate::{MaterialDesc, MaterialHandle, MeshDesc, MeshHandle, Template, TextureDesc, TextureHandle};
 
 /// Things in the server that several models may use, each with the number that do.
 struct RefCounted<K, V>(FxHashMap<K, (V, usize)>);
@@ -69,6 +69,8 @@ struct Model {
     /// How many nodes are drawn with it.
     users: usize,
     images: Vec<ImageKey>,
+    /// For each of those images.
+    textures: Vec<Option<TextureHandle>>,
     /// By the addresses of their descriptions.
     meshes: FxHashSet<usize>,
     materials: Vec<Option<MaterialHandle>>,
@@ -120,6 +122,11 @@ impl Models {
         mesh.handle.zip(self.by_template[&template.identity()].materials[primitive.material])
     }
 
+    /// A material of an acquired template, whose identity this is, as the server takes it.
+    pub fn server_material(&self, identity: usize, desc: &MaterialDesc<usize>) -> MaterialDesc {
+        with_texture_handles(desc, &self.by_template[&identity].textures)
+    }
+
     pub fn evict_unheld(&mut self) {
         let unheld: Vec<_> = self.idle.extract_if(|idle| !self.by_template[idle].template.is_held()).collect();
         for identity in unheld {
@@ -138,8 +145,7 @@ impl Models {
             (0..template.textures.len()).map(|index| self.acquire_texture(template, index, refusals)).unzip();
         let mut materials = Vec::new();
         for (index, desc) in template.materials.iter().enumerate() {
-            let mut desc = desc.with_textures(|&texture| textures[texture].unwrap_or_default());
-            desc.maps.retain(|_, map| !map.texture.is_null());
+            let desc = with_texture_handles(desc, &textures);
             let inherited = predecessor.as_mut().and_then(|model| model.materials.get_mut(index)?.take());
             let made = match inherited {
                 Some(handle) if self.server.replace_material(handle, desc.clone()).is_ok() => Ok(handle),
@@ -151,7 +157,7 @@ impl Models {
         if let Some(model) = predecessor {
             self.free(model);
         }
-        Model { template: template.downgrade(), asset, users: 1, images, meshes, materials }
+        Model { template: template.downgrade(), asset, users: 1, images, textures, meshes, materials }
     }
 
     fn acquire_meshes(&mut self, template: &Template, refusals: &mut Refusals) -> FxHashSet<usize> {
@@ -208,6 +214,13 @@ impl Models {
             best_effort(self.server.free_texture(texture));
         }
     }
+}
+
+/// A map whose texture the server refused is left out.
+fn with_texture_handles(desc: &MaterialDesc<usize>, textures: &[Option<TextureHandle>]) -> MaterialDesc {
+    let mut desc = desc.with_textures(|&texture| textures[texture].unwrap_or_default());
+    desc.maps.retain(|_, map| !map.texture.is_null());
+    desc
 }
 
 impl Drop for Models {

@@ -1,7 +1,7 @@
 //! What a spawn's clips make of one of its nodes at a time.
 
 use ridge_asset::Template;
-use ridge_data::{Channel, Property, Transform};
+use ridge_data::{Channel, Look, LookSubject, Property, Transform};
 
 use super::clock::{Clock, Clocks};
 
@@ -25,7 +25,26 @@ pub(crate) fn morph_weights(template: &Template, clocks: &Clocks, node: u32, tim
     let mix = |from: Vec<f32>, to: Vec<f32>, share: f32| {
         from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect()
     };
-    blend(template, clocks, node, time, rest, apply, mix)
+    let weights = blend(template, clocks, node, time, rest, apply, mix);
+    look(template, clocks, LookSubject::Node(node), time, weights)
+}
+
+/// Applies the look channels of a node or a material, for the clip that is playing and for one that is fading out.
+pub(crate) fn look<L: Look>(template: &Template, clocks: &Clocks, subject: LookSubject, time: f64, rest: L) -> L {
+    let channels = |clock: Clock| template.look_channels_of(clock.clip as usize, subject);
+    let sample = |clock: Option<Clock>, mut look: L| {
+        if let Some(clock) = clock {
+            for channel in channels(clock) {
+                channel.apply(clock.reading(template, time), &mut look);
+            }
+        }
+        look
+    };
+    let Some(fade) = clocks.fade_under_way(time) else { return sample(clocks.playing, rest) };
+    let from = sample(fade.from, rest.clone());
+    let to = sample(clocks.playing, rest);
+    let animated = fade.from.into_iter().chain(clocks.playing).flat_map(channels);
+    L::mix(from, to, fade.progress(time), animated.map(|channel| channel.property))
 }
 
 /// Applies the node's channels to a value at rest, for the clip that is playing and for one that is fading out.
