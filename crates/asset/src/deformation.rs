@@ -34,10 +34,9 @@ impl Deformation {
             }
         }
         let Some(last_joint) = self.joints.len().checked_sub(1) else { return position };
-        let Some(weights) = mesh.weights.get(vertex) else { return position };
         let mut sum = Vec3::ZERO;
         let mut total_weight = 0.0;
-        for (joint, weight) in mesh.joints[vertex].into_iter().zip(weights.to_array()) {
+        for (joint, weight) in mesh.influences(vertex) {
             sum += weight * self.joints[usize::from(joint).min(last_joint)].transform_point3(position);
             total_weight += weight;
         }

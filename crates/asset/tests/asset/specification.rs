@@ -112,6 +112,19 @@ fn a_vertex_keeps_its_eight_heaviest_joints() {
 }
 
 #[test]
+fn a_collider_follows_all_eight_joints() {
+    let mut document = document();
+    add_joint_sets(&mut document, &[[0.125; 4], [0.125; 4]]);
+    let nodes = document["nodes"].as_array_mut().unwrap();
+    nodes[2] = json!({ "name": "Flag-col", "mesh": 0, "skin": 0 });
+    nodes.extend((0..8).map(|joint| json!({ "translation": [0, 0, if joint == 7 { 16 } else { 0 }] })));
+    document["skins"] = json!([{ "joints": (3..11).collect::<Value>() }]);
+    let scene = load(document.to_string()).unwrap();
+    let corners = scene.nodes[2].colliders[0].geometry.desc().outline();
+    assert_eq!(corners.iter().map(|corner| corner.z).collect::<Vec<_>>(), [2.0; 3]);
+}
+
+#[test]
 fn meshes_that_differ_only_in_their_second_joints_are_not_shared() {
     let files = [0.1, 0.2].map(|weight| {
         let mut document = document();
