@@ -1,7 +1,7 @@
 //! Compiled and packed scenes, of every version.
 
 use ridge_asset::{BareScene, Scene, SceneBuilder, Template};
-use ridge_data::stored::{Format, HEADER, SectionWriter};
+use ridge_data::stored::{Format, HEADER, SectionWriter, Sections};
 use ridge_data::{ColliderDesc, ContentHash, ErrorKind, MeshDesc, ShapeDesc, Vec2, Vec3};
 use ridge_physics::{Geometry, PhysicsServer, QueryFilter, SOLVER_TAG};
 
@@ -49,12 +49,12 @@ fn every_stored_version_opens() {
 }
 
 #[test]
-fn the_hash_is_that_of_the_bare_scene_as_version_1_stored_it() {
+fn without_node_data_the_hash_is_that_of_the_bare_scene_as_version_1_stored_it() {
     let (body, offset) = VERSION_1[HEADER..].split_last_chunk().unwrap();
     let manifest = &body[u64::from_le_bytes(*offset) as usize..];
     let (bare, rest): (BareScene, _) = postcard::take_from_bytes(manifest).unwrap();
     let stored_hash = ContentHash::of_bytes(&manifest[..manifest.len() - rest.len()]);
-    assert_eq!(source().hash(), stored_hash);
+    assert_eq!(ContentHash::of(&source().bare()), stored_hash);
     assert_eq!(bare.into_template("cart", source_geometry).unwrap().hash(), stored_hash);
 }
 
@@ -96,8 +96,12 @@ fn what_the_frozen_records_lack_is_stored_in_sections_of_its_own() {
 }
 
 #[test]
-fn a_scene_that_needs_no_later_section_compiles_as_it_always_has() {
-    assert_eq!(source().compile().unwrap(), VERSION_2);
+fn an_optional_section_is_written_only_by_a_scene_that_needs_it() {
+    let files = [source().compile().unwrap(), load(extended().to_string()).unwrap().compile().unwrap()];
+    for tag in ["hidden nodes", "deformations", "camera aspects", "nearest mipmaps", "look channels"] {
+        let has_section = |file: &Vec<u8>| Sections::new(&file[HEADER..]).unwrap().bytes(tag).is_some();
+        assert_eq!(files.each_ref().map(has_section), [false, true], "{tag}");
+    }
 }
 
 #[test]
