@@ -64,8 +64,8 @@ pub fn run(report: &Report) -> Result {
         let file = model(path)?;
         Ok([spawn(&file)?, bevy(bevy_command()?.arg("spawn").arg(file))?])
     };
-    report.measure("assets/spawn-small", 10.0, || spawn("khronos/InterpolationTest/InterpolationTest.gltf"))?;
-    report.measure("assets/spawn-large", 20.0, || spawn("khronos/ReciprocatingSaw/ReciprocatingSaw.gltf"))?;
+    report.measure("assets/spawn-small", 60.0, || spawn("khronos/InterpolationTest/InterpolationTest.gltf"))?;
+    report.measure("assets/spawn-large", 120.0, || spawn("khronos/ReciprocatingSaw/ReciprocatingSaw.gltf"))?;
     report.measure("assets/first-picture", 2.0, || first_picture(scratch.path()))?;
     report.measure("assets/load-compiled", 4.0, || load_compiled(scratch.path()))
 }

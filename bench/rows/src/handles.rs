@@ -43,7 +43,7 @@ fn churn(mut insert_and_remove: impl FnMut(Value)) {
 }
 
 fn owned(report: &Report) {
-    for (name, count, required) in [("get-4k", 4096, 0.8), ("get-1m", 1_000_000, 0.9)] {
+    for (name, count, required) in [("get-4k", 4096, 0.7), ("get-1m", 1_000_000, 0.9)] {
         let (mut table, mut peer) = (Table::<Value, Thing>::new(), SlotMap::new());
         let handles = fill(count, |value| table.insert(value).unwrap());
         let keys = fill(count, |value| peer.insert(value));
@@ -108,7 +108,7 @@ fn shared(report: &Report) {
         let guard = peer.pin();
         sum(&keys, |key| peer.get(key, &guard).unwrap()[0]);
     };
-    report.row("handles/shared/get", race([&mut our_reads, &mut their_reads]), "ns", 1.2);
+    report.row("handles/shared/get", race([&mut our_reads, &mut their_reads]), "ns", 0.85);
 
     let [ours, peers @ ..] = race([
         &mut || sum(&handles, |handle| table.read().get(handle).unwrap()[0]),
@@ -126,7 +126,7 @@ fn shared(report: &Report) {
     let turn =
         |_| (contended(|| our_write([0; 4]), &mut our_reads), contended(|| their_write([0; 4]), &mut their_reads));
     let (ours, theirs) = (0..5).map(turn).unzip();
-    report.row("handles/shared/get-contended", [median(ours), median(theirs)], "ns", 1.2);
+    report.row("handles/shared/get-contended", [median(ours), median(theirs)], "ns", 0.85);
     report.row("handles/shared/churn", race([&mut || churn(our_write), &mut || churn(their_write)]), "ns", 2.0);
 }
 

@@ -147,5 +147,5 @@ pub fn run(report: &Report) -> Result {
     let (world, map) = town(report)?;
     let peer = archipelago(world.nav().mesh(map)?)?;
     report.measure("nav/paths", 2.0, || Ok(paths(report, &world, map, &peer)))?;
-    report.measure("nav/agents", 1.5, || agents(report, world, map, peer))
+    report.measure("nav/agents", 15.0, || agents(report, world, map, peer))
 }

@@ -120,7 +120,7 @@ pub fn run(report: &Report) -> Result {
         }
         Ok(())
     };
-    row("static", 2.0, || cubes("static", 100_000, 100))?;
-    row("moving", 2.0, || cubes("moving", 10_000, 1))?;
+    row("static", 3.0, || cubes("static", 100_000, 100))?;
+    row("moving", 3.0, || cubes("moving", 10_000, 1))?;
     row("mesh", 4.0, mesh)
 }

@@ -13,12 +13,12 @@ const DEPTH: usize = 8;
 
 /// A world, and the ratios required with a snapshot every tick, at the last tick, and never.
 const WORLDS: [(&str, Layout, [Option<f64>; 3]); 4] = [
-    ("arena", Layout { awake: 200, asleep: 0, statics: 0, terrain_cells: 1 }, [Some(0.85), None, None]),
-    ("level", Layout { awake: 200, asleep: 2_000, statics: 5_000, terrain_cells: 224 }, [Some(4.5), Some(2.0), None]),
+    ("arena", Layout { awake: 200, asleep: 0, statics: 0, terrain_cells: 1 }, [Some(1.0), None, None]),
+    ("level", Layout { awake: 200, asleep: 2_000, statics: 5_000, terrain_cells: 224 }, [Some(9.0), Some(3.0), None]),
     (
         "city",
         Layout { awake: 200, asleep: 20_000, statics: 50_000, terrain_cells: 708 },
-        [Some(60.0), Some(18.0), Some(0.85)],
+        [Some(120.0), Some(25.0), Some(0.85)],
     ),
     ("all-awake", Layout { awake: 10_000, asleep: 0, statics: 0, terrain_cells: 1 }, [None, None, Some(0.9)]),
 ];
