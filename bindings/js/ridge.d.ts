@@ -120,6 +120,36 @@ export interface Play {
   fade: number;
 }
 
+/** How to load a save. */
+export interface LoadOptions {
+  /** The save goes on bit for bit, but is not wholly checked: trust only your own. */
+  trusted: boolean;
+  /** Refuses a scene that has changed since the save was made, as a peer must. */
+  exact: boolean;
+  /** Leaves out components of Rust types that this runtime has not registered. Otherwise they are an error. */
+  dropUnknownComponents: boolean;
+}
+
+/** How a load went. */
+export interface Loaded {
+  /** How many spawns were carried over to a changed scene. The `patched` functions take an index below this. */
+  patched: number;
+  /** Those changes moved static colliders or regions, and a navigation map has a mesh from before them. */
+  needsNavBake: boolean;
+  /** The solver's caches were not used, so the next steps differ slightly from those of the run that was saved. */
+  cachesRebuilt: boolean;
+}
+
+/** Both versions of a scene have a node, or only the new one does, or only the saved one did. */
+export type PatchKind = "matched" | "added" | "removed";
+
+/** What a load made of a node of a changed scene. */
+export interface PatchedNode {
+  /** A matched node has kept its handle and its state. A removed one is gone, with its components. */
+  node: Node;
+  kind: PatchKind;
+}
+
 /** Two solids met or parted, the second node entered or left the first's sensor, or the rules raised a signal. */
 export type EventKind = "touched" | "parted" | "entered" | "left" | "signal";
 
@@ -384,16 +414,6 @@ export class Ridge {
   /** Goes to a tick in the history. The later ones stay in reach until the next step. */
   rewindTo(tick: bigint): void;
 
-  /** The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them. */
-  save(embed: boolean): Uint8Array;
-
-  /** Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
-   * but is not wholly checked: trust only your own. */
-  loadSave(save: Uint8Array | readonly number[], trusted: boolean): void;
-
-  /** A line for each of the first fields in which two saves differ. */
-  diff(first: Uint8Array | readonly number[], second: Uint8Array | readonly number[]): string;
-
   /** Gives back the memory of what was despawned. No handle changes. */
   compact(): void;
 
@@ -469,6 +489,31 @@ export class Ridge {
   /** Goes back to the pose at rest, over some seconds. */
   stopClip(node: Node, fade: number): void;
 
+  /** The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them. */
+  save(embed: boolean): Uint8Array;
+
+  /** Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
+   * but is not wholly checked: trust only your own. Where a scene has changed since, the save is carried over to it. */
+  loadSave(save: Uint8Array | readonly number[], trusted: boolean): void;
+
+  /** The same with options, and with a report of how it went. */
+  loadSaveWith(save: Uint8Array | readonly number[], options?: Given<LoadOptions>): Loaded;
+
+  /** The name of the scene of a spawn that the last load patched. */
+  patchedName(index: number): string;
+
+  /** That spawn's root, or zero if it had been despawned. */
+  patchedRoot(index: number): Node;
+
+  /** That spawn's nodes: the matched ones, then the added, then the removed. */
+  patchedNodes(index: number): PatchedNode[];
+
+  /** The path that one of its removed nodes had in the saved version of the scene. */
+  patchedRemovedPath(index: number, node: Node): string;
+
+  /** A line for each of the first fields in which two saves differ. */
+  diff(first: Uint8Array | readonly number[], second: Uint8Array | readonly number[]): string;
+
   /** Keeps bytes of your own on a node, under a name. They are rewound, checksummed and saved. */
   setComponent(node: Node, name: string, value: Uint8Array | readonly number[]): void;
 
@@ -490,11 +535,53 @@ export class Ridge {
   /** A resource. One that has not been set is empty. */
   resource(name: string): Uint8Array;
 
-  /** The contact and sensor events of the last step, for your rules. A replay has them again. */
+  /** A snapshot of a tick in the history, which outlives the history. Free it when it is no longer needed. */
+  snapshotAt(tick: bigint): Snapshot;
+
+  /** The tick at which a snapshot was taken. */
+  pastTick(snapshot: Snapshot): bigint;
+
+  /** Whether a handle named a node when a snapshot was taken. */
+  pastContains(snapshot: Snapshot, node: Node): boolean;
+
+  /** The root of the spawn that had a key then, or zero. */
+  pastFindKey(snapshot: Snapshot, owner: number, serial: number): Node;
+
+  /** A node's parent then, or zero. */
+  pastParentOf(snapshot: Snapshot, node: Node): Node;
+
+  /** A node's transform then, in its parent's space. */
+  pastTransformOf(snapshot: Snapshot, node: Node): Transform;
+
+  /** A node's transform then, in world space. */
+  pastWorldTransformOf(snapshot: Snapshot, node: Node): Transform;
+
+  /** Fills in seven numbers for each node, as `readNodePoses` would have then. */
+  pastReadNodePoses(snapshot: Snapshot, nodes: Handles<Node> | readonly Node[], poses: Float32Array): void;
+
+  /** Whether a handle named a node that had a component then. */
+  pastHasComponent(snapshot: Snapshot, node: Node, name: string): boolean;
+
+  /** A node's component then. */
+  pastComponent(snapshot: Snapshot, node: Node, name: string): Uint8Array;
+
+  /** The nodes that had a component then. */
+  pastNodesWith(snapshot: Snapshot, name: string): Handles<Node>;
+
+  /** A resource then. One that had not been set is empty. */
+  pastResource(snapshot: Snapshot, name: string): Uint8Array;
+
+  /** The signals, contacts and sensor crossings of the last step, for your rules. A replay has them again. */
   events(): Event[];
+
+  /** The bytes of the event at an index in the list that `events` last gave. They are empty if it carries none. */
+  eventPayload(index: number): Uint8Array;
 
   /** Raises an event of your own in the coming step, on a node or with zero on none. */
   raiseSignal(name: string, node: Node, point?: Given<Vec3>): void;
+
+  /** The same, with bytes for `eventPayload` and `newsPayload`. They are rewound, checksummed and saved. */
+  raiseSignalWith(name: string, node: Node, point: Given<Vec3>, payload: Uint8Array | readonly number[]): void;
 
   /** The name of the signal in an event of this runtime. */
   signalName(signal: number): string;
@@ -502,6 +589,9 @@ export class Ridge {
   /** What has been added, cancelled and confirmed since the last call, for effects. An event is added once, however
    * often it is replayed. Call it once a frame, after any rollback; it also plays the sounds that are cued. */
   news(): News[];
+
+  /** The bytes of the event at an index in the list that `news` last gave. They are empty if it carries none. */
+  newsPayload(index: number): Uint8Array;
 
   /** Promises that the world will not be rolled back to before a tick, which confirms the events up to it. */
   confirm(tick: bigint): void;

@@ -364,6 +364,21 @@ const playType = record(16, {
   looping: [flag, 8, true],
   fade: [f32, 12, 0.0],
 });
+const loadOptionsType = record(12, {
+  trusted: [flag, 0, false],
+  exact: [flag, 4, false],
+  dropUnknownComponents: [flag, 8, false],
+});
+const loadedType = record(12, {
+  patched: [u32, 0, 0],
+  needsNavBake: [flag, 4, false],
+  cachesRebuilt: [flag, 8, false],
+});
+const patchKindType = choice(["matched", "added", "removed"]);
+const patchedNodeType = record(16, {
+  node: [u64, 0, 0n],
+  kind: [patchKindType, 8, "matched"],
+});
 const eventKindType = choice(["touched", "parted", "entered", "left", "signal"]);
 const eventType = record(64, {
   tick: [u64, 0, 0n],
@@ -493,9 +508,6 @@ bind("restore", "ridge_restore", { snapshot: value(u64) });
 bind("freeSnapshot", "ridge_free_snapshot", { snapshot: value(u64) });
 bind("keepHistory", "ridge_keep_history", { ticks: value(u32) });
 bind("rewindTo", "ridge_rewind_to", { tick: value(u64) });
-bind("save", "ridge_save", { embed: value(flag) }, list(u8));
-bind("loadSave", "ridge_load_save", { save: list(u8), trusted: value(flag) });
-bind("diff", "ridge_diff", { first: list(u8), second: list(u8) }, text);
 bind("compact", "ridge_compact", {  });
 bind("leaks", "ridge_leaks", {  }, text);
 bind("spawn", "ridge_spawn", { scene: value(u64), transform: value(transformType) }, value(u64));
@@ -521,6 +533,14 @@ bind("teleport", "ridge_teleport", { node: value(u64), transform: value(transfor
 bind("setVisible", "ridge_set_visible", { node: value(u64), visible: value(flag) });
 bind("playClip", "ridge_play_clip", { node: value(u64), clip: text, play: value(playType) });
 bind("stopClip", "ridge_stop_clip", { node: value(u64), fade: value(f32) });
+bind("save", "ridge_save", { embed: value(flag) }, list(u8));
+bind("loadSave", "ridge_load_save", { save: list(u8), trusted: value(flag) });
+bind("loadSaveWith", "ridge_load_save_with", { save: list(u8), options: value(loadOptionsType) }, value(loadedType));
+bind("patchedName", "ridge_patched_name", { index: value(u32) }, text);
+bind("patchedRoot", "ridge_patched_root", { index: value(u32) }, value(u64));
+bind("patchedNodes", "ridge_patched_nodes", { index: value(u32) }, list(patchedNodeType));
+bind("patchedRemovedPath", "ridge_patched_removed_path", { index: value(u32), node: value(u64) }, text);
+bind("diff", "ridge_diff", { first: list(u8), second: list(u8) }, text);
 bind("setComponent", "ridge_set_component", { node: value(u64), name: text, value: list(u8) });
 bind("hasComponent", "ridge_has_component", { node: value(u64), name: text }, value(flag));
 bind("component", "ridge_component", { node: value(u64), name: text }, list(u8));
@@ -528,10 +548,25 @@ bind("removeComponent", "ridge_remove_component", { node: value(u64), name: text
 bind("nodesWith", "ridge_nodes_with", { name: text }, list(u64));
 bind("setResource", "ridge_set_resource", { name: text, value: list(u8) });
 bind("resource", "ridge_resource", { name: text }, list(u8));
+bind("snapshotAt", "ridge_snapshot_at", { tick: value(u64) }, value(u64));
+bind("pastTick", "ridge_past_tick", { snapshot: value(u64) }, value(u64));
+bind("pastContains", "ridge_past_contains", { snapshot: value(u64), node: value(u64) }, value(flag));
+bind("pastFindKey", "ridge_past_find_key", { snapshot: value(u64), owner: value(u32), serial: value(u32) }, value(u64));
+bind("pastParentOf", "ridge_past_parent_of", { snapshot: value(u64), node: value(u64) }, value(u64));
+bind("pastTransformOf", "ridge_past_transform_of", { snapshot: value(u64), node: value(u64) }, value(transformType));
+bind("pastWorldTransformOf", "ridge_past_world_transform_of", { snapshot: value(u64), node: value(u64) }, value(transformType));
+bind("pastReadNodePoses", "ridge_past_read_node_poses", { snapshot: value(u64), nodes: list(u64), poses: buffer(f32) });
+bind("pastHasComponent", "ridge_past_has_component", { snapshot: value(u64), node: value(u64), name: text }, value(flag));
+bind("pastComponent", "ridge_past_component", { snapshot: value(u64), node: value(u64), name: text }, list(u8));
+bind("pastNodesWith", "ridge_past_nodes_with", { snapshot: value(u64), name: text }, list(u64));
+bind("pastResource", "ridge_past_resource", { snapshot: value(u64), name: text }, list(u8));
 bind("events", "ridge_events", {  }, list(eventType));
+bind("eventPayload", "ridge_event_payload", { index: value(u32) }, list(u8));
 bind("raiseSignal", "ridge_raise_signal", { name: text, node: value(u64), point: value(vec3Type) });
+bind("raiseSignalWith", "ridge_raise_signal_with", { name: text, node: value(u64), point: value(vec3Type), payload: list(u8) });
 bind("signalName", "ridge_signal_name", { signal: value(u32) }, text);
 bind("news", "ridge_news", {  }, list(newsType));
+bind("newsPayload", "ridge_news_payload", { index: value(u32) }, list(u8));
 bind("confirm", "ridge_confirm", { tick: value(u64) });
 bind("pollChanges", "ridge_poll_changes", { blend: value(f32) }, list(changeType));
 bind("movedNodes", "ridge_moved_nodes", {  }, list(u64));

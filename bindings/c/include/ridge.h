@@ -169,6 +169,44 @@ typedef struct RidgePlay {
 } RidgePlay;
 #define RIDGE_PLAY_DEFAULT {0.0f, 1.0f, 1, 0.0f}
 
+/** How to load a save. */
+typedef struct RidgeLoadOptions {
+    /** The save goes on bit for bit, but is not wholly checked: trust only your own. */
+    RidgeBool trusted;
+    /** Refuses a scene that has changed since the save was made, as a peer must. */
+    RidgeBool exact;
+    /** Leaves out components of Rust types that this runtime has not registered. Otherwise they are an error. */
+    RidgeBool drop_unknown_components;
+} RidgeLoadOptions;
+#define RIDGE_LOAD_OPTIONS_DEFAULT {0, 0, 0}
+
+/** How a load went. */
+typedef struct RidgeLoaded {
+    /** How many spawns were carried over to a changed scene. The `patched_` functions take an index below this. */
+    uint32_t patched;
+    /** Those changes moved static colliders or regions, and a navigation map has a mesh from before them. */
+    RidgeBool needs_nav_bake;
+    /** The solver's caches were not used, so the next steps differ slightly from those of the run that was saved. */
+    RidgeBool caches_rebuilt;
+} RidgeLoaded;
+#define RIDGE_LOADED_DEFAULT {0u, 0, 0}
+
+/** Both versions of a scene have a node, or only the new one does, or only the saved one did. */
+typedef uint32_t RidgePatchKind;
+enum {
+    RIDGE_PATCH_KIND_MATCHED,
+    RIDGE_PATCH_KIND_ADDED,
+    RIDGE_PATCH_KIND_REMOVED,
+};
+
+/** What a load made of a node of a changed scene. */
+typedef struct RidgePatchedNode {
+    /** A matched node has kept its handle and its state. A removed one is gone, with its components. */
+    RidgeNode node;
+    RidgePatchKind kind;
+} RidgePatchedNode;
+#define RIDGE_PATCHED_NODE_DEFAULT {0, 0}
+
 /** Two solids met or parted, the second node entered or left the first's sensor, or the rules raised a signal. */
 typedef uint32_t RidgeEventKind;
 enum {
@@ -539,6 +577,7 @@ typedef struct { const RidgeEvent *data; size_t count; } RidgeEventList;
 typedef struct { const RidgeHit *data; size_t count; } RidgeHitList;
 typedef struct { const RidgeNews *data; size_t count; } RidgeNewsList;
 typedef struct { const RidgeNode *data; size_t count; } RidgeNodeList;
+typedef struct { const RidgePatchedNode *data; size_t count; } RidgePatchedNodeList;
 typedef struct { const float *data; size_t count; } RidgeFloatList;
 typedef struct { const uint8_t *data; size_t count; } RidgeUint8List;
 
@@ -608,16 +647,6 @@ bool ridge_keep_history(Ridge *ridge, uint32_t ticks);
 
 /** Goes to a tick in the history. The later ones stay in reach until the next step. */
 bool ridge_rewind_to(Ridge *ridge, uint64_t tick);
-
-/** The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them. */
-bool ridge_save(Ridge *ridge, RidgeBool embed, RidgeUint8List *out);
-
-/** Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
- * but is not wholly checked: trust only your own. */
-bool ridge_load_save(Ridge *ridge, const uint8_t *save, size_t save_count, RidgeBool trusted);
-
-/** A line for each of the first fields in which two saves differ. */
-bool ridge_diff(Ridge *ridge, const uint8_t *first, size_t first_count, const uint8_t *second, size_t second_count, RidgeText *out);
 
 /** Gives back the memory of what was despawned. No handle changes. */
 bool ridge_compact(Ridge *ridge);
@@ -694,6 +723,31 @@ bool ridge_play_clip(Ridge *ridge, RidgeNode node, const char *clip, const Ridge
 /** Goes back to the pose at rest, over some seconds. */
 bool ridge_stop_clip(Ridge *ridge, RidgeNode node, float fade);
 
+/** The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them. */
+bool ridge_save(Ridge *ridge, RidgeBool embed, RidgeUint8List *out);
+
+/** Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
+ * but is not wholly checked: trust only your own. Where a scene has changed since, the save is carried over to it. */
+bool ridge_load_save(Ridge *ridge, const uint8_t *save, size_t save_count, RidgeBool trusted);
+
+/** The same with options, and with a report of how it went. */
+bool ridge_load_save_with(Ridge *ridge, const uint8_t *save, size_t save_count, const RidgeLoadOptions *options, RidgeLoaded *out);
+
+/** The name of the scene of a spawn that the last load patched. */
+bool ridge_patched_name(Ridge *ridge, uint32_t index, RidgeText *out);
+
+/** That spawn's root, or zero if it had been despawned. */
+bool ridge_patched_root(Ridge *ridge, uint32_t index, RidgeNode *out);
+
+/** That spawn's nodes: the matched ones, then the added, then the removed. */
+bool ridge_patched_nodes(Ridge *ridge, uint32_t index, RidgePatchedNodeList *out);
+
+/** The path that one of its removed nodes had in the saved version of the scene. */
+bool ridge_patched_removed_path(Ridge *ridge, uint32_t index, RidgeNode node, RidgeText *out);
+
+/** A line for each of the first fields in which two saves differ. */
+bool ridge_diff(Ridge *ridge, const uint8_t *first, size_t first_count, const uint8_t *second, size_t second_count, RidgeText *out);
+
 /** Keeps bytes of your own on a node, under a name. They are rewound, checksummed and saved. */
 bool ridge_set_component(Ridge *ridge, RidgeNode node, const char *name, const uint8_t *value, size_t value_count);
 
@@ -715,11 +769,53 @@ bool ridge_set_resource(Ridge *ridge, const char *name, const uint8_t *value, si
 /** A resource. One that has not been set is empty. */
 bool ridge_resource(Ridge *ridge, const char *name, RidgeUint8List *out);
 
-/** The contact and sensor events of the last step, for your rules. A replay has them again. */
+/** A snapshot of a tick in the history, which outlives the history. Free it when it is no longer needed. */
+bool ridge_snapshot_at(Ridge *ridge, uint64_t tick, RidgeSnapshot *out);
+
+/** The tick at which a snapshot was taken. */
+bool ridge_past_tick(Ridge *ridge, RidgeSnapshot snapshot, uint64_t *out);
+
+/** Whether a handle named a node when a snapshot was taken. */
+bool ridge_past_contains(Ridge *ridge, RidgeSnapshot snapshot, RidgeNode node, RidgeBool *out);
+
+/** The root of the spawn that had a key then, or zero. */
+bool ridge_past_find_key(Ridge *ridge, RidgeSnapshot snapshot, uint32_t owner, uint32_t serial, RidgeNode *out);
+
+/** A node's parent then, or zero. */
+bool ridge_past_parent_of(Ridge *ridge, RidgeSnapshot snapshot, RidgeNode node, RidgeNode *out);
+
+/** A node's transform then, in its parent's space. */
+bool ridge_past_transform_of(Ridge *ridge, RidgeSnapshot snapshot, RidgeNode node, RidgeTransform *out);
+
+/** A node's transform then, in world space. */
+bool ridge_past_world_transform_of(Ridge *ridge, RidgeSnapshot snapshot, RidgeNode node, RidgeTransform *out);
+
+/** Fills in seven numbers for each node, as `read_node_poses` would have then. */
+bool ridge_past_read_node_poses(Ridge *ridge, RidgeSnapshot snapshot, const RidgeNode *nodes, size_t nodes_count, float *poses, size_t poses_count);
+
+/** Whether a handle named a node that had a component then. */
+bool ridge_past_has_component(Ridge *ridge, RidgeSnapshot snapshot, RidgeNode node, const char *name, RidgeBool *out);
+
+/** A node's component then. */
+bool ridge_past_component(Ridge *ridge, RidgeSnapshot snapshot, RidgeNode node, const char *name, RidgeUint8List *out);
+
+/** The nodes that had a component then. */
+bool ridge_past_nodes_with(Ridge *ridge, RidgeSnapshot snapshot, const char *name, RidgeNodeList *out);
+
+/** A resource then. One that had not been set is empty. */
+bool ridge_past_resource(Ridge *ridge, RidgeSnapshot snapshot, const char *name, RidgeUint8List *out);
+
+/** The signals, contacts and sensor crossings of the last step, for your rules. A replay has them again. */
 bool ridge_events(Ridge *ridge, RidgeEventList *out);
+
+/** The bytes of the event at an index in the list that `events` last gave. They are empty if it carries none. */
+bool ridge_event_payload(Ridge *ridge, uint32_t index, RidgeUint8List *out);
 
 /** Raises an event of your own in the coming step, on a node or with zero on none. */
 bool ridge_raise_signal(Ridge *ridge, const char *name, RidgeNode node, const RidgeVec3 *point);
+
+/** The same, with bytes for `event_payload` and `news_payload`. They are rewound, checksummed and saved. */
+bool ridge_raise_signal_with(Ridge *ridge, const char *name, RidgeNode node, const RidgeVec3 *point, const uint8_t *payload, size_t payload_count);
 
 /** The name of the signal in an event of this runtime. */
 bool ridge_signal_name(Ridge *ridge, uint32_t signal, RidgeText *out);
@@ -727,6 +823,9 @@ bool ridge_signal_name(Ridge *ridge, uint32_t signal, RidgeText *out);
 /** What has been added, cancelled and confirmed since the last call, for effects. An event is added once, however
  * often it is replayed. Call it once a frame, after any rollback; it also plays the sounds that are cued. */
 bool ridge_news(Ridge *ridge, RidgeNewsList *out);
+
+/** The bytes of the event at an index in the list that `news` last gave. They are empty if it carries none. */
+bool ridge_news_payload(Ridge *ridge, uint32_t index, RidgeUint8List *out);
 
 /** Promises that the world will not be rolled back to before a tick, which confirms the events up to it. */
 bool ridge_confirm(Ridge *ridge, uint64_t tick);

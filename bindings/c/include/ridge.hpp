@@ -136,6 +136,39 @@ struct Play {
 };
 static_assert(sizeof(Play) == 16);
 
+/// How to load a save.
+struct LoadOptions {
+    /// The save goes on bit for bit, but is not wholly checked: trust only your own.
+    RidgeBool trusted = false;
+    /// Refuses a scene that has changed since the save was made, as a peer must.
+    RidgeBool exact = false;
+    /// Leaves out components of Rust types that this runtime has not registered. Otherwise they are an error.
+    RidgeBool drop_unknown_components = false;
+};
+static_assert(sizeof(LoadOptions) == 12);
+
+/// How a load went.
+struct Loaded {
+    /// How many spawns were carried over to a changed scene. The `patched_` functions take an index below this.
+    uint32_t patched = 0u;
+    /// Those changes moved static colliders or regions, and a navigation map has a mesh from before them.
+    RidgeBool needs_nav_bake = false;
+    /// The solver's caches were not used, so the next steps differ slightly from those of the run that was saved.
+    RidgeBool caches_rebuilt = false;
+};
+static_assert(sizeof(Loaded) == 12);
+
+/// Both versions of a scene have a node, or only the new one does, or only the saved one did.
+enum class PatchKind : uint32_t { Matched, Added, Removed };
+
+/// What a load made of a node of a changed scene.
+struct PatchedNode {
+    /// A matched node has kept its handle and its state. A removed one is gone, with its components.
+    Node node = {};
+    PatchKind kind = PatchKind::Matched;
+};
+static_assert(sizeof(PatchedNode) == 16);
+
 /// Two solids met or parted, the second node entered or left the first's sensor, or the rules raised a signal.
 enum class EventKind : uint32_t { Touched, Parted, Entered, Left, Signal };
 
@@ -606,26 +639,6 @@ public:
         check(ridge_rewind_to(get(), static_cast<uint64_t>(tick)));
     }
 
-    /// The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them.
-    std::vector<uint8_t> save(bool embed) {
-        RidgeUint8List out;
-        check(ridge_save(get(), static_cast<RidgeBool>(embed), &out));
-        return copy<uint8_t>(out);
-    }
-
-    /// Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
-    /// but is not wholly checked: trust only your own.
-    void load_save(std::span<const uint8_t> save, bool trusted) {
-        check(ridge_load_save(get(), reinterpret_cast<const uint8_t *>(save.data()), save.size(), static_cast<RidgeBool>(trusted)));
-    }
-
-    /// A line for each of the first fields in which two saves differ.
-    std::string diff(std::span<const uint8_t> first, std::span<const uint8_t> second) {
-        RidgeText out;
-        check(ridge_diff(get(), reinterpret_cast<const uint8_t *>(first.data()), first.size(), reinterpret_cast<const uint8_t *>(second.data()), second.size(), &out));
-        return {out.data, out.count};
-    }
-
     /// Gives back the memory of what was despawned. No handle changes.
     void compact() {
         check(ridge_compact(get()));
@@ -781,6 +794,61 @@ public:
         check(ridge_stop_clip(get(), static_cast<RidgeNode>(node), static_cast<float>(fade)));
     }
 
+    /// The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them.
+    std::vector<uint8_t> save(bool embed) {
+        RidgeUint8List out;
+        check(ridge_save(get(), static_cast<RidgeBool>(embed), &out));
+        return copy<uint8_t>(out);
+    }
+
+    /// Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
+    /// but is not wholly checked: trust only your own. Where a scene has changed since, the save is carried over to it.
+    void load_save(std::span<const uint8_t> save, bool trusted) {
+        check(ridge_load_save(get(), reinterpret_cast<const uint8_t *>(save.data()), save.size(), static_cast<RidgeBool>(trusted)));
+    }
+
+    /// The same with options, and with a report of how it went.
+    Loaded load_save_with(std::span<const uint8_t> save, const LoadOptions &options = {}) {
+        RidgeLoaded out;
+        check(ridge_load_save_with(get(), reinterpret_cast<const uint8_t *>(save.data()), save.size(), reinterpret_cast<const RidgeLoadOptions *>(&options), &out));
+        return std::bit_cast<Loaded>(out);
+    }
+
+    /// The name of the scene of a spawn that the last load patched.
+    std::string patched_name(uint32_t index) {
+        RidgeText out;
+        check(ridge_patched_name(get(), static_cast<uint32_t>(index), &out));
+        return {out.data, out.count};
+    }
+
+    /// That spawn's root, or zero if it had been despawned.
+    Node patched_root(uint32_t index) {
+        RidgeNode out;
+        check(ridge_patched_root(get(), static_cast<uint32_t>(index), &out));
+        return static_cast<Node>(out);
+    }
+
+    /// That spawn's nodes: the matched ones, then the added, then the removed.
+    std::vector<PatchedNode> patched_nodes(uint32_t index) {
+        RidgePatchedNodeList out;
+        check(ridge_patched_nodes(get(), static_cast<uint32_t>(index), &out));
+        return copy<PatchedNode>(out);
+    }
+
+    /// The path that one of its removed nodes had in the saved version of the scene.
+    std::string patched_removed_path(uint32_t index, Node node) {
+        RidgeText out;
+        check(ridge_patched_removed_path(get(), static_cast<uint32_t>(index), static_cast<RidgeNode>(node), &out));
+        return {out.data, out.count};
+    }
+
+    /// A line for each of the first fields in which two saves differ.
+    std::string diff(std::span<const uint8_t> first, std::span<const uint8_t> second) {
+        RidgeText out;
+        check(ridge_diff(get(), reinterpret_cast<const uint8_t *>(first.data()), first.size(), reinterpret_cast<const uint8_t *>(second.data()), second.size(), &out));
+        return {out.data, out.count};
+    }
+
     /// Keeps bytes of your own on a node, under a name. They are rewound, checksummed and saved.
     void set_component(Node node, const std::string &name, std::span<const uint8_t> value) {
         check(ridge_set_component(get(), static_cast<RidgeNode>(node), text(name), reinterpret_cast<const uint8_t *>(value.data()), value.size()));
@@ -824,16 +892,110 @@ public:
         return copy<uint8_t>(out);
     }
 
-    /// The contact and sensor events of the last step, for your rules. A replay has them again.
+    /// A snapshot of a tick in the history, which outlives the history. Free it when it is no longer needed.
+    Snapshot snapshot_at(uint64_t tick) {
+        RidgeSnapshot out;
+        check(ridge_snapshot_at(get(), static_cast<uint64_t>(tick), &out));
+        return static_cast<Snapshot>(out);
+    }
+
+    /// The tick at which a snapshot was taken.
+    uint64_t past_tick(Snapshot snapshot) {
+        uint64_t out;
+        check(ridge_past_tick(get(), static_cast<RidgeSnapshot>(snapshot), &out));
+        return static_cast<uint64_t>(out);
+    }
+
+    /// Whether a handle named a node when a snapshot was taken.
+    bool past_contains(Snapshot snapshot, Node node) {
+        RidgeBool out;
+        check(ridge_past_contains(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<RidgeNode>(node), &out));
+        return static_cast<bool>(out);
+    }
+
+    /// The root of the spawn that had a key then, or zero.
+    Node past_find_key(Snapshot snapshot, uint32_t owner, uint32_t serial) {
+        RidgeNode out;
+        check(ridge_past_find_key(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<uint32_t>(owner), static_cast<uint32_t>(serial), &out));
+        return static_cast<Node>(out);
+    }
+
+    /// A node's parent then, or zero.
+    Node past_parent_of(Snapshot snapshot, Node node) {
+        RidgeNode out;
+        check(ridge_past_parent_of(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<RidgeNode>(node), &out));
+        return static_cast<Node>(out);
+    }
+
+    /// A node's transform then, in its parent's space.
+    Transform past_transform_of(Snapshot snapshot, Node node) {
+        RidgeTransform out;
+        check(ridge_past_transform_of(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<RidgeNode>(node), &out));
+        return std::bit_cast<Transform>(out);
+    }
+
+    /// A node's transform then, in world space.
+    Transform past_world_transform_of(Snapshot snapshot, Node node) {
+        RidgeTransform out;
+        check(ridge_past_world_transform_of(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<RidgeNode>(node), &out));
+        return std::bit_cast<Transform>(out);
+    }
+
+    /// Fills in seven numbers for each node, as `read_node_poses` would have then.
+    void past_read_node_poses(Snapshot snapshot, std::span<const Node> nodes, std::span<float> poses) {
+        check(ridge_past_read_node_poses(get(), static_cast<RidgeSnapshot>(snapshot), reinterpret_cast<const RidgeNode *>(nodes.data()), nodes.size(), reinterpret_cast<float *>(poses.data()), poses.size()));
+    }
+
+    /// Whether a handle named a node that had a component then.
+    bool past_has_component(Snapshot snapshot, Node node, const std::string &name) {
+        RidgeBool out;
+        check(ridge_past_has_component(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<RidgeNode>(node), text(name), &out));
+        return static_cast<bool>(out);
+    }
+
+    /// A node's component then.
+    std::vector<uint8_t> past_component(Snapshot snapshot, Node node, const std::string &name) {
+        RidgeUint8List out;
+        check(ridge_past_component(get(), static_cast<RidgeSnapshot>(snapshot), static_cast<RidgeNode>(node), text(name), &out));
+        return copy<uint8_t>(out);
+    }
+
+    /// The nodes that had a component then.
+    std::vector<Node> past_nodes_with(Snapshot snapshot, const std::string &name) {
+        RidgeNodeList out;
+        check(ridge_past_nodes_with(get(), static_cast<RidgeSnapshot>(snapshot), text(name), &out));
+        return copy<Node>(out);
+    }
+
+    /// A resource then. One that had not been set is empty.
+    std::vector<uint8_t> past_resource(Snapshot snapshot, const std::string &name) {
+        RidgeUint8List out;
+        check(ridge_past_resource(get(), static_cast<RidgeSnapshot>(snapshot), text(name), &out));
+        return copy<uint8_t>(out);
+    }
+
+    /// The signals, contacts and sensor crossings of the last step, for your rules. A replay has them again.
     std::vector<Event> events() {
         RidgeEventList out;
         check(ridge_events(get(), &out));
         return copy<Event>(out);
     }
 
+    /// The bytes of the event at an index in the list that `events` last gave. They are empty if it carries none.
+    std::vector<uint8_t> event_payload(uint32_t index) {
+        RidgeUint8List out;
+        check(ridge_event_payload(get(), static_cast<uint32_t>(index), &out));
+        return copy<uint8_t>(out);
+    }
+
     /// Raises an event of your own in the coming step, on a node or with zero on none.
     void raise_signal(const std::string &name, Node node, const Vec3 &point = {}) {
         check(ridge_raise_signal(get(), text(name), static_cast<RidgeNode>(node), reinterpret_cast<const RidgeVec3 *>(&point)));
+    }
+
+    /// The same, with bytes for `event_payload` and `news_payload`. They are rewound, checksummed and saved.
+    void raise_signal_with(const std::string &name, Node node, const Vec3 &point, std::span<const uint8_t> payload) {
+        check(ridge_raise_signal_with(get(), text(name), static_cast<RidgeNode>(node), reinterpret_cast<const RidgeVec3 *>(&point), reinterpret_cast<const uint8_t *>(payload.data()), payload.size()));
     }
 
     /// The name of the signal in an event of this runtime.
@@ -849,6 +1011,13 @@ public:
         RidgeNewsList out;
         check(ridge_news(get(), &out));
         return copy<News>(out);
+    }
+
+    /// The bytes of the event at an index in the list that `news` last gave. They are empty if it carries none.
+    std::vector<uint8_t> news_payload(uint32_t index) {
+        RidgeUint8List out;
+        check(ridge_news_payload(get(), static_cast<uint32_t>(index), &out));
+        return copy<uint8_t>(out);
     }
 
     /// Promises that the world will not be rolled back to before a tick, which confirms the events up to it.

@@ -60,8 +60,11 @@ static void sounds(Runtime &runtime) {
     std::array<float, 1200> samples;
     for (bool happens : {true, true, false}) {
         runtime.restore(before);
-        if (happens) runtime.raise_signal("bang", {});
+        if (happens) runtime.raise_signal_with("bang", {}, {}, std::array<uint8_t, 1>{7});
         runtime.step();
+        // Every replay lists the signal among its events, and it is still heard only once.
+        assert(runtime.events().size() == (happens ? 1 : 0));
+        if (happens) assert(runtime.event_payload(0) == std::vector<uint8_t>{7});
         for (const News &news : runtime.news()) assert(runtime.signal_name(news.event.signal) == "bang");
         assert(runtime.update_audio(0).empty());
         runtime.mix(samples);

@@ -287,27 +287,6 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$rewindTo = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64), bool Function(int, int)>('ridge_rewind_to');
 
-  /// The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them.
-  Uint8List save(bool embed) => _run(($call) {
-        $call.check(_$save(_runtime, embed ? 1 : 0, $call.out(16)));
-        return Uint8List.fromList($call.returned(1)).buffer.asUint8List();
-      });
-  late final _$save = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_save');
-
-  /// Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
-  /// but is not wholly checked: trust only your own.
-  void loadSave(Uint8List save, bool trusted) => _run(($call) {
-        $call.check(_$loadSave(_runtime, $call.bytes(save), save.length, trusted ? 1 : 0));
-      });
-  late final _$loadSave = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.Uint32), bool Function(int, int, int, int)>('ridge_load_save');
-
-  /// A line for each of the first fields in which two saves differ.
-  String diff(Uint8List first, Uint8List second) => _run(($call) {
-        $call.check(_$diff(_runtime, $call.bytes(first), first.length, $call.bytes(second), second.length, $call.out(16)));
-        return utf8.decode($call.returned(1));
-      });
-  late final _$diff = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.IntPtr, ffi.Size, ffi.IntPtr), bool Function(int, int, int, int, int, int)>('ridge_diff');
-
   /// Gives back the memory of what was despawned. No handle changes.
   void compact() => _run(($call) {
         $call.check(_$compact(_runtime));
@@ -473,6 +452,62 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$stopClip = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Float), bool Function(int, int, double)>('ridge_stop_clip');
 
+  /// The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them.
+  Uint8List save(bool embed) => _run(($call) {
+        $call.check(_$save(_runtime, embed ? 1 : 0, $call.out(16)));
+        return Uint8List.fromList($call.returned(1)).buffer.asUint8List();
+      });
+  late final _$save = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_save');
+
+  /// Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
+  /// but is not wholly checked: trust only your own. Where a scene has changed since, the save is carried over to it.
+  void loadSave(Uint8List save, bool trusted) => _run(($call) {
+        $call.check(_$loadSave(_runtime, $call.bytes(save), save.length, trusted ? 1 : 0));
+      });
+  late final _$loadSave = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.Uint32), bool Function(int, int, int, int)>('ridge_load_save');
+
+  /// The same with options, and with a report of how it went.
+  Loaded loadSaveWith(Uint8List save, [LoadOptions options = const LoadOptions()]) => _run(($call) {
+        $call.check(_$loadSaveWith(_runtime, $call.bytes(save), save.length, $call.struct(12, options._write), $call.out(12)));
+        return $call.value(($data) => Loaded._read($data, 0));
+      });
+  late final _$loadSaveWith = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int, int, int)>('ridge_load_save_with');
+
+  /// The name of the scene of a spawn that the last load patched.
+  String patchedName(int index) => _run(($call) {
+        $call.check(_$patchedName(_runtime, _unsigned(index, 32), $call.out(16)));
+        return utf8.decode($call.returned(1));
+      });
+  late final _$patchedName = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_patched_name');
+
+  /// That spawn's root, or zero if it had been despawned.
+  Node patchedRoot(int index) => _run(($call) {
+        $call.check(_$patchedRoot(_runtime, _unsigned(index, 32), $call.out(8)));
+        return $call.value(($data) => Node($data.getUint64(0, Endian.host)));
+      });
+  late final _$patchedRoot = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_patched_root');
+
+  /// That spawn's nodes: the matched ones, then the added, then the removed.
+  List<PatchedNode> patchedNodes(int index) => _run(($call) {
+        $call.check(_$patchedNodes(_runtime, _unsigned(index, 32), $call.out(16)));
+        return $call.items(16, ($data, $at) => PatchedNode._read($data, $at));
+      });
+  late final _$patchedNodes = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_patched_nodes');
+
+  /// The path that one of its removed nodes had in the saved version of the scene.
+  String patchedRemovedPath(int index, Node node) => _run(($call) {
+        $call.check(_$patchedRemovedPath(_runtime, _unsigned(index, 32), node.bits, $call.out(16)));
+        return utf8.decode($call.returned(1));
+      });
+  late final _$patchedRemovedPath = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_patched_removed_path');
+
+  /// A line for each of the first fields in which two saves differ.
+  String diff(Uint8List first, Uint8List second) => _run(($call) {
+        $call.check(_$diff(_runtime, $call.bytes(first), first.length, $call.bytes(second), second.length, $call.out(16)));
+        return utf8.decode($call.returned(1));
+      });
+  late final _$diff = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Size, ffi.IntPtr, ffi.Size, ffi.IntPtr), bool Function(int, int, int, int, int, int)>('ridge_diff');
+
   /// Keeps bytes of your own on a node, under a name. They are rewound, checksummed and saved.
   void setComponent(Node node, String name, Uint8List value) => _run(($call) {
         $call.check(_$setComponent(_runtime, node.bits, $call.text(name), $call.bytes(value), value.length));
@@ -519,18 +554,114 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$resource = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int)>('ridge_resource');
 
-  /// The contact and sensor events of the last step, for your rules. A replay has them again.
+  /// A snapshot of a tick in the history, which outlives the history. Free it when it is no longer needed.
+  Snapshot snapshotAt(int tick) => _run(($call) {
+        $call.check(_$snapshotAt(_runtime, tick, $call.out(8)));
+        return $call.value(($data) => Snapshot($data.getUint64(0, Endian.host)));
+      });
+  late final _$snapshotAt = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int)>('ridge_snapshot_at');
+
+  /// The tick at which a snapshot was taken.
+  int pastTick(Snapshot snapshot) => _run(($call) {
+        $call.check(_$pastTick(_runtime, snapshot.bits, $call.out(8)));
+        return $call.value(($data) => $data.getUint64(0, Endian.host));
+      });
+  late final _$pastTick = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int)>('ridge_past_tick');
+
+  /// Whether a handle named a node when a snapshot was taken.
+  bool pastContains(Snapshot snapshot, Node node) => _run(($call) {
+        $call.check(_$pastContains(_runtime, snapshot.bits, node.bits, $call.out(4)));
+        return $call.value(($data) => $data.getUint32(0, Endian.host) != 0);
+      });
+  late final _$pastContains = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_past_contains');
+
+  /// The root of the spawn that had a key then, or zero.
+  Node pastFindKey(Snapshot snapshot, int owner, int serial) => _run(($call) {
+        $call.check(_$pastFindKey(_runtime, snapshot.bits, _unsigned(owner, 32), _unsigned(serial, 32), $call.out(8)));
+        return $call.value(($data) => Node($data.getUint64(0, Endian.host)));
+      });
+  late final _$pastFindKey = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint32, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int, int, int)>('ridge_past_find_key');
+
+  /// A node's parent then, or zero.
+  Node pastParentOf(Snapshot snapshot, Node node) => _run(($call) {
+        $call.check(_$pastParentOf(_runtime, snapshot.bits, node.bits, $call.out(8)));
+        return $call.value(($data) => Node($data.getUint64(0, Endian.host)));
+      });
+  late final _$pastParentOf = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_past_parent_of');
+
+  /// A node's transform then, in its parent's space.
+  Transform pastTransformOf(Snapshot snapshot, Node node) => _run(($call) {
+        $call.check(_$pastTransformOf(_runtime, snapshot.bits, node.bits, $call.out(40)));
+        return $call.value(($data) => Transform._read($data, 0));
+      });
+  late final _$pastTransformOf = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_past_transform_of');
+
+  /// A node's transform then, in world space.
+  Transform pastWorldTransformOf(Snapshot snapshot, Node node) => _run(($call) {
+        $call.check(_$pastWorldTransformOf(_runtime, snapshot.bits, node.bits, $call.out(40)));
+        return $call.value(($data) => Transform._read($data, 0));
+      });
+  late final _$pastWorldTransformOf = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_past_world_transform_of');
+
+  /// Fills in seven numbers for each node, as `readNodePoses` would have then.
+  void pastReadNodePoses(Snapshot snapshot, List<Node> nodes, Float32List poses) => _run(($call) {
+        $call.check(_$pastReadNodePoses(_runtime, snapshot.bits, $call.list(nodes, 8, ($data, $at, $item) => $data.setUint64($at, $item.bits, Endian.host)), nodes.length, $call.buffer(poses), poses.length));
+      });
+  late final _$pastReadNodePoses = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr, ffi.Size, ffi.IntPtr, ffi.Size), bool Function(int, int, int, int, int, int)>('ridge_past_read_node_poses');
+
+  /// Whether a handle named a node that had a component then.
+  bool pastHasComponent(Snapshot snapshot, Node node, String name) => _run(($call) {
+        $call.check(_$pastHasComponent(_runtime, snapshot.bits, node.bits, $call.text(name), $call.out(4)));
+        return $call.value(($data) => $data.getUint32(0, Endian.host) != 0);
+      });
+  late final _$pastHasComponent = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint64, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int, int, int)>('ridge_past_has_component');
+
+  /// A node's component then.
+  Uint8List pastComponent(Snapshot snapshot, Node node, String name) => _run(($call) {
+        $call.check(_$pastComponent(_runtime, snapshot.bits, node.bits, $call.text(name), $call.out(16)));
+        return Uint8List.fromList($call.returned(1)).buffer.asUint8List();
+      });
+  late final _$pastComponent = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.Uint64, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int, int, int)>('ridge_past_component');
+
+  /// The nodes that had a component then.
+  List<Node> pastNodesWith(Snapshot snapshot, String name) => _run(($call) {
+        $call.check(_$pastNodesWith(_runtime, snapshot.bits, $call.text(name), $call.out(16)));
+        return $call.items(8, ($data, $at) => Node($data.getUint64($at, Endian.host)));
+      });
+  late final _$pastNodesWith = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_past_nodes_with');
+
+  /// A resource then. One that had not been set is empty.
+  Uint8List pastResource(Snapshot snapshot, String name) => _run(($call) {
+        $call.check(_$pastResource(_runtime, snapshot.bits, $call.text(name), $call.out(16)));
+        return Uint8List.fromList($call.returned(1)).buffer.asUint8List();
+      });
+  late final _$pastResource = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_past_resource');
+
+  /// The signals, contacts and sensor crossings of the last step, for your rules. A replay has them again.
   List<Event> events() => _run(($call) {
         $call.check(_$events(_runtime, $call.out(16)));
         return $call.items(64, ($data, $at) => Event._read($data, $at));
       });
   late final _$events = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr), bool Function(int, int)>('ridge_events');
 
+  /// The bytes of the event at an index in the list that `events` last gave. They are empty if it carries none.
+  Uint8List eventPayload(int index) => _run(($call) {
+        $call.check(_$eventPayload(_runtime, _unsigned(index, 32), $call.out(16)));
+        return Uint8List.fromList($call.returned(1)).buffer.asUint8List();
+      });
+  late final _$eventPayload = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_event_payload');
+
   /// Raises an event of your own in the coming step, on a node or with zero on none.
   void raiseSignal(String name, Node node, [Vec3 point = const Vec3()]) => _run(($call) {
         $call.check(_$raiseSignal(_runtime, $call.text(name), node.bits, $call.struct(12, point._write)));
       });
   late final _$raiseSignal = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int, int)>('ridge_raise_signal');
+
+  /// The same, with bytes for `eventPayload` and `newsPayload`. They are rewound, checksummed and saved.
+  void raiseSignalWith(String name, Node node, Vec3 point, Uint8List payload) => _run(($call) {
+        $call.check(_$raiseSignalWith(_runtime, $call.text(name), node.bits, $call.struct(12, point._write), $call.bytes(payload), payload.length));
+      });
+  late final _$raiseSignalWith = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Uint64, ffi.IntPtr, ffi.IntPtr, ffi.Size), bool Function(int, int, int, int, int, int)>('ridge_raise_signal_with');
 
   /// The name of the signal in an event of this runtime.
   String signalName(int signal) => _run(($call) {
@@ -546,6 +677,13 @@ final class Ridge implements ffi.Finalizable {
         return $call.items(80, ($data, $at) => News._read($data, $at));
       });
   late final _$news = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr), bool Function(int, int)>('ridge_news');
+
+  /// The bytes of the event at an index in the list that `news` last gave. They are empty if it carries none.
+  Uint8List newsPayload(int index) => _run(($call) {
+        $call.check(_$newsPayload(_runtime, _unsigned(index, 32), $call.out(16)));
+        return Uint8List.fromList($call.returned(1)).buffer.asUint8List();
+      });
+  late final _$newsPayload = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32, ffi.IntPtr), bool Function(int, int, int)>('ridge_news_payload');
 
   /// Promises that the world will not be rolled back to before a tick, which confirms the events up to it.
   void confirm(int tick) => _run(($call) {
@@ -1543,6 +1681,82 @@ final class Play {
 
   @override
   String toString() => 'Play(from: $from, speed: $speed, looping: $looping, fade: $fade)';
+}
+
+/// How to load a save.
+final class LoadOptions {
+  /// The save goes on bit for bit, but is not wholly checked: trust only your own.
+  final bool trusted;
+  /// Refuses a scene that has changed since the save was made, as a peer must.
+  final bool exact;
+  /// Leaves out components of Rust types that this runtime has not registered. Otherwise they are an error.
+  final bool dropUnknownComponents;
+
+  const LoadOptions({this.trusted = false, this.exact = false, this.dropUnknownComponents = false});
+
+  LoadOptions._read(ByteData $data, int $at)
+      : trusted = $data.getUint32($at + 0, Endian.host) != 0,
+        exact = $data.getUint32($at + 4, Endian.host) != 0,
+        dropUnknownComponents = $data.getUint32($at + 8, Endian.host) != 0;
+
+  void _write(ByteData $data, int $at) {
+    $data.setUint32($at + 0, trusted ? 1 : 0, Endian.host);
+    $data.setUint32($at + 4, exact ? 1 : 0, Endian.host);
+    $data.setUint32($at + 8, dropUnknownComponents ? 1 : 0, Endian.host);
+  }
+
+  @override
+  String toString() => 'LoadOptions(trusted: $trusted, exact: $exact, dropUnknownComponents: $dropUnknownComponents)';
+}
+
+/// How a load went.
+final class Loaded {
+  /// How many spawns were carried over to a changed scene. The `patched` functions take an index below this.
+  final int patched;
+  /// Those changes moved static colliders or regions, and a navigation map has a mesh from before them.
+  final bool needsNavBake;
+  /// The solver's caches were not used, so the next steps differ slightly from those of the run that was saved.
+  final bool cachesRebuilt;
+
+  const Loaded({this.patched = 0, this.needsNavBake = false, this.cachesRebuilt = false});
+
+  Loaded._read(ByteData $data, int $at)
+      : patched = $data.getUint32($at + 0, Endian.host),
+        needsNavBake = $data.getUint32($at + 4, Endian.host) != 0,
+        cachesRebuilt = $data.getUint32($at + 8, Endian.host) != 0;
+
+  void _write(ByteData $data, int $at) {
+    $data.setUint32($at + 0, _unsigned(patched, 32), Endian.host);
+    $data.setUint32($at + 4, needsNavBake ? 1 : 0, Endian.host);
+    $data.setUint32($at + 8, cachesRebuilt ? 1 : 0, Endian.host);
+  }
+
+  @override
+  String toString() => 'Loaded(patched: $patched, needsNavBake: $needsNavBake, cachesRebuilt: $cachesRebuilt)';
+}
+
+/// Both versions of a scene have a node, or only the new one does, or only the saved one did.
+enum PatchKind { matched, added, removed }
+
+/// What a load made of a node of a changed scene.
+final class PatchedNode {
+  /// A matched node has kept its handle and its state. A removed one is gone, with its components.
+  final Node node;
+  final PatchKind kind;
+
+  const PatchedNode({this.node = Node.none, this.kind = PatchKind.matched});
+
+  PatchedNode._read(ByteData $data, int $at)
+      : node = Node($data.getUint64($at + 0, Endian.host)),
+        kind = PatchKind.values[$data.getUint32($at + 8, Endian.host)];
+
+  void _write(ByteData $data, int $at) {
+    $data.setUint64($at + 0, node.bits, Endian.host);
+    $data.setUint32($at + 8, kind.index, Endian.host);
+  }
+
+  @override
+  String toString() => 'PatchedNode(node: $node, kind: $kind)';
 }
 
 /// Two solids met or parted, the second node entered or left the first's sensor, or the rules raised a signal.

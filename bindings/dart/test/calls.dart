@@ -43,6 +43,16 @@ void main(List<String> arguments) {
   final other = Ridge()..loadSave(save, true);
   expect(other.checksum(), checksum);
 
+  final loaded = other.loadSaveWith(save, LoadOptions(exact: true));
+  expect((loaded.patched, loaded.needsNavBake, loaded.cachesRebuilt), (0, false, true));
+  final before = other.snapshot();
+  other.raiseSignalWith('burst', barrel, Vec3(0, 0, 0), Uint8List.fromList([4, 2]));
+  other.despawn(barrel);
+  other.step();
+  expect(other.signalName(other.events().first.signal), 'burst');
+  expect(other.eventPayload(0), [4, 2]);
+  expect(other.pastWorldTransformOf(before, barrel).translation.y, 1.5);
+
   ridge.openOffscreen(8, 8);
   ridge.setCamera(Camera(eye: Vec3(4, 1.5, -2), target: Vec3(4, 1.5, -4)));
   ridge.draw(1);

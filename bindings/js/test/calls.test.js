@@ -44,6 +44,36 @@ test("a bad handle, buffer or number throws Ridge's message and changes nothing"
   assert.deepEqual(Object.getOwnPropertyNames(ridge), []);
 });
 
+test("a signal carries bytes, and a snapshot answers for a node that is gone", async () => {
+  const { ridge, barrel } = await withYard();
+  ridge.setComponent(barrel, "gold", new Uint8Array([7]));
+  const before = ridge.snapshot();
+  ridge.raiseSignalWith("burst", barrel, { y: 1 }, new Uint8Array([4, 2]));
+  ridge.despawn(barrel);
+  ridge.step();
+  assert.equal(ridge.signalName(ridge.events()[0].signal), "burst");
+  assert.deepEqual([...ridge.eventPayload(0)], [4, 2]);
+  assert.equal(ridge.news()[0].kind, "added");
+  assert.deepEqual([...ridge.newsPayload(0)], [4, 2]);
+  assert.deepEqual(ridge.pastWorldTransformOf(before, barrel).translation, { x: 4, y: 1.5, z: -4 });
+  assert.deepEqual([...ridge.pastComponent(before, barrel, "gold")], [7]);
+});
+
+test("a save opens on a changed scene, unless it must be exact", async () => {
+  const { ridge: first, barrel } = await withYard();
+  const save = first.save(false);
+  const changed = JSON.parse(yard.toString());
+  changed.nodes.pop();
+  changed.scenes[0].nodes.pop();
+  const ridge = await Ridge.create();
+  ridge.addFile("yard.gltf", new TextEncoder().encode(JSON.stringify(changed)));
+  ridge.loadTemplate("yard.gltf");
+  assert.throws(() => ridge.loadSaveWith(save, { exact: true }), RidgeError);
+  assert.equal(ridge.loadSaveWith(save).patched, 1);
+  assert.deepEqual(ridge.patchedNodes(0).at(-1), { node: barrel, kind: "removed" });
+  assert.equal(ridge.patchedRemovedPath(0, barrel), "Barrel-rigid");
+});
+
 test("a refused call has a kind", async () => {
   const { ridge, barrel, body } = await withYard();
   const gone = ridge.createNode("Gone");

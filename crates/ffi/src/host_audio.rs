@@ -26,10 +26,11 @@ impl HostAudio {
         Self { speakers, signal_cues: BTreeMap::new(), impact_cue: None, cue_error: None }
     }
 
-    /// Plays the cues of new events, and stops those of cancelled ones.
+    /// Plays the cues of new events, and stops those of cancelled ones. Only news is heard: the list of events has
+    /// the same signals again in every replay.
     pub fn hear(&mut self, world: &World, news: &[News]) {
         let played = self.speakers.hear(world, news, |event| match &event.what {
-            What::Signal { name, point, .. } => {
+            What::Signal { name, point } => {
                 let voice = VoiceDesc { position: Some(*point), ..*self.signal_cues.get(name)? };
                 Some(Cue { voice, node: event.nodes[0] })
             }

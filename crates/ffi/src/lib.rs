@@ -49,11 +49,13 @@ pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The functions that every build has.
 pub fn portable() -> Vec<Function> {
-    use interface::{assets, components, events, feed, navigation, physics, queries, world};
+    use interface::{assets, components, events, feed, navigation, past, physics, queries, saves, world};
     [
         assets::FUNCTIONS,
         world::FUNCTIONS,
+        saves::FUNCTIONS,
         components::FUNCTIONS,
+        past::FUNCTIONS,
         events::FUNCTIONS,
         feed::FUNCTIONS,
         physics::FUNCTIONS,

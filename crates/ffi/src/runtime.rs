@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ridge_handle::Table;
 use ridge3d::nav::Bake;
-use ridge3d::{Feed, NodeHandle, Snapshot, Template, TemplateHandle, World, kind};
+use ridge3d::{Feed, NodeHandle, PatchedScene, Payload, Snapshot, Template, TemplateHandle, World, kind};
 
 use crate::Result;
 use crate::abi::Output;
@@ -26,7 +26,12 @@ pub struct Runtime {
     /// The nodes that the feed's last poll found moved.
     pub(crate) moved: Vec<NodeHandle>,
     /// The names of signals, which events refer to by index.
-    pub(crate) signals: Vec<String>,
+    pub(crate) signal_names: Vec<String>,
+    /// The payload of each entry in the last list of events, and in the last list of news.
+    pub(crate) event_payloads: Vec<Payload>,
+    pub(crate) news_payloads: Vec<Payload>,
+    /// The scenes that the last load of a save found changed.
+    pub(crate) patched_scenes: Vec<PatchedScene>,
     #[cfg(feature = "native")]
     pub(crate) view: Option<ridge3d::View>,
     #[cfg(feature = "native")]
@@ -54,7 +59,10 @@ impl Default for Runtime {
             bakes: Table::new(),
             feed: Feed::default(),
             moved: Vec::new(),
-            signals: Vec::new(),
+            signal_names: Vec::new(),
+            event_payloads: Vec::new(),
+            news_payloads: Vec::new(),
+            patched_scenes: Vec::new(),
             #[cfg(feature = "native")]
             view: None,
             #[cfg(feature = "native")]

@@ -6,7 +6,23 @@ use ridge3d::{NodeHandle, kind};
 
 use crate::abi::Token;
 use crate::blobs::{Blobs, ResourceBlobs};
-use crate::functions;
+use crate::{Result, functions};
+
+/// One component out of all that a node has, if it has any.
+pub fn component_bytes(blobs: Option<&Blobs>, node: NodeHandle, name: &str) -> Result<Vec<u8>> {
+    let value = blobs.and_then(|blobs| blobs.0.get(name));
+    Ok(value.ok_or_else(|| Invalid::not_found(format!("{node:?} has no component {name:?}")))?.to_vec())
+}
+
+/// The nodes that have a component of this name.
+pub fn holders<'a>(all: impl Iterator<Item = (NodeHandle, &'a Blobs)>, name: &str) -> Vec<Token<kind::Node>> {
+    all.filter(|(_, blobs)| blobs.0.contains_key(name)).map(|(node, _)| node.into()).collect()
+}
+
+/// A resource, which is empty if it has not been set.
+pub(crate) fn resource_bytes(ResourceBlobs(Blobs(resources)): &ResourceBlobs, name: &str) -> Vec<u8> {
+    resources.get(name).map(|value| value.to_vec()).unwrap_or_default()
+}
 
 functions! {
     /// Keeps bytes of your own on a node, under a name. They are rewound, checksummed and saved.
@@ -25,8 +41,7 @@ functions! {
     /// A node's component.
     fn component(ridge, node: NodeHandle, name: &str) -> Vec<u8> {
         ridge.world.name(node)?;
-        let value = ridge.world.get::<Blobs>(node).ok().and_then(|blobs| blobs.0.get(name));
-        value.ok_or_else(|| Invalid::not_found(format!("{node:?} has no component {name:?}")))?.to_vec()
+        component_bytes(ridge.world.get(node).ok(), node, name)?
     }
 
     /// Takes a component from a node, if it has one.
@@ -41,8 +56,7 @@ functions! {
 
     /// The nodes that have a component, in the same order on every peer.
     fn nodes_with(ridge, name: &str) -> Vec<Token<kind::Node>> {
-        let holders = ridge.world.each::<Blobs>()?.filter(|(_, blobs)| blobs.0.contains_key(name));
-        holders.map(|(node, _)| node.into()).collect()
+        holders(ridge.world.each()?, name)
     }
 
     /// Keeps bytes of your own in the world itself, under a name.
@@ -53,7 +67,6 @@ functions! {
 
     /// A resource. One that has not been set is empty.
     fn resource(ridge, name: &str) -> Vec<u8> {
-        let ResourceBlobs(Blobs(resources)) = ridge.world.resource()?;
-        resources.get(name).map(|value| value.to_vec()).unwrap_or_default()
+        resource_bytes(ridge.world.resource()?, name)
     }
 }

@@ -7,10 +7,12 @@ pub mod components;
 pub mod events;
 pub mod feed;
 pub mod navigation;
+pub mod past;
 pub mod physics;
 pub mod queries;
 #[cfg(feature = "native")]
 pub mod render;
+pub mod saves;
 #[cfg(feature = "native")]
 mod window;
 pub mod world;

@@ -1,9 +1,9 @@
-//! The calls for stepping, snapshots, saves, nodes and clips.
+//! The calls for stepping, snapshots, nodes and clips.
 
-use ridge3d::{Geometries, Key, Load, NodeHandle, Pose, SnapshotHandle, TemplateHandle, Transform, Trust, kind};
+use ridge3d::{Key, NodeHandle, Pose, SnapshotHandle, TemplateHandle, Transform, kind};
 
 use crate::abi::{Flag, Token, rows};
-use crate::{functions, structs};
+use crate::{Result, functions, structs};
 
 structs! {
     /// How to play a clip.
@@ -21,6 +21,18 @@ structs! {
 #[inline]
 pub fn pose_row(Pose { translation: t, rotation: r }: Pose) -> [f32; 7] {
     [t.x, t.y, t.z, r.x, r.y, r.z, r.w]
+}
+
+/// Fills in a row for each node, from its transform in world space.
+pub fn fill_node_poses(
+    poses: &mut [f32],
+    nodes: &[Token<kind::Node>],
+    world_transform: impl Fn(NodeHandle) -> ridge3d::Result<Transform>,
+) -> Result {
+    for (row, node) in rows(poses, nodes.len())?.iter_mut().zip(nodes) {
+        *row = pose_row(world_transform(node.get()?)?.pose());
+    }
+    Ok(())
 }
 
 functions! {
@@ -67,24 +79,6 @@ functions! {
     /// Goes to a tick in the history. The later ones stay in reach until the next step.
     fn rewind_to(ridge, tick: u64) {
         ridge.world.rewind_to(tick)?;
-    }
-
-    /// The whole state as bytes. With `embed`, it holds the geometry from files, and simulates without them.
-    fn save(ridge, embed: bool) -> Vec<u8> {
-        ridge.world.save(if embed { Geometries::Embedded } else { Geometries::Named })?
-    }
-
-    /// Replaces the state with a save's, whose templates must be loaded. A save that is `trusted` goes on bit for bit,
-    /// but is not wholly checked: trust only your own.
-    fn load_save(ridge, save[size]: &[u8], trusted: bool) {
-        let templates: Vec<_> = ridge.library.templates.iter().map(|(_, template)| template.clone()).collect();
-        let trust = if trusted { Trust::Trusted } else { Trust::Untrusted };
-        ridge.world.load(save, Load { templates: &templates, ..Load::new(trust) })?;
-    }
-
-    /// A line for each of the first fields in which two saves differ.
-    fn diff(_ridge, first[first_size]: &[u8], second[second_size]: &[u8]) -> String {
-        ridge3d::diff(first, second, 50)?.iter().map(|difference| format!("{difference}\n")).collect()
     }
 
     /// Gives back the memory of what was despawned. No handle changes.
@@ -186,9 +180,7 @@ functions! {
 
     /// Fills in seven numbers for each node, in world space: its translation, and then its rotation.
     fn read_node_poses(ridge, nodes[count]: &[Token<kind::Node>], poses[size]: &mut [f32]) {
-        for (row, node) in rows(poses, nodes.len())?.iter_mut().zip(nodes) {
-            *row = pose_row(ridge.world.world_transform(node.get()?)?.pose());
-        }
+        fill_node_poses(poses, nodes, |node| ridge.world.world_transform(node))?;
     }
 
     /// Moves a node in its parent's space, with all below it.
