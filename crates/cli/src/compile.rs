@@ -16,7 +16,7 @@ use crate::values::agent;
 #[derive(clap::Args)]
 pub struct CompileArguments {
     #[command(flatten)]
-    scene: scene::Arguments,
+    scene: scene::SceneArguments,
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -40,7 +40,7 @@ fn bake(world: &World, agent: &BakeDesc) -> ridge3d::Result<Arc<NavMeshDesc>> {
 }
 
 pub fn run(CompileArguments { scene, output, nav }: &CompileArguments) -> Result<()> {
-    scene.spare(output)?;
+    scene.check_output(output)?;
     let template = scene.load(true)?;
     let compiled = if nav.is_empty() {
         template.compile()

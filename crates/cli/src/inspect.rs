@@ -13,15 +13,15 @@ use crate::scene;
 const MAX_LINES: usize = 30;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct InspectArguments {
     #[command(flatten)]
-    scene: scene::Arguments,
+    scene: scene::SceneArguments,
     /// Prints JSON, which lists every collider and body
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Result<String> {
+pub fn run(arguments: &InspectArguments) -> Result<String> {
     let template = arguments.scene.load(true)?;
     let physics = PhysicsReport::of(&template);
     Ok(if arguments.json { as_json(&template, &physics) } else { as_text(&template, &physics) })

@@ -24,9 +24,9 @@ use ridge3d::World;
 #[command(name = "ridge", version)]
 enum Command {
     /// Describes a file
-    Inspect(inspect::Arguments),
+    Inspect(inspect::InspectArguments),
     /// Steps a scene with no GPU, and prints its bodies and checksum
-    Sim(sim::Arguments),
+    Sim(sim::SimArguments),
     /// Draws a scene to a PNG file
     Render(Box<render::RenderArguments>),
     /// Opens a scene in a window: orbit, pause, throw a ball, and scrub back through time. It reloads on save

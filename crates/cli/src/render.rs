@@ -17,7 +17,7 @@ use crate::values::{background, number, point, size, sun};
 #[derive(clap::Args)]
 pub struct RenderArguments {
     #[command(flatten)]
-    scene: scene::Arguments,
+    scene: scene::SceneArguments,
     /// The PNG file to write
     #[arg(short, long, value_name = "OUT.png")]
     output: PathBuf,
@@ -87,7 +87,7 @@ enum Switch {
 }
 
 pub fn run(arguments: &RenderArguments) -> Result<()> {
-    arguments.scene.spare(&arguments.output)?;
+    arguments.scene.check_output(&arguments.output)?;
     // The files load while the device opens. An error in the scene is reported before one in the device.
     let loading_scene = arguments.scene.start(true)?;
     let loading_sky = match &arguments.environment {

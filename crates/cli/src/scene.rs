@@ -8,7 +8,7 @@ use ridge3d::{AssetError, Assets, ClipName, Fit, NodeHandle, Play, Request, Temp
 use crate::progress;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SceneArguments {
     /// A glTF, GLB or compiled file
     pub file: PathBuf,
     /// The folder that the file's references must stay inside [default: the current folder or, for a file outside
@@ -71,9 +71,9 @@ impl<T> Loading<T> {
     }
 }
 
-impl Arguments {
+impl SceneArguments {
     /// Refuses to write over the scene itself.
-    pub fn spare(&self, output: &Path) -> Result<()> {
+    pub fn check_output(&self, output: &Path) -> Result<()> {
         if let Ok(output_path) = output.canonicalize()
             && self.file.canonicalize().is_ok_and(|source| source == output_path)
         {

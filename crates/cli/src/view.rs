@@ -8,7 +8,7 @@ use crate::{framing, scene};
 #[derive(clap::Args)]
 pub struct ViewArguments {
     #[command(flatten)]
-    scene: scene::Arguments,
+    scene: scene::SceneArguments,
     /// Applies the scene's own environment, sky, exposure and camera
     #[arg(long)]
     stage: bool,

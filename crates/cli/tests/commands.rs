@@ -36,12 +36,15 @@ impl Folder {
         std::fs::write(self.0.path().join(name), document.to_string()).unwrap();
     }
 
+    fn output(&self, words: &str, variables: &[(&str, &str)]) -> std::process::Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ridge"));
+        command.args(words.split(' ')).envs(variables.iter().copied()).current_dir(&self.0).output().unwrap()
+    }
+
     /// Standard output, or standard error if that is empty.
     #[track_caller]
     fn run(&self, words: &str, variables: &[(&str, &str)], status: i32) -> String {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ridge"));
-        let output =
-            command.args(words.split(' ')).envs(variables.iter().copied()).current_dir(&self.0).output().unwrap();
+        let output = self.output(words, variables);
         let text = String::from_utf8(if output.stdout.is_empty() { output.stderr } else { output.stdout }).unwrap();
         assert_eq!(output.status.code(), Some(status), "{text}");
         text
@@ -71,6 +74,33 @@ fn a_run_is_the_same_with_rollbacks_and_across_a_save() {
     assert_eq!(folder.run("sim drop.gltf --ticks 92 --json --load middle --save resumed", &[], 0), straight);
     assert_eq!(folder.run("diff end resumed", &[], 0), "");
     assert!(folder.run("diff middle end", &[], 1).contains("Ball"));
+}
+
+#[test]
+fn a_save_opens_on_a_changed_scene_and_says_what_changed_unless_it_must_be_exact() {
+    let folder = Folder::new();
+    let with_node = |name: &'static str, x: f32| {
+        move |document: &mut Value| {
+            document["nodes"].as_array_mut().unwrap().truncate(2);
+            document["nodes"].as_array_mut().unwrap().push(json!({ "name": name, "translation": [x, 0, 0] }));
+            document["scenes"][0]["nodes"] = json!([0, 1, 2]);
+        }
+    };
+    folder.write_variation("drop.gltf", with_node("Poster", 1.0));
+    let saved = folder.run("sim drop.gltf --ticks 30 --save middle", &[], 0);
+    assert_eq!(folder.run("sim drop.gltf --ticks 0 --load middle --exact", &[], 0), saved);
+
+    folder.write_variation("drop.gltf", with_node("Lamp", 2.0));
+    let output = folder.output("sim drop.gltf --ticks 0 --load middle", &[]);
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    let report =
+        r#"drop.gltf has changed since the save; of its nodes, 2 matched, 1 added ("Lamp"), 1 removed ("Poster")"#;
+    assert!(output.status.success() && warnings.contains(report), "{warnings}");
+    let resumed = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(resumed.lines().next(), saved.lines().next(), "the ball is where it was saved");
+
+    let refusal = folder.run("sim drop.gltf --ticks 0 --load middle --exact", &[], 1);
+    assert!(refusal.starts_with("error: middle") && refusal.contains("drop.gltf"), "{refusal}");
 }
 
 #[test]
