@@ -1,5 +1,6 @@
 //! A peer with no window: scripted input, a network made worse on purpose, and a line for all that happens.
 
+use std::collections::BTreeMap;
 use std::net::{SocketAddr, UdpSocket};
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,9 @@ use ridge3d::netplay::{Match, Notice, Socket};
 use ridge3d::{Random, World};
 
 use crate::game::{Game, Input, Player, key_of};
+
+/// How long a peer stays after its last tick, for others that still lack some of its input.
+const LINGER: Duration = Duration::from_millis(700);
 
 #[derive(clap::Args)]
 pub struct Script {
@@ -32,95 +36,124 @@ pub struct Script {
 }
 
 /// A player holds each random input for a third of a second.
-pub fn scripted(tick: u64, player: usize) -> Input {
-    let mut random = Random::with_seed((tick + 7 * player as u64) / 20 * 4 + player as u64);
-    Input { walk: [(); 2].map(|()| random.below(3) as i8 - 1), jump: random.chance(0.2), fire: random.chance(0.6) }
+pub fn scripted_input(tick: u64, player: usize) -> Input {
+    let player = player as u64;
+    let period = (tick + 7 * player) / 20;
+    let mut random = Random::with_seed(period * 4 + player);
+    let x = random.below(3) as i8 - 1;
+    let z = random.below(3) as i8 - 1;
+    Input { walk: [x, z], jump: random.chance(0.2), fire: random.chance(0.6) }
 }
 
-pub struct BadSocket {
+struct DelayedPacket {
+    polls_left: u32,
+    to: SocketAddr,
+    datagram: Vec<u8>,
+}
+
+/// A UDP socket that delays, reorders and drops what it sends.
+pub struct LossySocket {
     socket: UdpSocket,
     random: Random,
-    delay: u32,
+    max_delay: u32,
     loss: f32,
-    /// Each with the polls that it has yet to wait.
-    held: Vec<(u32, SocketAddr, Vec<u8>)>,
+    delayed: Vec<DelayedPacket>,
 }
 
-impl BadSocket {
+impl LossySocket {
     fn send_due(&mut self) {
-        for (_, to, datagram) in self.held.extract_if(.., |held| held.0 == 0) {
-            Socket::send(&mut self.socket, &to, &datagram);
+        for packet in self.delayed.extract_if(.., |packet| packet.polls_left == 0) {
+            Socket::send(&mut self.socket, &packet.to, &packet.datagram);
         }
     }
 }
 
-impl Socket<SocketAddr> for BadSocket {
+impl Socket<SocketAddr> for LossySocket {
     fn send(&mut self, to: &SocketAddr, datagram: &[u8]) {
         if !self.random.chance(self.loss) {
-            self.held.push((self.random.below(self.delay + 1), *to, datagram.into()));
+            let polls_left = self.random.below(self.max_delay + 1);
+            self.delayed.push(DelayedPacket { polls_left, to: *to, datagram: datagram.into() });
         }
         self.send_due();
     }
 
     fn receive(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
-        self.socket.receive().or_else(|| {
-            self.held.iter_mut().for_each(|held| held.0 = held.0.saturating_sub(1));
-            self.send_due();
-            None
-        })
+        if let Some(received) = self.socket.receive() {
+            return Some(received);
+        }
+        // A poll ends when there is nothing more to receive.
+        for packet in &mut self.delayed {
+            packet.polls_left = packet.polls_left.saturating_sub(1);
+        }
+        self.send_due();
+        None
     }
 }
 
 impl Script {
-    pub fn worsen(&self, socket: UdpSocket) -> BadSocket {
-        BadSocket { socket, random: Random::with_seed(self.seed), delay: self.delay, loss: self.loss, held: Vec::new() }
+    pub fn lossy_socket(&self, socket: UdpSocket) -> LossySocket {
+        let random = Random::with_seed(self.seed);
+        LossySocket { socket, random, max_delay: self.delay, loss: self.loss, delayed: Vec::new() }
     }
 
-    pub fn play(&self, game: &Game, mut world: World, session: &mut Match<Input, SocketAddr>) -> Result<()> {
-        let (mut populations, mut finished, mut news_at) =
-            (std::collections::BTreeMap::new(), None::<Instant>, Instant::now());
-        // It stays a moment after its last tick, for peers that still lack some of its input.
-        while finished.is_none_or(|finished| finished.elapsed() < Duration::from_millis(700)) {
-            let input = scripted(world.tick(), session.local_player().unwrap_or(0));
+    pub fn play(
+        &self,
+        game: &Game,
+        mut world: World,
+        session: &mut Match<Input, SocketAddr>,
+        last_tick: u64,
+    ) -> Result<()> {
+        // For each tick, how many nodes the rules added, less those that they removed.
+        let mut node_growth = BTreeMap::new();
+        let mut finished_at: Option<Instant> = None;
+        let mut last_notice_at = Instant::now();
+        while finished_at.is_none_or(|finished_at| finished_at.elapsed() < LINGER) {
+            let input = scripted_input(world.tick(), session.local_player().unwrap_or(0));
             let notices = session.advance(&mut world, input, |world, inputs| {
-                let before = world.nodes().count();
+                let nodes_before = world.nodes().count() as i64;
                 game.rules(world, inputs)?;
-                populations.insert(world.tick(), world.nodes().count().cmp(&before));
-                if let Some(cheat) = world.find_key(key_of(0)).filter(|_| self.cheat == Some(world.tick() + 1)) {
-                    world.get_mut::<Player>(cheat)?.score += 1;
-                }
-                Ok(())
+                node_growth.insert(world.tick(), world.nodes().count() as i64 - nodes_before);
+                self.cheat_if_due(world)
             })?;
             for notice in notices {
-                news_at = Instant::now();
-                match notice {
-                    Notice::Confirmed { tick, checksum } => {
-                        println!("confirmed {tick} {checksum:016x}");
-                        finished = finished.or(self.ticks.filter(|&last| tick >= last).map(|_| Instant::now()));
-                    }
-                    Notice::RolledBack(ticks) => {
-                        let crossed =
-                            |change| populations.range(ticks.clone()).filter(|entry| *entry.1 == change).count();
-                        println!(
-                            "rollback {ticks:?} across {} spawns and {} despawns",
-                            crossed(std::cmp::Ordering::Greater),
-                            crossed(std::cmp::Ordering::Less)
-                        );
-                    }
-                    Notice::Desync { tick, player, differences } => {
-                        differences.iter().for_each(|difference| {
-                            println!("desync with player {player} at tick {tick}: {difference}")
-                        });
-                    }
-                    Notice::Started { tick, players } => println!("started at {tick} with {players} players"),
-                    Notice::Left(player) => println!("player {player} left"),
+                last_notice_at = Instant::now();
+                if finished_at.is_none() && matches!(notice, Notice::Confirmed { tick, .. } if tick >= last_tick) {
+                    finished_at = Some(Instant::now());
                 }
+                print_notice(notice, &node_growth);
             }
-            if news_at.elapsed() > Duration::from_secs(60) {
+            if last_notice_at.elapsed() > Duration::from_secs(60) {
                 return Err("nothing has happened for a minute".into());
             }
             std::thread::sleep(Duration::from_micros(500));
         }
         Ok(())
+    }
+
+    fn cheat_if_due(&self, world: &mut World) -> ridge3d::Result<()> {
+        if self.cheat == Some(world.tick() + 1)
+            && let Some(player) = world.find_key(key_of(0))
+        {
+            world.get_mut::<Player>(player)?.score += 1;
+        }
+        Ok(())
+    }
+}
+
+fn print_notice(notice: Notice, node_growth: &BTreeMap<u64, i64>) {
+    match notice {
+        Notice::Confirmed { tick, checksum } => println!("confirmed {tick} {checksum:016x}"),
+        Notice::RolledBack(ticks) => {
+            let spawns = node_growth.range(ticks.clone()).filter(|&(_, &growth)| growth > 0).count();
+            let despawns = node_growth.range(ticks.clone()).filter(|&(_, &growth)| growth < 0).count();
+            println!("rollback {ticks:?} across {spawns} spawns and {despawns} despawns");
+        }
+        Notice::Desync { tick, player, differences } => {
+            for difference in differences {
+                println!("desync with player {player} at tick {tick}: {difference}");
+            }
+        }
+        Notice::Started { tick, players } => println!("started at {tick} with {players} players"),
+        Notice::Left(player) => println!("player {player} left"),
     }
 }

@@ -13,24 +13,26 @@ mod headless;
 mod screen;
 mod sounds;
 
-use std::net::{SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use ridge_cli::Result;
 use ridge3d::audio::{Output, write_wav};
 use ridge3d::netplay::{Match, MatchDesc};
-use ridge3d::{Recording, Replay, World};
+use ridge3d::{Recording, Replay};
 
 use game::{Game, Input};
 use sounds::Sounds;
 
 #[derive(Parser)]
-enum Command {
+enum ArenaCommand {
     /// Hosts a match at an address of this machine
-    Host(Peer),
+    Host(PeerArguments),
     /// Joins the match at an address
-    Join(Peer),
+    Join(PeerArguments),
     /// Plays a recording, in a window unless ticks are given to print the checksums of
     Replay { recording: PathBuf, ticks: Vec<u64> },
     /// Mixes the sound of a recording into a WAV file
@@ -40,7 +42,7 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Peer {
+struct PeerArguments {
     address: SocketAddr,
     /// The host waits for this many players; others may join later
     #[arg(long, default_value_t = 2)]
@@ -52,7 +54,18 @@ struct Peer {
     script: headless::Script,
 }
 
-fn play(peer: &Peer, hosting: bool) -> Result<()> {
+/// The address that a guest sends from: any free port, on loopback if the host is there.
+fn guest_address(host: SocketAddr) -> SocketAddr {
+    if host.ip().is_loopback() {
+        return SocketAddr::new(host.ip(), 0);
+    }
+    match host {
+        SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
+    }
+}
+
+fn play(peer: &PeerArguments, hosting: bool) -> Result<()> {
     let game = Game::new(peer.script.backwards)?;
     let world = game.new_world()?;
     let desc = MatchDesc {
@@ -61,69 +74,95 @@ fn play(peer: &Peer, hosting: bool) -> Result<()> {
         players: peer.players..=4,
         ..MatchDesc::default()
     };
-    let socket = UdpSocket::bind(match peer.address {
-        own if hosting => own,
-        host if host.ip().is_loopback() => SocketAddr::new(host.ip(), 0),
-        SocketAddr::V4(_) => (std::net::Ipv4Addr::UNSPECIFIED, 0).into(),
-        SocketAddr::V6(_) => (std::net::Ipv6Addr::UNSPECIFIED, 0).into(),
-    })?;
+    let socket = UdpSocket::bind(if hosting { peer.address } else { guest_address(peer.address) })?;
     println!("listening on {}", socket.local_addr()?);
-    let socket = peer.script.worsen(socket);
+    let socket = peer.script.lossy_socket(socket);
     let mut session: Match<Input, _> =
-        if hosting { Match::host(socket, &world, desc) } else { Match::join(socket, peer.address, &world, desc) }?;
+        if hosting { Match::host(socket, &world, desc)? } else { Match::join(socket, peer.address, &world, desc)? };
     match peer.script.ticks {
-        Some(_) => peer.script.play(&game, world, &mut session)?,
+        Some(last_tick) => peer.script.play(&game, world, &mut session, last_tick)?,
         None => screen::play(&game, world, &mut session)?,
     }
-    peer.record.as_ref().map_or(Ok(()), |path| Ok(session.recording().save_file(path)?))
+    if let Some(path) = &peer.record {
+        session.recording().save_file(path)?;
+    }
+    Ok(())
 }
 
-fn open(recording: &Path) -> Result<(Game, World, Replay<Input>)> {
-    let game = Game::new(false)?;
-    let (world, replay) = (game.new_world()?, Replay::new(Recording::load_file(recording)?, &game.templates()));
-    Ok((game, world, replay))
+fn open_replay(game: &Game, path: &Path) -> Result<Replay<Input>> {
+    let recording = Recording::load_file(path)?;
+    if let Some(engine) = recording.other_engine() {
+        eprintln!("warning: {} was made by {engine}, and this is {}", path.display(), ridge3d::engine());
+    }
+    Ok(Replay::new(recording, &game.templates()))
+}
+
+/// A recording from another version of Ridge plays on where it turns out otherwise, so the user has to be told.
+fn warn_of_drift(replay: &Replay<Input>) {
+    if let Some(tick) = replay.first_drift() {
+        eprintln!("warning: from tick {tick} on, the replay is not the match that was recorded");
+    }
 }
 
 fn mix(recording: &Path, output: &Path) -> Result<()> {
-    const RATE: u32 = 48_000;
-    let ((game, mut world, mut replay), mut sounds) = (open(recording)?, Sounds::new(Output::Offline { rate: RATE })?);
-    let mut frames = vec![[0.0; 2]; replay.recording().ticks().count() * RATE as usize / 60];
-    for (tick, frames) in replay.recording().ticks().zip(frames.chunks_mut(RATE as usize / 60)) {
+    const SAMPLE_RATE: u32 = 48_000;
+    const FRAMES_PER_TICK: usize = SAMPLE_RATE as usize / 60;
+    let game = Game::new(false)?;
+    let mut world = game.new_world()?;
+    let mut replay = open_replay(&game, recording)?;
+    let mut sounds = Sounds::new(Output::Offline { rate: SAMPLE_RATE })?;
+
+    let mut frames = Vec::new();
+    for tick in replay.recording().ticks() {
         replay.seek(&mut world, tick, |world, inputs| game.rules(world, inputs))?;
         let news = world.news();
-        sounds.play(&world, &news, Default::default()).and_then(|()| sounds.mix(frames))?;
+        sounds.play(&world, &news, Duration::ZERO)?;
+        let mut block = [[0.0; 2]; FRAMES_PER_TICK];
+        sounds.mix(&mut block)?;
+        frames.extend(block);
     }
-    Ok(write_wav(output, RATE, &frames)?)
+    warn_of_drift(&replay);
+    Ok(write_wav(output, SAMPLE_RATE, &frames)?)
 }
 
 fn replay(recording: &Path, ticks: &[u64]) -> Result<()> {
-    let (game, mut world, mut replay) = open(recording)?;
+    let game = Game::new(false)?;
+    let mut world = game.new_world()?;
+    let mut replay = open_replay(&game, recording)?;
+    if ticks.is_empty() {
+        screen::watch(&game, &mut world, &mut replay)?;
+    }
     for &tick in ticks {
         replay.seek(&mut world, tick, |world, inputs| game.rules(world, inputs))?;
         println!("confirmed {tick} {:016x}", world.checksum());
     }
-    if ticks.is_empty() { screen::watch(&game, world, replay) } else { Ok(()) }
-}
-
-fn sync_test() -> Result<()> {
-    let game = Game::new(false)?;
-    ridge3d::netplay::sync_test(&mut game.new_world()?, 4, 600, headless::scripted, |world, inputs| {
-        game.rules(world, inputs)
-    })?;
-    println!("600 ticks were each replayed 7 times, to the same checksums");
+    warn_of_drift(&replay);
     Ok(())
 }
 
-fn main() {
-    let outcome = match Command::parse() {
-        Command::Host(peer) => play(&peer, true),
-        Command::Join(peer) => play(&peer, false),
-        Command::Replay { recording, ticks } => replay(&recording, &ticks),
-        Command::Mix { recording, output } => mix(&recording, &output),
-        Command::SyncTest => sync_test(),
+fn sync_test() -> Result<()> {
+    const PLAYERS: usize = 4;
+    const TICKS: u64 = 600;
+    let game = Game::new(false)?;
+    let mut world = game.new_world()?;
+    ridge3d::netplay::sync_test(&mut world, PLAYERS, TICKS, headless::scripted_input, |world, inputs| {
+        game.rules(world, inputs)
+    })?;
+    println!("{TICKS} ticks were each replayed 7 times, to the same checksums");
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    let outcome = match ArenaCommand::parse() {
+        ArenaCommand::Host(peer) => play(&peer, true),
+        ArenaCommand::Join(peer) => play(&peer, false),
+        ArenaCommand::Replay { recording, ticks } => replay(&recording, &ticks),
+        ArenaCommand::Mix { recording, output } => mix(&recording, &output),
+        ArenaCommand::SyncTest => sync_test(),
     };
     if let Err(cause) = outcome {
         eprintln!("error: {cause}");
-        std::process::exit(1);
+        return ExitCode::FAILURE;
     }
+    ExitCode::SUCCESS
 }

@@ -15,7 +15,7 @@ const PICTURE_TICK: u64 = 150;
 const FOCUS: Vec3 = Vec3::new(0.9, 4.3, 0.0);
 
 #[derive(Parser)]
-struct Arguments {
+struct DemoArguments {
     /// Where to write the picture
     picture: PathBuf,
     /// Opens the scene in a window afterwards
@@ -23,32 +23,42 @@ struct Arguments {
     window: bool,
 }
 
-fn dress(view: &mut View) -> ridge3d::Result<()> {
-    view.edit_sun(|sun| {
-        *sun = LightDesc { color: Vec3::new(1.0, 0.9, 0.76), ..LightDesc::sun(Vec3::new(-0.75, 0.62, 0.5), 3.4) }
-    })?;
+fn set_sun_and_fog(view: &mut View) -> ridge3d::Result<()> {
+    let warm_sun = LightDesc { color: Vec3::new(1.0, 0.9, 0.76), ..LightDesc::sun(Vec3::new(-0.75, 0.62, 0.5), 3.4) };
+    view.edit_sun(|sun| *sun = warm_sun)?;
     view.edit_viewport(|viewport| {
         viewport.fog = Some(Fog { color: Vec3::new(0.62, 0.68, 0.74), density: 0.002 });
         viewport.shadow_distance = 70.0;
     })
 }
 
+fn step_to(world: &mut World, tick: u64) {
+    while world.tick() < tick {
+        world.step();
+    }
+}
+
+fn report(world: &World, what: &str) {
+    println!("{what:<14} tick {:>3}  checksum {:016x}", world.tick(), world.checksum());
+}
+
 fn main() -> Result<()> {
-    let (arguments, mut world) = (Arguments::parse(), World::new());
+    let arguments = DemoArguments::parse();
+    let mut world = World::new();
     world.spawn(&scene::wrecking_yard()?, Transform::IDENTITY)?;
     let start = world.snapshot();
-    let report =
-        |world: &World, what: &str| println!("{what:<14} tick {:>3}  checksum {:016x}", world.tick(), world.checksum());
-
     report(&world, "built");
-    (0..TICKS).for_each(|_| world.step());
+
+    step_to(&mut world, TICKS);
     report(&world, "knocked down");
     let first_run = world.checksum();
+
     world.restore(&start);
     report(&world, "rewound");
-    (0..PICTURE_TICK).for_each(|_| world.step());
+
+    step_to(&mut world, PICTURE_TICK);
     let midway = world.snapshot();
-    (PICTURE_TICK..TICKS).for_each(|_| world.step());
+    step_to(&mut world, TICKS);
     report(&world, "replayed");
     if world.checksum() != first_run {
         return Err("the replay differs from the first run".into());
@@ -56,16 +66,17 @@ fn main() -> Result<()> {
 
     let camera = CameraDesc { near: 1.0, ..CameraDesc::looking_at(Vec3::new(3.5, 5.2, 16.5), FOCUS) };
     let mut view = View::offscreen(1280, 720)?;
-    dress(&mut view).and(view.set_camera(camera))?;
+    set_sun_and_fog(&mut view)?;
+    view.set_camera(camera)?;
     world.restore(&midway);
     view.draw(&world)?;
     view.read_image()?.save(&arguments.picture)?;
     println!("tick {PICTURE_TICK} is in {}", arguments.picture.display());
 
-    world.restore(&start);
     if arguments.window {
-        Viewer { camera: Some((camera, FOCUS)), dress, ..Viewer::default() }.run("Demo", world)
-    } else {
-        Ok(())
+        world.restore(&start);
+        let viewer = Viewer { camera: Some((camera, FOCUS)), dress: set_sun_and_fog, ..Viewer::default() };
+        viewer.run("Demo", world)?;
     }
+    Ok(())
 }

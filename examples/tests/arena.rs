@@ -2,25 +2,33 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 
-struct Peer {
+struct ArenaProcess {
     process: Child,
     output: Receiver<String>,
     lines: Vec<String>,
 }
 
-impl Peer {
-    fn start(words: &str, last: &[&std::path::Path]) -> Self {
+impl ArenaProcess {
+    fn start(words: &str, paths: &[&Path]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_arena"));
-        let mut process = command.args(words.split(' ')).args(last).stdout(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, output)) = (BufReader::new(process.stdout.take().unwrap()).lines(), channel());
-        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let mut process = command.args(words.split(' ')).args(paths).stdout(Stdio::piped()).spawn().unwrap();
+        let stdout = BufReader::new(process.stdout.take().unwrap());
+        let (sender, output) = channel();
+        std::thread::spawn(move || {
+            for line in stdout.lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
+        });
         Self { process, output, lines: Vec::new() }
     }
 
-    /// The rest of the next line that starts so.
+    /// The rest of the next line that has this start.
     fn wait_for(&mut self, start: &str) -> String {
         loop {
             self.lines.push(self.output.recv().unwrap_or_else(|_| panic!("it ended before {start:?}")));
@@ -37,9 +45,11 @@ impl Peer {
     }
 }
 
-impl Drop for Peer {
+impl Drop for ArenaProcess {
     fn drop(&mut self) {
-        _ = self.process.kill().and(self.process.wait());
+        // Killing a process that has ended already is no error.
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
     }
 }
 
@@ -50,17 +60,23 @@ fn confirmed(lines: &[String]) -> BTreeMap<u64, &str> {
 
 #[track_caller]
 fn assert_agree(first: &[String], second: &[String], ticks: impl IntoIterator<Item = u64>) {
-    let (first, second) = (confirmed(first), confirmed(second));
-    ticks.into_iter().for_each(|tick| assert_eq!(first[&tick], second[&tick], "tick {tick}"));
+    let first = confirmed(first);
+    let second = confirmed(second);
+    for tick in ticks {
+        assert_eq!(first[&tick], second[&tick], "tick {tick}");
+    }
 }
 
 #[test]
 fn two_peers_agree_for_3600_ticks_on_a_bad_network_and_so_does_the_recording() {
     let folder = tempfile::tempdir().unwrap();
-    let (recording, script) = (folder.path().join("match.rec"), "--ticks 3600 --delay 12 --loss 0.1");
-    let mut host = Peer::start(&format!("host 127.0.0.1:0 {script} --seed 1 --record"), &[&recording]);
-    let guest = Peer::start(&format!("join {} {script} --seed 2 --backwards", host.wait_for("listening on ")), &[]);
-    let (host, guest) = (host.finish(), guest.finish());
+    let recording = folder.path().join("match.rec");
+    let script = "--ticks 3600 --delay 12 --loss 0.1";
+    let mut host = ArenaProcess::start(&format!("host 127.0.0.1:0 {script} --seed 1 --record"), &[&recording]);
+    let guest =
+        ArenaProcess::start(&format!("join {} {script} --seed 2 --backwards", host.wait_for("listening on ")), &[]);
+    let host = host.finish();
+    let guest = guest.finish();
     assert_agree(&host, &guest, 1..=3600);
     for lines in [&host, &guest] {
         let rollbacks = || lines.iter().filter(|line| line.starts_with("rollback"));
@@ -69,12 +85,12 @@ fn two_peers_agree_for_3600_ticks_on_a_bad_network_and_so_does_the_recording() {
         assert!(!lines.iter().any(|line| line.starts_with("desync")));
     }
 
-    let ticks = ["3600", "100", "2500"].map(std::path::Path::new);
-    let replay = Peer::start("replay", &[&[recording.as_path()], &ticks[..]].concat()).finish();
+    let ticks = ["3600", "100", "2500"].map(Path::new);
+    let replay = ArenaProcess::start("replay", &[&[recording.as_path()], &ticks[..]].concat()).finish();
     assert_agree(&host, &replay, [3600, 100, 2500]);
 
     let sound = folder.path().join("match.wav");
-    Peer::start("mix", &[&recording, &sound]).finish();
+    ArenaProcess::start("mix", &[&recording, &sound]).finish();
     let samples: Vec<_> =
         std::fs::read(sound).unwrap()[68..].as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
     let loud_seconds = samples.chunks(96_000).filter(|second| second.iter().any(|sample| sample.abs() > 0.1)).count();
@@ -83,8 +99,8 @@ fn two_peers_agree_for_3600_ticks_on_a_bad_network_and_so_does_the_recording() {
 
 #[test]
 fn a_planted_desync_is_reported_by_tick_object_and_field() {
-    let mut host = Peer::start("host 127.0.0.1:0 --ticks 9000", &[]);
-    let _guest = Peer::start(&format!("join {} --ticks 9000 --cheat 150", host.wait_for("listening on ")), &[]);
+    let mut host = ArenaProcess::start("host 127.0.0.1:0 --ticks 9000", &[]);
+    let _guest = ArenaProcess::start(&format!("join {} --ticks 9000 --cheat 150", host.wait_for("listening on ")), &[]);
     let report = host.wait_for("desync with player 1 ");
     assert!(["tick 150", "player", "score"].iter().all(|word| report.contains(word)), "{report}");
 }
@@ -92,11 +108,11 @@ fn a_planted_desync_is_reported_by_tick_object_and_field() {
 #[test]
 fn a_late_joiner_restarts_everyone_from_a_confirmed_state() {
     let script = "--ticks 1000000 --delay 6 --loss 0.05";
-    let mut host = Peer::start(&format!("host 127.0.0.1:0 {script}"), &[]);
+    let mut host = ArenaProcess::start(&format!("host 127.0.0.1:0 {script}"), &[]);
     let join = format!("join {} {script}", host.wait_for("listening on "));
-    let mut early = Peer::start(&join, &[]);
+    let mut early = ArenaProcess::start(&join, &[]);
     host.wait_for("confirmed 100 ");
-    let mut late = Peer::start(&join, &[]);
+    let mut late = ArenaProcess::start(&join, &[]);
     let restart: u64 = late.wait_for("started at ").strip_suffix(" with 3 players").unwrap().parse().unwrap();
     assert!(restart >= 100);
     for peer in [&mut host, &mut early, &mut late] {
@@ -109,5 +125,5 @@ fn a_late_joiner_restarts_everyone_from_a_confirmed_state() {
 
 #[test]
 fn the_sync_test_passes() {
-    assert!(Peer::start("sync-test", &[]).finish()[0].contains("same checksums"));
+    assert!(ArenaProcess::start("sync-test", &[]).finish()[0].contains("same checksums"));
 }

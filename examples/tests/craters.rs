@@ -12,5 +12,6 @@ fn a_save_and_a_replay_give_the_same_score_and_picture() {
     let played =
         play("fire=0,12 wait=200 fire=20,13 wait=200 rewind=201 fire=-15,13 wait=200 save=a.save record=a.rec");
     assert!(played.0.starts_with("tick 402: 2 craters"), "{}", played.0);
-    assert!(play("load=a.save") == played && play("replay=a.rec") == played);
+    assert!(play("load=a.save") == played);
+    assert!(play("replay=a.rec") == played);
 }

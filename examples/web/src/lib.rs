@@ -1,24 +1,31 @@
 //! A game whose rules are in Rust, as a library that has all of Ridge's interface and a `tick` of its own. A server
 //! would call [`rules`] itself; `index.html` calls `tick` in WebAssembly.
 
-use ridge3d::{Result, Template, TemplateHandle, Vec3, World};
+use ridge3d::{Key, Result, Template, TemplateHandle, Vec3, World};
 
 const TICKS_BETWEEN_CRATES: u64 = 20;
-const MOST_CRATES: u64 = 40;
+const MAX_CRATES: u64 = 40;
 
 /// Drops a crate now and then, and takes the oldest away. With `kick`, throws them all in the air.
 pub fn rules(world: &mut World, cargo: &Template, kick: bool) -> Result<()> {
-    let (serial, key) = (world.tick() / TICKS_BETWEEN_CRATES, |serial| ridge3d::Key(0, serial));
     if world.tick().is_multiple_of(TICKS_BETWEEN_CRATES) {
-        let [x, z] = [(); 2].map(|()| world.random().within(-3.0..3.0));
-        world.spawn_keyed(cargo, Vec3::new(x, 6.0, z), key(serial))?;
-        if let Some(oldest) = serial.checked_sub(MOST_CRATES).and_then(|oldest| world.find_key(key(oldest))) {
+        // Each crate's key has its serial number, so the rules need no list of them.
+        let serial = world.tick() / TICKS_BETWEEN_CRATES;
+        let x = world.random().within(-3.0..3.0);
+        let z = world.random().within(-3.0..3.0);
+        world.spawn_keyed(cargo, Vec3::new(x, 6.0, z), Key(0, serial))?;
+        if serial >= MAX_CRATES
+            && let Some(oldest) = world.find_key(Key(0, serial - MAX_CRATES))
+        {
             world.despawn(oldest)?;
         }
     }
-    for body in if kick { world.physics().bodies().collect() } else { Vec::new() } {
-        let lift = world.physics().mass_properties(body)?.mass * world.random().within(3.0..8.0);
-        world.physics_mut().apply_impulse(body, Vec3::Y * lift, None)?;
+    if kick {
+        let bodies: Vec<_> = world.physics().bodies().collect();
+        for body in bodies {
+            let impulse = world.physics().mass_properties(body)?.mass * world.random().within(3.0..8.0);
+            world.physics_mut().apply_impulse(body, Vec3::Y * impulse, None)?;
+        }
     }
     Ok(())
 }
