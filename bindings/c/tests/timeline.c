@@ -133,7 +133,7 @@ static void patching(Ridge *ridge) {
     RidgePatchedNodeList nodes;
     ridge = ridge_create();
     load_level(ridge, LEVEL("2", "{\"name\": \"Lamp\", \"translation\": [1, 0, 0]}"));
-    REFUSED(ridge_load_save_with(ridge, save.data, save.count, &exact, NULL), NOT_FOUND, "level.gltf");
+    REFUSED(ridge_load_save_with(ridge, save.data, save.count, &exact, NULL), BAD_FILE, "has changed");
     CHECK(ridge_load_save_with(ridge, save.data, save.count, NULL, &loaded));
     CHECK(loaded.patched == 1 && loaded.needs_nav_bake && loaded.caches_rebuilt);
     CHECK(ridge_patched_name(ridge, 0, &text) && strcmp(text.data, "level.gltf") == 0);

@@ -68,7 +68,7 @@ test("a save opens on a changed scene, unless it must be exact", async () => {
   const ridge = await Ridge.create();
   ridge.addFile("yard.gltf", new TextEncoder().encode(JSON.stringify(changed)));
   ridge.loadTemplate("yard.gltf");
-  assert.throws(() => ridge.loadSaveWith(save, { exact: true }), RidgeError);
+  assert.throws(() => ridge.loadSaveWith(save, { exact: true }), { kind: "badFile" });
   assert.equal(ridge.loadSaveWith(save).patched, 1);
   assert.deepEqual(ridge.patchedNodes(0).at(-1), { node: barrel, kind: "removed" });
   assert.equal(ridge.patchedRemovedPath(0, barrel), "Barrel-rigid");
