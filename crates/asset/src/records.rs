@@ -126,7 +126,7 @@ records! {
     } except { environment };
 
     pub(crate) enum LookSubjectRecord for LookSubject { Node(node: u32), Material(material: usize) };
-    // A new property goes at the end.
+    // A variant can be added at the end, since that changes no stored byte.
     pub(crate) enum LookPropertyRecord for LookProperty {
         Visible,
         MorphWeight(target: u32),

@@ -188,6 +188,15 @@ impl Template {
         })
     }
 
+    /// How colliders were fitted to it, if it comes from [`Template::with_colliders`].
+    pub fn fit(&self) -> Option<Fit> {
+        match &self.0.origin {
+            TemplateOrigin::Original(_) => None,
+            TemplateOrigin::Derived(base, Derivation::Variant(_)) => base.fit(),
+            TemplateOrigin::Derived(base, Derivation::Colliders(fit)) => base.fit().or(Some(*fit)),
+        }
+    }
+
     /// Which version of which file it comes from, unless it was made in code.
     pub fn revision(&self) -> Option<Revision> {
         let (Self(claim), _) = self.original();

@@ -133,8 +133,12 @@ impl<'a> Audit<'a> {
 
     /// Fails if a field that was not written back makes no difference. One that is read through an alias does.
     fn require_read(&mut self, field: StoredItem, kept_keys: &[&'a [u8]]) -> Result<(), ValueError> {
-        if self.probed.len() == MAX_PROBES || !self.probed.insert((print_path(&self.path), kept_keys.to_vec())) {
+        if !self.probed.insert((print_path(&self.path), kept_keys.to_vec())) {
             return Ok(());
+        }
+        if self.probed.len() > MAX_PROBES {
+            let message = format!("more than {MAX_PROBES} of its fields are read under other names: migrate it");
+            return Err(ValueError::new(Cause::Custom(message)));
         }
         match (self.rewrite)(&spliced(self.stored, field.range(), DECOY)) {
             Ok(bytes) if byte_counts(&bytes) == byte_counts(self.kept) => Err(ValueError::new(Cause::Unclaimed)),

@@ -27,7 +27,7 @@ const NO_VARIANT: &str = "";
 /// members of tuples and tuple structs, or new fields beside or under `flatten`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FieldNames {
-    /// Sorted field names, by place and then by variant.
+    /// Sorted field names, by place and then by variant. Recordings store this, so its type is frozen.
     places: BTreeMap<String, BTreeMap<String, Vec<String>>>,
 }
 

@@ -34,7 +34,7 @@
 //! # Limits
 //!
 //! A value nests at most [`MAX_DEPTH`] levels deep. Reading one also stops with an error once it has used 1792 kB of
-//! stack, or 768 kB in WebAssembly, which a wide recursive type can reach first in an unoptimised build.
+//! stack, or 768 kB in WebAssembly and on Windows, which a wide recursive type can reach first in an unoptimised build.
 //! [`Schema::encode_into`] refuses such a value.
 //!
 //! A `Vec<u8>` is written in one copy, but serde reads it a byte at a time. `bytes::Bytes` is also read in one copy,

@@ -19,8 +19,9 @@ const MAX_WRAPPERS: usize = 32;
 const MAX_RESERVED: u64 = 16;
 
 /// The most stack that reading may use. A level of a wide type can take many kilobytes in an unoptimised build, so the
-/// limit on depth is not enough. Threads have 2 MB by default, and WebAssembly has 1 MB.
-const MAX_STACK_BYTES: usize = if cfg!(target_family = "wasm") { 768 << 10 } else { 1792 << 10 };
+/// limit on depth is not enough. Threads have 2 MB by default, but WebAssembly and the main
+/// thread on Windows have 1 MB.
+const MAX_STACK_BYTES: usize = if cfg!(any(target_family = "wasm", windows)) { 768 << 10 } else { 1792 << 10 };
 
 /// Down to this depth the stack is not measured, so that a large flat value is never refused.
 const UNMEASURED_DEPTH: usize = 32;
@@ -293,7 +294,9 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
-        if self.scanner.eat(format::NONE) || self.scanner.eat(format::UNIT) {
+        // CBOR has one null for both. Otherwise a unit is a value that has since been made optional.
+        let is_cbor = self.options.encoding == Encoding::Cbor;
+        if self.scanner.eat(format::NONE) || (is_cbor && self.scanner.eat(format::UNIT)) {
             return visitor.visit_none();
         }
         if self.scanner.eat(format::TAG | format::TAG_SOME as u8) {

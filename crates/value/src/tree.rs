@@ -4,15 +4,13 @@ use ciborium::Value;
 use ridge_data::Invalid;
 
 use crate::error::ValueError;
-use crate::format::{Encoding, Head, Scanner, TAG_SOME, big_negative, big_unsigned, deeper};
+use crate::format::{Head, Scanner, TAG_SOME, big_negative, big_unsigned, deeper};
 
 /// The stored value as a tree, with structs as maps that have text keys.
 ///
 /// A value gives the same tree in either encoding, but that a `Some` which holds `None` or a unit is a
 /// [`Value::Tag`] where ciborium lost it.
-pub fn to_tree(bytes: &[u8], encoding: Encoding) -> Result<Value, Invalid> {
-    // Both encodings have one grammar.
-    let (Encoding::Cbor | Encoding::Native) = encoding;
+pub fn to_tree(bytes: &[u8]) -> Result<Value, Invalid> {
     let mut scanner = Scanner::new(bytes);
     let tree = read_tree(&mut scanner, 0)?;
     scanner.expect_end()?;

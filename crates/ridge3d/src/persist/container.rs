@@ -1,9 +1,15 @@
-//! The body of a save or a recording: the length of its sections as 8 bytes, and then the sections as one LZ4 block.
+//! The body of a save or a recording: the length of its sections as 8 bytes, any zeros of padding, and then the sections
+//! as one LZ4 block.
 
 use ridge_data::stored::{Format, FormatError, HEADER, SectionWriter};
 
-/// No byte of LZ4 stands for more than this many.
-const LARGEST_RATIO: u64 = 255;
+/// The shortest body that can hold sections of a length. A small file from a stranger must not unpack to a huge one, so
+/// a body that compresses further is padded.
+fn shortest_body(length: u64) -> u64 {
+    const FREE_BYTES: u64 = 16 << 20;
+    const LARGEST_RATIO: u64 = 16;
+    length.saturating_sub(FREE_BYTES) / LARGEST_RATIO
+}
 
 /// A whole file.
 pub(super) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> Result<Vec<u8>, FormatError> {
@@ -11,7 +17,9 @@ pub(super) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> R
     check_length(format, length)?;
     let mut file = vec![0; HEADER];
     file.extend(length.to_le_bytes());
-    file.extend(lz4_flex::block::compress(&sections));
+    let block = lz4_flex::block::compress(&sections);
+    file.resize(file.len() + (shortest_body(length) as usize).saturating_sub(block.len()), 0);
+    file.extend(block);
     format.seal(&mut file)?;
     Ok(file)
 }
@@ -19,10 +27,12 @@ pub(super) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> R
 /// The sections in a body.
 pub(super) fn decompress(format: &Format, body: &[u8]) -> Result<Vec<u8>, FormatError> {
     let damaged = || FormatError::Damaged("it does not decompress".into());
-    let (length, block) = body.split_first_chunk().ok_or_else(damaged)?;
+    let (length, padded) = body.split_first_chunk().ok_or_else(damaged)?;
     let length = u64::from_le_bytes(*length);
     check_length(format, length)?;
-    let plausible = usize::try_from(length).ok().filter(|_| length / LARGEST_RATIO <= block.len() as u64);
+    let plausible = usize::try_from(length).ok().filter(|_| shortest_body(length) <= padded.len() as u64);
+    // A block starts with a count of literal bytes, which is not zero.
+    let block = &padded[padded.iter().take_while(|&&byte| byte == 0).count()..];
     let sections = plausible.and_then(|length| lz4_flex::block::decompress(block, length).ok());
     sections.filter(|sections| sections.len() as u64 == length).ok_or_else(damaged)
 }

@@ -31,7 +31,7 @@ pub struct Load<'a> {
     /// The templates that it names, beyond those that are spawned in the world now.
     pub templates: &'a [Template],
     /// Refuses a scene that has changed since the save was made, as a peer must. Otherwise the save is carried over to
-    /// the scene of the same name, by the rules of hot reload.
+    /// the scene of the same name, by the rules of hot reload. A save that embeds the scene uses its own copy instead.
     pub exact: bool,
     /// Leaves out components whose names are not registered. Otherwise they are an error.
     pub drop_unknown_components: bool,

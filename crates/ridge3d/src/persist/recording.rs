@@ -25,19 +25,24 @@ pub struct Recording<I> {
     starts: BTreeMap<u64, Bytes>,
     inputs: Vec<Vec<I>>,
     /// By tick. Version 1 has one for every thirtieth, or none.
-    #[serde(default)]
     checksums: BTreeMap<u64, u64>,
     /// The fields that the game's components had, so that those which they gain are left out of the comparison.
-    #[serde(default)]
     fields: FieldNames,
-    #[serde(default = "engine_of_version_1")]
     engine: String,
 }
 
-/// Version 1 did not say what made it.
-fn engine_of_version_1() -> String {
-    "an earlier Ridge".into()
+/// The body of version 1, which is in CBOR.
+#[derive(Deserialize)]
+struct RecordingV1<I> {
+    first_tick: u64,
+    starts: BTreeMap<u64, Bytes>,
+    inputs: Vec<Vec<I>>,
+    #[serde(default)]
+    checksums: BTreeMap<u64, u64>,
 }
+
+/// Version 1 did not say what made it.
+const ENGINE_OF_VERSION_1: &str = "an earlier Ridge";
 
 impl<I> Default for Recording<I> {
     fn default() -> Self {
@@ -158,8 +163,11 @@ impl<I> Recording<I> {
         I: DeserializeOwned,
     {
         let recording: Self = match FORMAT.open(file)? {
-            // Version 1 is this struct in CBOR.
-            (..=1, body) => ciborium::from_reader(body).map_err(|cause| FormatError::Damaged(cause.to_string()))?,
+            (..=1, body) => {
+                let RecordingV1 { first_tick, starts, inputs, checksums } =
+                    ciborium::from_reader(body).map_err(|cause| FormatError::Damaged(cause.to_string()))?;
+                Self { first_tick, starts, inputs, checksums, engine: ENGINE_OF_VERSION_1.into(), ..Self::default() }
+            }
             (_, body) => Self::from_sections(Sections::new(&container::decompress(&FORMAT, body)?)?)?,
         };
         require!(
@@ -207,9 +215,10 @@ impl<I> Recording<I> {
 
     /// Whether a world has the checksum that was recorded for its tick, if one was.
     pub(super) fn agrees_with(&self, world: &World) -> bool {
-        self.checksums
-            .get(&world.tick())
-            .is_none_or(|&recorded| recorded == world.checksum() || recorded == world.checksum_of_fields(&self.fields))
+        let Some(&recorded) = self.checksums.get(&world.tick()) else { return true };
+        recorded == world.checksum()
+            || recorded == world.checksum_of_fields(&self.fields)
+            || (self.engine == ENGINE_OF_VERSION_1 && recorded == world.checksum_without_delivered_signals())
     }
 
     fn end_at(&mut self, tick: u64) {

@@ -36,7 +36,7 @@ pub(crate) fn save(state: &State, geometries: Geometries, caches: Caches) -> Res
     let mut file = SectionWriter::default();
     let scenes = SpawnedScenes::new(&state.spawns, geometries);
     scenes.write(&mut file);
-    geometry::write(&mut file, &state.physics, &scenes);
+    geometry::write(&mut file, state, &scenes);
     parts::write(&mut file, state, &scenes)?;
     if caches == Caches::Kept {
         file.bytes(SOLVER_TAG_SECTION, SOLVER_TAG.as_bytes());

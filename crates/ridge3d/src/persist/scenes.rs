@@ -1,10 +1,11 @@
 //! How a save says which template each spawn has, and how a load finds those again.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ridge_asset::{BareScene, Bytes, Template};
-use ridge_data::stored::{SectionWriter, Sections};
-use ridge_data::{ContentHash, Invalid, SpawnHandle, require};
+use ridge_asset::{BareScene, Bytes, Fit, SceneNode, Template};
+use ridge_data::stored::{Record, SectionWriter, Sections};
+use ridge_data::{ContentHash, Invalid, NodeHandle, SpawnHandle, records, require};
 use serde::{Deserialize, Serialize};
 
 use super::geometry::GeometryLibrary;
@@ -16,12 +17,20 @@ use crate::sim::reload::match_nodes;
 use crate::sim::spawns::Spawns;
 
 pub(super) const SECTION: &str = "scenes";
+const FITS_SECTION: &str = "scenes.fits";
+
+records! {
+    pub(super) enum FitRecord for Fit { Mesh, Hull };
+}
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct SavedScenes {
     pub scenes: Vec<SceneRecord>,
     /// For each spawn in slot order, its index in `scenes`.
     pub of_spawns: Vec<usize>,
+    /// By index in `scenes`, how the game had fitted colliders. It is a section of its own.
+    #[serde(skip)]
+    fits: BTreeMap<usize, FitRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,6 +71,12 @@ impl<'a> SpawnedScenes<'a> {
         self.distinct.iter().copied().filter(|template| self.is_named(template))
     }
 
+    /// The nodes of the spawns of those.
+    pub fn nodes_of_named(&self) -> impl Iterator<Item = NodeHandle> {
+        let named = self.spawns.table().iter().filter(|(_, spawn)| self.is_named(&spawn.template));
+        named.flat_map(|(_, spawn)| spawn.nodes().iter().copied())
+    }
+
     pub fn embedded(&self) -> impl Iterator<Item = &'a Template> {
         self.distinct.iter().copied().filter(|template| !self.is_named(template))
     }
@@ -69,6 +84,7 @@ impl<'a> SpawnedScenes<'a> {
     /// Equal scenes are stored once, so that the bytes do not depend on which spawns share a template.
     pub fn write(&self, file: &mut SectionWriter) {
         let mut scenes = Vec::new();
+        let mut fits = BTreeMap::new();
         let mut by_content = BTreeMap::new();
         let mut by_identity = BTreeMap::new();
         for template in &self.distinct {
@@ -78,10 +94,17 @@ impl<'a> SpawnedScenes<'a> {
                 scenes.push(record);
                 scenes.len() - 1
             });
+            if let Some(fit) = template.fit() {
+                fits.insert(index, FitRecord::freeze(&fit));
+            }
             by_identity.insert(template.identity(), index);
         }
         let of_spawns = self.spawns.table().iter().map(|(_, spawn)| by_identity[&spawn.template.identity()]).collect();
-        file.record(SECTION, &SavedScenes { scenes, of_spawns });
+        let saved = SavedScenes { scenes, of_spawns, fits };
+        file.record(SECTION, &saved);
+        if !saved.fits.is_empty() {
+            file.record(FITS_SECTION, &saved.fits);
+        }
     }
 
     fn is_named(&self, template: &Template) -> bool {
@@ -130,6 +153,10 @@ impl KnownScenes {
         &self.templates
     }
 
+    fn has_file(&self, name: &str) -> bool {
+        self.by_name.get(name).into_iter().flatten().any(|&index| self.templates[index].from_file)
+    }
+
     /// Those that may be later versions of a scene. A scene that the save holds gives way only to one that was given.
     pub fn versions_of(&self, name: &str, is_embedded: bool) -> impl Iterator<Item = &Template> {
         let limit = if is_embedded { self.given } else { self.templates.len() };
@@ -138,7 +165,7 @@ impl KnownScenes {
     }
 }
 
-/// Known templates by a hash of them. The first of equals wins, and one with the wanted name before any.
+/// Known templates by a hash of them. The first of equals wins.
 struct ScenesByHash<'a>(BTreeMap<(ContentHash, Option<&'a str>), &'a Template>);
 
 impl<'a> ScenesByHash<'a> {
@@ -156,8 +183,8 @@ impl<'a> ScenesByHash<'a> {
         self.0.get(&(hash, Some(name))).copied()
     }
 
-    fn find(&self, hash: ContentHash, name: &'a str) -> Option<&'a Template> {
-        self.with_name(hash, name).or(self.0.get(&(hash, None)).copied())
+    fn with_any_name(&self, hash: ContentHash) -> Option<&'a Template> {
+        self.0.get(&(hash, None)).copied()
     }
 }
 
@@ -177,7 +204,7 @@ impl From<Template> for ResolvedScene {
 
 impl SavedScenes {
     pub fn read(file: &mut Sections) -> Result<Self> {
-        Ok(file.record(SECTION)?)
+        Ok(Self { fits: file.optional(FITS_SECTION)?.unwrap_or_default(), ..file.record(SECTION)? })
     }
 
     /// Finds the template of each spawn, in slot order.
@@ -202,22 +229,22 @@ impl SavedScenes {
             }),
         };
 
-        let mut resolved: Vec<Option<Option<ResolvedScene>>> = vec![None; self.scenes.len()];
+        let mut resolutions: Vec<Option<Resolution>> = vec![None; self.scenes.len()];
         let mut old_spawns = None;
         let mut of_spawns = Vec::with_capacity(self.of_spawns.len());
         for ((spawn, _), &index) in saved.spawns.iter().zip(&self.of_spawns) {
             let record =
                 self.scenes.get(index).ok_or_else(|| Invalid(format!("the scene of {spawn:?} does not exist")))?;
-            if resolved[index].is_none() {
-                resolved[index] = Some(resolver.resolve(record)?);
-            }
-            of_spawns.push(match resolved[index].clone().flatten() {
-                Some(scene) => scene,
-                None => resolver.reconstruct(
-                    record,
-                    spawn,
-                    old_spawns.get_or_insert_with(|| migration::OldSpawns::new(saved)),
-                )?,
+            let resolution = match &mut resolutions[index] {
+                Some(resolution) => resolution,
+                unresolved => unresolved.insert(resolver.resolve(record, self.fits.get(&index).map(Record::thaw))?),
+            };
+            of_spawns.push(match resolution {
+                Resolution::Found(scene) => scene.clone(),
+                Resolution::NeedsReconstruction => {
+                    let old_spawns = old_spawns.get_or_insert_with(|| migration::OldSpawns::new(saved));
+                    resolver.reconstruct(record, spawn, old_spawns)?
+                }
             });
         }
         Ok(of_spawns)
@@ -232,35 +259,43 @@ struct SceneResolver<'a> {
     by_old_hash: ScenesByHash<'a>,
 }
 
+#[derive(Clone)]
+enum Resolution {
+    Found(ResolvedScene),
+    /// An old save only names the scene, which has changed. What it was like has to be worked out for each spawn.
+    NeedsReconstruction,
+}
+
 impl<'a> SceneResolver<'a> {
-    /// `None` for a scene that an old save only names and that has changed, of which each spawn must tell its own part.
-    fn resolve(&self, record: &'a SceneRecord) -> Result<Option<ResolvedScene>> {
-        let SceneRecord { name, hash, contents } = record;
+    /// `fit` is how the game had fitted colliders to the scene, if it had.
+    fn resolve(&self, record: &'a SceneRecord, fit: Option<Fit>) -> Result<Resolution> {
+        if let Some(template) = self.find_unchanged(record) {
+            return Ok(Resolution::Found(template.clone().into()));
+        }
+        let name = &record.name;
         let in_scene = |cause: Invalid| cause.within(format_args!("its scene {name:?}"));
         let find = |hash| self.geometry.find(hash);
-        let already_known = match contents {
-            SceneContents::Outline(_) | SceneContents::WithoutLooks(_) => self.by_hash.find(*hash, name),
-            SceneContents::OldName | SceneContents::OldBare(_) => self.by_old_hash.find(*hash, name),
-            SceneContents::Whole(packed) => self.by_looks.with_name(ContentHash::of_bytes(packed), name),
-            SceneContents::OldWhole(_) => None,
-        };
-        if let Some(template) = already_known {
-            return Ok(Some(template.clone().into()));
-        }
-        Ok(Some(match contents {
-            SceneContents::OldName => return Ok(None),
+        Ok(Resolution::Found(match &record.contents {
+            SceneContents::OldName => return Ok(Resolution::NeedsReconstruction),
             SceneContents::Outline(packed) => {
                 let outline = Template::unpack(name, packed.clone(), |hash| self.geometry.find_or_placeholder(hash));
-                let scene = self.with_successor(outline.map_err(in_scene)?, false);
-                scene.successor.as_ref().ok_or_else(|| self.missing(record))?;
-                scene
+                let template = outline.map_err(in_scene)?;
+                let successor = self.successor_of(&template, fit, false)?.ok_or_else(|| self.missing(record))?;
+                ResolvedScene { template, successor: Some(successor) }
             }
             SceneContents::WithoutLooks(packed) => {
-                self.with_successor(Template::unpack(name, packed.clone(), find).map_err(in_scene)?, true)
+                let template = Template::unpack(name, packed.clone(), find).map_err(in_scene)?;
+                ResolvedScene { successor: self.successor_of(&template, fit, true)?, template }
             }
             SceneContents::OldBare(bytes) => {
                 let bare: BareScene = migration::decode(bytes)?;
-                self.with_successor(bare.into_template(name, find).map_err(in_scene)?, true)
+                let template = bare.into_template(name, find).map_err(in_scene)?;
+                match self.successor_of(&template, None, true)? {
+                    Some(new) => {
+                        ResolvedScene { template: migration::with_data_of(&template, &new)?, successor: Some(new) }
+                    }
+                    None => template.into(),
+                }
             }
             SceneContents::Whole(packed) => Template::unpack(name, packed.clone(), find).map_err(in_scene)?.into(),
             SceneContents::OldWhole(packed) => {
@@ -271,17 +306,32 @@ impl<'a> SceneResolver<'a> {
         }))
     }
 
-    /// Of several versions, as with and without fitted colliders, the successor is the most like the old one.
-    fn with_successor(&self, old: Template, is_embedded: bool) -> ResolvedScene {
-        let likeness = |new: &&Template| {
+    /// A scene of another name stands for it only if there is no file of its own name, as when that was renamed.
+    fn find_unchanged(&self, SceneRecord { name, hash, contents }: &'a SceneRecord) -> Option<&'a Template> {
+        let by_hash = match contents {
+            SceneContents::Outline(_) | SceneContents::WithoutLooks(_) => &self.by_hash,
+            SceneContents::OldName | SceneContents::OldBare(_) => &self.by_old_hash,
+            SceneContents::Whole(packed) => return self.by_looks.with_name(ContentHash::of_bytes(packed), name),
+            SceneContents::OldWhole(_) => return None,
+        };
+        by_hash.with_name(*hash, name).or_else(|| by_hash.with_any_name(*hash).filter(|_| !self.known.has_file(name)))
+    }
+
+    /// The later version of a scene, with colliders fitted to it as they were to the old one.
+    fn successor_of(&self, old: &Template, fit: Option<Fit>, is_embedded: bool) -> Result<Option<Template>> {
+        let nodes_alike = |new: &Template| {
             let pairs = match_nodes(&old.nodes, &new.nodes).into_iter().zip(&new.nodes);
-            let is_alike = |(old_index, node): &(Option<u32>, &ridge_asset::SceneNode)| {
+            let is_alike = |(old_index, node): &(Option<u32>, &SceneNode)| {
                 old_index.is_some_and(|index| old.nodes[index as usize].colliders.len() == node.colliders.len())
             };
-            std::cmp::Reverse(pairs.filter(is_alike).count())
+            pairs.filter(is_alike).count()
         };
-        let successor = self.known.versions_of(&old.name, is_embedded).min_by_key(likeness).cloned();
-        ResolvedScene { template: old, successor }
+        let versions = self.known.versions_of(&old.name, is_embedded);
+        let Some(new) = first_best(versions, |new| (new.fit() == fit, nodes_alike(new))) else { return Ok(None) };
+        Ok(Some(match fit {
+            Some(fit) if new.fit().is_none() => new.with_colliders(fit).map_err(|cause| cause.within(&new.name))?,
+            _ => new.clone(),
+        }))
     }
 
     fn reconstruct(
@@ -290,8 +340,19 @@ impl<'a> SceneResolver<'a> {
         spawn: SpawnHandle,
         old: &mut migration::OldSpawns,
     ) -> Result<ResolvedScene> {
-        let successor = self.known.versions_of(&record.name, false).next().ok_or_else(|| self.missing(record))?;
-        let template = old.reconstruct_template(spawn, successor)?;
+        let versions = self.known.versions_of(&record.name, false);
+        let saved_colliders = old.collider_count(spawn);
+        let collider_count = |new: &Template| new.nodes.iter().map(|node| node.colliders.len()).sum::<usize>();
+        let successor = first_best(versions, |new| Reverse(collider_count(new).abs_diff(saved_colliders)));
+        let successor = successor.ok_or_else(|| self.missing(record))?;
+        // An old save does not say that the game had fitted colliders, and a level without them has no floor.
+        require!(
+            saved_colliders == 0 || collider_count(successor) > 0,
+            BadFile,
+            "its scene {:?} had colliders and now has none: if they were fitted, load it with them",
+            record.name
+        );
+        let template = old.reconstruct_template(spawn, successor, self.geometry.placeholder())?;
         Ok(ResolvedScene { template, successor: Some(successor.clone()) })
     }
 
@@ -299,7 +360,15 @@ impl<'a> SceneResolver<'a> {
         if self.known.by_name.contains_key(name) {
             Invalid::bad_file(format!("its scene {name:?} has changed: its hash was {hash}")).into()
         } else {
-            Invalid::not_found(format!("its scene {name:?} is missing: pass it in `Load::templates`")).into()
+            Invalid::not_found(format!("its scene {name:?} is missing: load that, and give it with the save")).into()
         }
     }
+}
+
+/// The first of the templates with the highest score.
+fn first_best<'a, S: Ord>(
+    templates: impl Iterator<Item = &'a Template>,
+    score: impl Fn(&Template) -> S,
+) -> Option<&'a Template> {
+    templates.min_by_key(|template| Reverse(score(template)))
 }

@@ -41,7 +41,7 @@ pub(crate) fn reload(state: &mut State, codecs: &Codecs, newer: &Template) -> Re
     Ok(changes.len())
 }
 
-/// This can fail half-way.
+/// On an error the state is half changed, so call this inside `atomically`, or on a state that is then discarded.
 pub(crate) fn replace_template(state: &mut State, codecs: &Codecs, spawn: SpawnHandle, new: &Template) -> Result<()> {
     let old = state.spawns[spawn].template.clone();
     let counterparts = if old.hash() == new.hash() {
@@ -233,7 +233,7 @@ fn remove_body(state: &mut State, node: NodeHandle, body: NodeBody, rest: Transf
     Ok(state.physics.free_owned_body(body.handle)?)
 }
 
-/// Their bodies and poses are seen to afterwards.
+/// Updates a node's colliders. The caller then attaches and places them.
 fn renew_colliders(
     state: &mut State,
     node: NodeHandle,

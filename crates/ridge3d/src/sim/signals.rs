@@ -17,6 +17,11 @@ pub(crate) struct Signals {
 }
 
 impl Signals {
+    /// What the delivered signals add to the world's checksum, by exclusive or.
+    pub fn delivered_checksum(&self) -> u64 {
+        self.delivered.checksum
+    }
+
     pub fn deliver(&mut self) {
         self.delivered = std::mem::take(&mut self.raised);
     }

@@ -90,6 +90,11 @@ impl World {
         self.timeline.confirm(tick.min(self.state.tick()));
     }
 
+    /// The checksum as recordings of version 1 have it.
+    pub(crate) fn checksum_without_delivered_signals(&self) -> u64 {
+        self.checksum() ^ self.state.signals.delivered_checksum()
+    }
+
     pub(crate) fn position(&self) -> &Position {
         self.timeline.position()
     }

@@ -142,3 +142,10 @@ fn every_value_that_saves_loads_as_itself() {
     *world.resource_mut().unwrap() = chain(1500);
     assert_eq!(world.save_for_peer().unwrap_err().kind(), ErrorKind::OverLimit);
 }
+
+#[test]
+fn a_value_that_is_made_optional_is_some() {
+    component! { struct Marker; }
+    assert_eq!(carry_over::<_, Option<Marker>>(Marker).unwrap(), Some(Marker));
+    assert_eq!(carry_over::<_, Option<u8>>(7u8).unwrap(), Some(7));
+}

@@ -103,7 +103,7 @@ fn a_save_of_many_rigs_is_compressed() {
     let mut rig = SceneBuilder::new("rig.glb");
     for bone in 0..100 {
         rig.node(&format!("mixamorig:Bone{bone}"), Vec3::new(0.01 * bone as f32, 0.1, 0.0));
-        rig.current().parent = (bone > 0).then(|| bone / 2);
+        rig.current().parent = (bone > 0).then_some(bone / 2);
     }
     rig.scene().from_file = true;
     let (rig, mut world) = (rig.build().unwrap(), World::new());

@@ -172,3 +172,52 @@ fn fuzzed_saves_on_a_changed_scene_are_refused_or_make_a_world_that_runs() {
     let level = Level { poster: Vec3::Z, door: "Gate", floor_size: 30.0, has_statue: true, guard_health: 40 };
     fuzz_save(&played().save_for_peer().unwrap(), &[level.template()], game, seeds(3000));
 }
+
+/// A scene from a file, with one box that is drawn and may be solid.
+fn box_file(name: &str, side: f32, is_solid: bool) -> Template {
+    let mut scene = SceneBuilder::new(name);
+    scene.node("Box", Vec3::ZERO).solid(ShapeDesc::cube(side), MaterialDesc::default());
+    scene.current().colliders.retain(|_| is_solid);
+    scene.scene().from_file = true;
+    scene.build().unwrap()
+}
+
+fn top_at(world: &World, x: f32) -> Option<f32> {
+    let hit = world.physics().queries().cast_ray(Vec3::new(x, 9.0, 0.1), Vec3::NEG_Y, 20.0, Default::default());
+    hit.unwrap().map(|hit| hit.point.y)
+}
+
+fn reopened(world: &World, templates: &[Template]) -> World {
+    let mut loaded = World::new();
+    loaded.load(&world.save(Geometries::Named).unwrap(), Load { templates, ..Load::new(Trust::Trusted) }).unwrap();
+    loaded
+}
+
+#[test]
+fn a_changed_scene_is_not_swapped_for_one_that_is_as_it_was() {
+    let mut world = World::new();
+    world.spawn(&box_file("red.glb", 1.0, true), Vec3::ZERO).unwrap();
+    let patched = reopened(&world, &[box_file("blue.glb", 1.0, true), box_file("red.glb", 2.0, true)]);
+    assert_eq!(top_at(&patched, 0.0), Some(1.0));
+    assert_eq!(top_at(&reopened(&world, &[box_file("renamed.glb", 1.0, true)]), 0.0), Some(0.5));
+}
+
+#[test]
+fn the_games_own_shapes_outlast_a_scene_that_had_the_same() {
+    let mut world = World::new();
+    world.spawn(&box_file("level.glb", 1.0, true), Vec3::ZERO).unwrap();
+    let desc = ColliderDesc { pose: (Vec3::X * 5.0).into(), ..ColliderDesc::default() };
+    world.physics_mut().add_collider(None, ShapeDesc::cube(1.0), desc).unwrap();
+    world.physics_mut().create_shape(ShapeDesc::cube(1.0)).unwrap();
+    let patched = reopened(&world, &[box_file("level.glb", 2.0, true)]);
+    assert_eq!([0.0, 5.0].map(|x| top_at(&patched, x)), [Some(1.0), Some(0.5)]);
+}
+
+#[test]
+fn colliders_that_the_game_had_fitted_are_fitted_again() {
+    let mut world = World::new();
+    world.spawn(&box_file("level.glb", 1.0, false).with_colliders(Fit::Mesh).unwrap(), Vec3::ZERO).unwrap();
+    for side in [1.0, 3.0] {
+        assert_eq!(top_at(&reopened(&world, &[box_file("level.glb", side, false)]), 0.0), Some(side / 2.0));
+    }
+}

@@ -252,3 +252,17 @@ fn scenes_made_in_code_keep_their_looks_though_they_share_a_name() {
         assert_eq!(first.identity() == templates[0].identity(), known > 0);
     }
 }
+
+#[test]
+fn a_small_file_cannot_unpack_to_a_huge_one() {
+    let mut world = World::new();
+    world.register_resource::<Vec<u8>>("fog").unwrap();
+    *world.resource_mut().unwrap() = vec![0u8; 48 << 20];
+    let save = world.save_for_peer().unwrap();
+    assert!((2 << 20..3 << 20).contains(&save.len()), "{}", save.len());
+    world.load(&save, Load::new(Trust::Untrusted)).unwrap();
+    assert_eq!(world.resource::<Vec<u8>>().unwrap().len(), 48 << 20);
+
+    let bomb = with_sections(&save, &vec![1; 48 << 20]);
+    assert_refused(world.load(&bomb, Load::new(Trust::Untrusted)), "does not decompress");
+}

@@ -139,7 +139,10 @@ fn a_save_of_version_3_finds_its_scene_in_a_file() {
 fn a_recorded_match_with_a_late_joiner_replays() {
     let recording = Recording::from_bytes(include_bytes!("stored/v1-match.rec")).unwrap();
     let (mut world, last) = (with_inventories(), *recording.ticks().end());
-    Replay::new(recording, &[]).seek(&mut world, last, add_up).unwrap();
+    assert_eq!(recording.other_engine(), Some("an earlier Ridge"));
+    let mut replay = Replay::new(recording, &[]);
+    replay.seek(&mut world, last, add_up).unwrap();
+    assert_eq!(replay.first_drift(), None);
     assert_described_by(&world, include_str!("stored/v1-match.txt"));
 }
 
@@ -172,6 +175,53 @@ fn a_save_of_version_3_is_matched_by_the_names_of_its_nodes() {
     world.play(world.find("yard.gltf").unwrap(), "lift", Play::default()).unwrap();
     run(&mut world, 119);
     assert!((place(&world, "Barrel-rigid").y - 3.4).abs() < 0.1);
+}
+
+#[test]
+fn a_save_of_version_3_loses_a_collider_that_its_scene_has_lost() {
+    let mut yard = asset::Scene::clone(&yard_file());
+    yard.nodes[1].colliders.clear();
+    let mut world = with_inventories();
+    let load = |world: &mut World, yard: &asset::Scene| {
+        world.load(V3_NAMED, Load { templates: &[Template::new(yard.clone()).unwrap()], ..Load::new(Trust::Trusted) })
+    };
+    load(&mut world, &yard).unwrap();
+    assert_eq!(
+        (world.physics().colliders().count(), world.colliders(world.find("Wall-convcol").unwrap()).unwrap()),
+        (3, &[][..])
+    );
+
+    for node in &mut yard.nodes {
+        node.colliders.clear();
+    }
+    assert_refused(load(&mut world, &yard), "fitted");
+}
+
+#[test]
+fn an_embedded_save_of_version_3_keeps_its_components_on_a_changed_scene() {
+    let mut world = with_inventories();
+    world.register::<u32>("worth").and(world.read_extra::<u32>("worth")).unwrap();
+    let yard = edited_yard(&[("[-2, 0.75, -2]", "[-2, 0.75, -2.5]")]);
+    let save = include_bytes!("stored/v3-embedded.snap");
+    let loaded = world.load(save, Load { templates: &[yard], ..Load::new(Trust::Trusted) }).unwrap();
+    assert_eq!(loaded.patched.len(), 1);
+    assert_near(place(&world, "Wall-convcol"), Vec3::new(-2.0, 0.75, -2.5));
+    assert_eq!(*world.get::<u32>(world.find("Barrel-rigid").unwrap()).unwrap(), 1);
+}
+
+#[test]
+fn a_despawned_node_of_version_3_stays_gone_and_hides_no_new_one() {
+    let names_on = |yard: Template| {
+        let mut world = World::new();
+        let load = Load { templates: &[yard], ..Load::new(Trust::Trusted) };
+        world.load(include_bytes!("stored/v3-no-wall.snap"), load).unwrap();
+        ["Wall-convcol", "Statue"].map(|name| world.find(name).is_ok())
+    };
+    assert_eq!(names_on(edited_yard(&[("[4, 1.5, -4]", "[4, 1.6, -4]")])), [false, false]);
+    let statue = (r#"{"worth": 5}}"#, r#"{"worth": 5}}, {"name": "Statue"}"#);
+    assert_eq!(names_on(edited_yard(&[statue, ("[0, 1, 2, 3]", "[0, 1, 2, 3, 4]")])), [false, true]);
+    // Either of the two could be the one that was despawned.
+    assert_eq!(names_on(edited_yard(&[statue, ("[0, 1, 2, 3]", "[0, 4, 1, 2, 3]")])), [true, true]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ridge_data::ErrorKind;
-use ridge_value::{Encoding, Schema, decode, encode, to_tree};
+use ridge_value::{Schema, decode, encode, to_tree};
 
 use crate::round_trips::{Everything, everything};
 use crate::{stored, types};
@@ -24,7 +24,7 @@ fn mutated_bytes_are_read_or_refused() {
                     _ => drop(bytes.drain(at..bytes.len().min(at + rng.usize(..12)))),
                 }
             }
-            let tree = to_tree(&bytes, encoding);
+            let tree = to_tree(&bytes);
             match schema.decode(&bytes, encoding, 1) {
                 Ok(_) => assert!(tree.is_ok()),
                 Err(error) => {
@@ -52,7 +52,7 @@ fn false_lengths_are_refused() {
     for first in [0x5b, 0x7b, 0x9b, 0xbb] {
         let bytes = [first, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0];
         assert_eq!(decode::<ciborium::Value>(&bytes).unwrap_err().kind(), ErrorKind::BadFile);
-        assert_eq!(to_tree(&bytes, Encoding::Cbor).unwrap_err().kind(), ErrorKind::BadFile);
+        assert_eq!(to_tree(&bytes).unwrap_err().kind(), ErrorKind::BadFile);
     }
 }
 
@@ -61,7 +61,7 @@ fn deep_nesting_is_refused() {
     for first in [0x81, 0x9f, 0xa1, 0xbf, 0xc6] {
         let bytes = vec![first; 100_000];
         assert_eq!(decode::<ciborium::Value>(&bytes).unwrap_err().kind(), ErrorKind::OverLimit);
-        assert_eq!(to_tree(&bytes, Encoding::Native).unwrap_err().kind(), ErrorKind::OverLimit);
+        assert_eq!(to_tree(&bytes).unwrap_err().kind(), ErrorKind::OverLimit);
     }
     types! { struct Endless(Option<Box<Endless>>); }
     assert_eq!(decode::<Endless>(&[1]).unwrap_err().kind(), ErrorKind::OverLimit);

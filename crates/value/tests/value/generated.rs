@@ -254,7 +254,7 @@ fn generated_values_read_back() {
         CURRENT.set(model.clone());
         let bytes = encode(&model).unwrap();
         assert_eq!(decode::<Typed>(&bytes).unwrap().0, model, "seed {seed}");
-        to_tree(&bytes, Encoding::Native).unwrap();
+        to_tree(&bytes).unwrap();
     }
 }
 

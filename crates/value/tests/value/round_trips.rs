@@ -140,10 +140,10 @@ fn a_vec_of_bytes_is_stored_plainly_and_may_become_bytes() {
 #[test]
 fn both_encodings_give_the_tree_that_ciborium_gives() {
     let value = (everything().external.split_off(2), vec![1_u8], Some('a'), (u128::MAX, i128::MIN, -1.5), None::<u8>);
-    for (bytes, encoding) in stored(&value) {
-        assert_eq!(to_tree(&bytes, encoding).unwrap(), Value::serialized(&value).unwrap());
+    for (bytes, _) in stored(&value) {
+        assert_eq!(to_tree(&bytes).unwrap(), Value::serialized(&value).unwrap());
     }
-    let tree = |value: Option<Option<u8>>| to_tree(&encode(&value).unwrap(), Encoding::Native).unwrap();
+    let tree = |value: Option<Option<u8>>| to_tree(&encode(&value).unwrap()).unwrap();
     assert_ne!(tree(Some(None)), tree(None));
 }
 
@@ -172,7 +172,7 @@ fn check_depth<T: Serialize + DeserializeOwned + Default + 'static>(levels: usiz
         let bytes = encode(&value).unwrap();
         let read = Schema::<T>::new().decode(&bytes, Encoding::Native, 1).unwrap();
         assert_eq!(encode(&read).unwrap(), bytes);
-        to_tree(&bytes, Encoding::Native).unwrap();
+        to_tree(&bytes).unwrap();
         let mut buffer = vec![9];
         assert_eq!(encode_into(&wrap(wrap(value)), &mut buffer).unwrap_err().kind(), ErrorKind::OverLimit);
         assert_eq!(buffer, [9]);

@@ -52,6 +52,17 @@ struct OldWholeScenes {
     of_spawns: Vec<Option<usize>>,
 }
 
+/// What tells one scene of a save from another.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum SceneKey<'a> {
+    /// Its index among those that were made in code.
+    Whole(usize),
+    Named(ContentHash, &'a str),
+}
+
+/// The most that embedded scenes can come to, without their geometry.
+const MAX_BARE_BYTES: u64 = 1 << 30;
+
 pub fn sections_of(version: u32, mut body: &[u8]) -> Result<Vec<u8>> {
     let body = &mut body;
     let mut file = SectionWriter::default();
@@ -136,25 +147,27 @@ fn convert_scenes(
     bare: BTreeMap<ContentHash, BareScene>,
     whole: OldWholeScenes,
 ) -> Result<SavedScenes> {
+    let encode = |scene| Bytes::from(postcard::to_stdvec(&scene).expect("it is plain data"));
+    let bare: BTreeMap<_, _> = bare.into_iter().map(|(hash, scene)| (hash, encode(scene))).collect();
     let mut saved = SavedScenes::default();
+    let mut bare_bytes = 0;
     let mut indices = BTreeMap::new();
     for (position, (_, spawn)) in spawns.iter().enumerate() {
         let OldSceneName { hash, name } = &spawn.template;
         let whole_index = whole.of_spawns.get(position).copied().flatten();
-        // Each embedded scene is converted once, whatever the number of names that it goes by.
-        let key = match whole_index {
-            Some(index) => (Some(index), None, None),
-            None => (None, Some(*hash), (!bare.contains_key(hash)).then_some(name)),
-        };
+        let key = whole_index.map_or(SceneKey::Named(*hash, name), SceneKey::Whole);
         let index = *indices.entry(key).or_insert(saved.scenes.len());
         if index == saved.scenes.len() {
             let contents = match (whole_index, bare.get(hash)) {
                 (Some(index), _) => SceneContents::OldWhole(whole.scenes.get(index).ok_or_else(unreadable)?.1.clone()),
-                (None, Some(bare)) => {
-                    SceneContents::OldBare(postcard::to_stdvec(bare).expect("it is plain data").into())
-                }
+                (None, Some(bare)) => SceneContents::OldBare(bare.clone()),
                 (None, None) => SceneContents::OldName,
             };
+            // A scene is written again for each name that it goes by.
+            bare_bytes += bare.get(hash).map_or(0, Bytes::len) as u64;
+            if bare_bytes > MAX_BARE_BYTES {
+                return Err(FormatError::Oversized { bytes: bare_bytes, limit: MAX_BARE_BYTES });
+            }
             saved.scenes.push(SceneRecord { name: name.clone(), hash: *hash, contents });
         }
         saved.of_spawns.push(index);

@@ -6,5 +6,5 @@ mod changed_scenes;
 mod layout;
 
 pub(super) use attachments::upgrade_attachments;
-pub(super) use changed_scenes::OldSpawns;
+pub(super) use changed_scenes::{OldSpawns, with_data_of};
 pub(super) use layout::{decode, sections_of};

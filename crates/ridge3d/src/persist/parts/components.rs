@@ -38,7 +38,7 @@ impl ColumnRecord {
     }
 
     fn trees(&self) -> Table<Value, kind::Node> {
-        self.values.map(|bytes| ridge_value::to_tree(bytes, self.encoding()).unwrap_or(Value::Bytes(bytes.to_vec())))
+        self.values.map(|bytes| ridge_value::to_tree(bytes).unwrap_or(Value::Bytes(bytes.to_vec())))
     }
 }
 

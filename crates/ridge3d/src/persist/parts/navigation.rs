@@ -112,8 +112,10 @@ fn successor<'a>(
         return Some((&old.regions, desc));
     }
     // Saves before version 4 do not say where a mesh was, so it is found only if there is just one.
-    let successors = context.scenes.iter().filter_map(|scene| scene.successor.as_ref());
-    let mut descs = successors.flat_map(|template| &template.navigation);
+    let scenes = context.scenes.iter().filter(|_| !context.known.exact);
+    let mut descs = scenes
+        .map(|scene| scene.successor.as_ref().unwrap_or(&scene.template))
+        .flat_map(|template| &template.navigation);
     let desc = descs.next()?;
     descs.all(|other| Arc::ptr_eq(other, desc)).then_some((&desc.regions, desc))
 }

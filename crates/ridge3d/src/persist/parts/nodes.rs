@@ -12,7 +12,7 @@ use crate::sim::nodes::{BodyOrigin, Node, NodeBody, NodeOrigin, NodePhysics, Nod
 
 pub const SECTION: &str = "nodes";
 
-/// `P` is [`NodePhysicsRecord`], but in saves before version 4.
+/// `P` is [`NodePhysicsRecord`], except in saves before version 4.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct NodeRecord<P = NodePhysicsRecord> {
     pub transform: TransformRecord,

@@ -12,7 +12,7 @@ use crate::sim::spawns::{Key, Spawn, Spawns};
 
 pub const SECTION: &str = "spawns";
 
-/// `T` is the hash of its template, but in saves before version 4.
+/// `T` is the hash of its template, except in saves before version 4.
 #[derive(Serialize, Deserialize)]
 pub struct SpawnRecord<T = ContentHash> {
     pub template: T,
