@@ -3,7 +3,7 @@
 
 use std::mem::discriminant;
 
-use ridge_data::{BodyHandle, Bounds, ColliderDesc, ColliderHandle, JointHandle, Motion, Pose, ShapeHandle};
+use ridge_data::{BodyHandle, Bounds, ColliderDesc, ColliderHandle, JointHandle, Motion, Pose, ShapeHandle, Vec3};
 
 use crate::events::{Event, EventKind};
 use crate::objects::Objects;
@@ -59,6 +59,17 @@ impl Objects {
         for collider in colliders {
             self.update_index(collider);
             self.globals.pending.mark_collider(collider);
+        }
+    }
+
+    /// Has a body stand still in the next step, unless it is given another target or motion before then.
+    pub fn stop_body(&mut self, body: BodyHandle) {
+        let Motion { linear_velocity, angular_velocity, .. } = self.motions[body];
+        let has_target = self.globals.pending.bodies.get(body).is_some_and(|pending| pending.target.is_some());
+        if has_target || linear_velocity != Vec3::ZERO || angular_velocity != Vec3::ZERO {
+            let pending = self.mark_body(body);
+            pending.target = None;
+            pending.halt = true;
         }
     }
 

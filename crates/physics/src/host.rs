@@ -37,8 +37,8 @@ pub trait Host {
     fn set_collider_owner(&mut self, collider: ColliderHandle, owner: u64) -> Result<()>;
 
     /// Takes a body over, or with `None` gives it back. Meanwhile it acts as the given kind, whatever its description
-    /// says, and the server's own calls refuse to move it. A change of the kind that it acts as wakes it and its
-    /// neighbours.
+    /// says, and the server's own calls refuse to move it. It loses the velocity and the target that it had. A change
+    /// of the kind that it acts as wakes it and its neighbours.
     fn drive_body(&mut self, body: BodyHandle, acting_as: Option<BodyKind>) -> Result<()>;
 
     /// [`PhysicsServer::set_motion`], also for a body that is driven.
@@ -122,7 +122,11 @@ impl Host for PhysicsServer {
         if row.driven_as == acting_as {
             return Ok(());
         }
-        if row.kind() == acting_as.unwrap_or(row.desc.kind) {
+        let acts_alike = row.kind() == acting_as.unwrap_or(row.desc.kind);
+        if row.driven_as.is_none() {
+            self.objects.stop_body(body);
+        }
+        if acts_alike {
             // The solver sees no difference, so nothing has to wake.
             self.objects.bodies[body].driven_as = acting_as;
         } else {

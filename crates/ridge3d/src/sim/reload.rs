@@ -102,6 +102,7 @@ impl Replacement<'_> {
         let old_members = state.spawns[self.spawn].members().clone();
         let clocks = state.spawns[self.spawn].clocks;
         let root = state.poses().placement(old_members[0]).unwrap_or(Placement::WORLD);
+        let has_root = state.nodes.contains(old_members[0]);
         let old_plan = PhysicsPlan::new(state, self.old, root)?;
         let new_plan = PhysicsPlan::new(state, self.new, root)?;
         let old_joints = planned_joints(state, &old_plan, &old_members[1..]);
@@ -118,13 +119,19 @@ impl Replacement<'_> {
             return Ok(());
         }
 
+        let mut physical = Vec::new();
         for ((&node, counterpart), index) in members[1..].iter().zip(self.counterparts).zip(0..) {
-            if !node.is_null() {
-                let before = counterpart.and_then(|old_index| old_plan.node(old_index));
-                let after = new_plan.node(index);
-                renew_body(state, node, before, after, self.new.nodes[index as usize].transform)?;
-                renew_colliders(state, node, before, after)?;
+            let before = counterpart.and_then(|old_index| old_plan.node(old_index));
+            let after = new_plan.node(index);
+            if !node.is_null() && (before.is_some() || after.is_some()) {
+                physical.push((node, before, after, self.new.nodes[index as usize].transform));
             }
+        }
+        // A new body is made where its node is, so parents go first, however the game has rearranged them.
+        physical.sort_by_cached_key(|&(node, ..)| state.nodes.ancestors(node).count());
+        for (node, before, after, rest) in physical {
+            renew_body(state, node, before, after, rest, has_root)?;
+            renew_colliders(state, node, before, after)?;
         }
         for &node in &alive {
             let parents_spawn = state.nodes[node].parent().and_then(|parent| state.nodes[parent].origin);
@@ -181,13 +188,15 @@ impl Replacement<'_> {
     }
 }
 
-/// `rest` is the node's transform in the new template.
+/// `rest` is the node's transform in the new template. A body that the new template has elsewhere is put there, unless
+/// the spawn has lost the root that such places are measured from.
 fn renew_body(
     state: &mut State,
     node: NodeHandle,
     before: Option<&PlannedNode>,
     after: Option<&PlannedNode>,
     rest: Transform,
+    has_root: bool,
 ) -> Result<()> {
     let with_scale = |planned: &PlannedNode| Some((planned.body?, planned.scale));
     let (before, after) = (before.and_then(with_scale), after.and_then(with_scale));
@@ -196,7 +205,7 @@ fn renew_body(
         (Some(body), ..) if body.origin == BodyOrigin::User => Ok(()),
         (_, None, None) => Ok(()),
         (Some(body), Some((was, old_scale)), Some((planned, scale))) if body.origin == planned.origin => {
-            if body.leads && (was.motion != planned.motion || old_scale != scale) {
+            if has_root && body.leads && (was.motion != planned.motion || old_scale != scale) {
                 state.nodes[node].transform.scale = scale;
                 state.physics.set_motion(body.handle, planned.motion)?;
             }

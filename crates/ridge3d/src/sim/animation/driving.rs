@@ -7,7 +7,7 @@ use super::sampling::moves_node;
 use crate::Result;
 use crate::sim::State;
 use crate::sim::attachments::movement::{self, Travel};
-use crate::sim::attachments::takeover::{drop_if_dynamic, take_over};
+use crate::sim::attachments::takeover::{drop_if_dynamic, is_moved_from_above, take_over};
 
 /// Gives a spawn other clocks. Colliders jump to the new pose, so that queries see it and nothing is struck on the way.
 pub(crate) fn set_clocks(state: &mut State, spawn: SpawnHandle, clocks: Clocks) -> Result<()> {
@@ -28,10 +28,13 @@ pub(crate) fn set_clocks(state: &mut State, spawn: SpawnHandle, clocks: Clocks) 
     Ok(())
 }
 
-/// Has the next step look at the spawns at and above a node, whose clips may now have physics to move.
+/// Hands the physics at and below a node to the clips at and above it, which may not have had it to move before.
 pub(crate) fn notice_physics_at(state: &mut State, node: NodeHandle) {
     if !state.nodes[node].carries_physics() {
         return;
+    }
+    if is_moved_from_above(state, node) && take_over(state, node, |_| false) {
+        movement::follow_node(state, node, Travel::Jump, state.globals.time);
     }
     let origins = state.nodes.ancestors(node).filter_map(|above| state.nodes[above].origin);
     let mut spawns: Vec<_> = origins.map(|origin| origin.spawn).collect();

@@ -184,9 +184,14 @@ impl NodeUpdate {
 
     fn place_leading_body(&self, state: &mut State, body: NodeBody) {
         if !body.leads {
-            give_back(state, self.node, body, self.world);
-        } else if state.poses().body_pose(body.handle) != self.world.pose() {
+            return give_back(state, self.node, body, self.world);
+        }
+        if state.poses().body_pose(body.handle) != self.world.pose() {
             state.physics.set_pose(body.handle, self.world.pose()).expect(CHECKED);
+        }
+        // Even a change that is too small for new shapes counts, since the nodes below were placed by this scale.
+        if state.nodes[self.node].transform.scale != self.world.scale {
+            state.nodes[self.node].transform.scale = self.world.scale;
         }
     }
 
@@ -235,9 +240,6 @@ impl NodeUpdate {
                 let enable = state.physics.edit_collider(collider, |desc| desc.enabled = scale != Vec3::ZERO);
                 enable.expect("the collider was just reshaped");
             }
-        }
-        if state.nodes[self.node].leading_body().is_some() {
-            state.nodes[self.node].transform.scale = scale;
         }
     }
 }

@@ -3,13 +3,15 @@
 use ridge_data::{BodyKind, NodeHandle, Pose, Transform};
 use ridge_physics::Host;
 
-use super::inheritance::{is_dynamic, yields_to_animation};
+use super::inheritance::{Inherited, is_dynamic, yields_to_animation};
 use crate::sim::State;
 use crate::sim::nodes::{BodyOrigin, NodeBody};
 
 /// Takes over the bodies that go along with `top`, which is being moved. `is_animated` says which nodes have a clip of
-/// their own. Each body's present place in its parent's space becomes its node's transform at rest.
-pub(crate) fn take_over(state: &mut State, top: NodeHandle, is_animated: impl Fn(NodeHandle) -> bool) {
+/// their own. Each body's present place in its parent's space becomes its node's transform at rest. Returns whether
+/// there were any.
+pub(crate) fn take_over(state: &mut State, top: NodeHandle, is_animated: impl Fn(NodeHandle) -> bool) -> bool {
+    let mut took_any = false;
     let mut stack = vec![top];
     while let Some(handle) = stack.pop() {
         let node = &state.nodes[handle];
@@ -24,9 +26,16 @@ pub(crate) fn take_over(state: &mut State, top: NodeHandle, is_animated: impl Fn
             // A place that no transform can reach, as under a vanishing scale, leaves the body to itself.
             let Ok(local) = local.checked() else { continue };
             drive(state, handle, body, local);
+            took_any = true;
         }
         stack.extend(state.nodes.physical_children(handle));
     }
+    took_any
+}
+
+/// Whether a clip or an agent has hold of a node's parent, even if it is holding that still.
+pub(crate) fn is_moved_from_above(state: &State, node: NodeHandle) -> bool {
+    Inherited::at(state, state.poses(), state.nodes[node].parent()).is_moved
 }
 
 /// Has a node's body go where the node does, which is to `transform`.
