@@ -10,6 +10,11 @@ mod ground;
 mod layers;
 #[cfg(feature = "render")]
 mod looks;
+mod attachments;
+mod events;
+mod features;
+mod ground;
+mod model;
 #[cfg(feature = "nav")]
 mod navigation;
 #[cfg(feature = "ggrs")]

@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ridge3d::*;
 
+use crate::model::colliders::assert_colliders_follow_nodes;
 use crate::scene::*;
 
 /// Each node's parent and its offset from that.
@@ -17,18 +18,29 @@ fn position(model: &Model, node: NodeHandle) -> Vec3 {
 
 #[test]
 fn the_hierarchy_agrees_with_a_plain_model() {
+    let block = SceneBuilder::new("block").collider(ShapeDesc::cube(1.0), ColliderDesc::default()).build().unwrap();
     for seed in seeds(20) {
-        let (mut random, mut world, mut model) = (fastrand::Rng::with_seed(seed), World::new(), Model::new());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut world = World::new();
+        let mut model = Model::new();
         let mut kept = vec![(world.snapshot(), model.clone())];
         for _ in 0..300 {
             let offset = Vec3::new(random.i8(..).into(), random.i8(..).into(), 0.0);
             let [node, other] = [(); 2].map(|()| random.choice(model.keys().copied()));
             match (random.u8(..12), node) {
-                (0..4, _) | (_, None) => _ = model.insert(world.create_node("", offset).unwrap(), (None, offset)),
+                (0..3, _) | (_, None) => {
+                    model.insert(world.create_node("", offset).unwrap(), (None, offset));
+                }
+                (3, _) => {
+                    let root = world.spawn(&block, offset).unwrap();
+                    model.insert(root, (None, offset));
+                    model.insert(world.children(root).unwrap().next().unwrap(), (Some(root), Vec3::ZERO));
+                }
                 (4..8, Some(node)) => {
                     let parent = other.filter(|_| random.u8(..5) > 0);
                     let circular = parent.is_some_and(|parent| lineage(&model, parent).contains(&node));
                     assert_eq!(world.set_parent(node, parent).is_err(), circular);
+                    assert_colliders_follow_nodes(&world);
                     if !circular {
                         world.set_transform(node, offset).unwrap();
                         model.insert(node, (parent, offset));
@@ -47,6 +59,7 @@ fn the_hierarchy_agrees_with_a_plain_model() {
                 }
                 _ => world.compact(),
             }
+            assert_colliders_follow_nodes(&world);
             assert_eq!(world.nodes().collect::<BTreeSet<_>>(), model.keys().copied().collect());
             for (&node, &(parent, _)) in &model {
                 assert_eq!(world.parent(node).unwrap(), parent);
@@ -124,6 +137,7 @@ fn a_root_stands_for_its_only_body_and_mistakes_say_what_to_do() {
     let pair = world.spawn(&pair.unwrap(), Vec3::ZERO).unwrap();
     assert_refused(world.body(pair), "several bodies");
     assert_refused(world.resource::<Health>(), "registered as a component");
-    let error = world.despawn(root).and(world.despawn(root)).unwrap_err();
+    world.despawn(root).unwrap();
+    let error = world.despawn(root).unwrap_err();
     assert_eq!(format!("{error:?}"), error.to_string());
 }

@@ -3,32 +3,62 @@ use std::time::Duration;
 use ridge3d::physics::QueryFilter;
 use ridge3d::*;
 
+use crate::model::colliders::assert_colliders_follow_nodes;
 use crate::scene::*;
 
-/// One call, chosen by a seed and the state alone, and sometimes a step. The call may be refused.
+/// One call, chosen by a seed and the state alone, and sometimes a step. The call is refused only with cause.
 pub fn meddle(world: &mut World, templates: &[Template], seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let nodes: Vec<_> = world.nodes().collect();
-    let [node, other] = [(); 2].map(|()| random.choice(&nodes).copied().unwrap_or_default());
+    let [node, other] = [(); 2].map(|()| random.choice(&nodes).copied());
     let at = Vec3::new(random.f32(), random.f32(), random.f32()) * 4.0;
-    _ = match random.u8(..14) {
-        0..3 => world.spawn_keyed(random.choice(templates).unwrap(), at, Key(0, random.u64(..30))).map(drop),
-        3 | 4 => world.despawn(node),
-        5 => world.set_parent(node, Some(other).filter(|_| random.bool())),
-        6 => world.set_transform(node, Transform { scale: Vec3::splat(random.u8(1..3).into()), ..at.into() }),
-        7 => world.insert(node, Health { points: random.u32(..), hurt_by: other }).map(drop),
-        8 => world.remove::<Health>(node).map(drop),
-        9 => world.play(node, random.usize(..4), Play { fade: random.f32(), ..Play::default() }),
-        10 => world.set_visible(node, random.bool()),
-        11 => world.signal("ping", Some(node), at),
-        12 => world.stop(node, random.f32()),
+    match (random.u8(..14), node) {
+        (0..3, _) | (_, None) => {
+            let template = random.choice(templates).unwrap();
+            let key = Key(0, random.u64(..30));
+            let is_taken = world.nodes().any(|node| world.key(node).unwrap() == Some(key));
+            assert_eq!(world.spawn_keyed(template, at, key).is_err(), is_taken);
+        }
+        (3 | 4, Some(node)) => world.despawn(node).unwrap(),
+        (5, Some(node)) => {
+            let parent = other.filter(|_| random.bool());
+            let is_circular = world.descendants(node).unwrap().any(|below| Some(below) == parent);
+            assert_eq!(world.set_parent(node, parent).is_err(), is_circular);
+        }
+        (6, Some(node)) => {
+            let wanted = Transform { scale: Vec3::splat(random.u8(1..3).into()), ..at.into() };
+            match world.set_transform(node, wanted) {
+                Ok(()) => assert_near(world.transform(node).unwrap().translation, at),
+                refusal => assert_refused(refusal, "a clip sets"),
+            }
+        }
+        (7, Some(node)) => {
+            let had_health = world.has::<Health>(node);
+            let health = Health { points: random.u32(..), hurt_by: other.unwrap_or_default() };
+            assert_eq!(world.insert(node, health).unwrap().is_some(), had_health);
+        }
+        (8, Some(node)) => {
+            let had_health = world.has::<Health>(node);
+            assert_eq!(world.remove::<Health>(node).unwrap().is_some(), had_health);
+        }
+        (9, Some(node)) => {
+            let clip = random.usize(..4);
+            let clips = world.observe().node(node).unwrap().spawn().map_or(0, |spawn| spawn.template().clips.len());
+            let play = Play { fade: random.f32(), ..Play::default() };
+            assert_eq!(world.play(node, clip, play).is_ok(), clip < clips);
+        }
+        (10, Some(node)) => world.set_visible(node, random.bool()).unwrap(),
+        (11, Some(node)) => world.signal("ping", Some(node), at).unwrap(),
+        (12, Some(node)) => world.stop(node, random.f32()).unwrap(),
         _ => {
             let roll = world.random().below(9);
-            world.resource_mut::<Score>().map(|score| score.0 += roll)
+            world.resource_mut::<Score>().unwrap().0 += roll;
         }
-    };
+    }
+    assert_colliders_follow_nodes(world);
     if random.bool() {
         world.step();
+        assert_colliders_follow_nodes(world);
     }
 }
 
@@ -36,17 +66,22 @@ pub fn meddle(world: &mut World, templates: &[Template], seed: u64) {
 fn random_rollbacks_and_reloads_end_where_a_straight_run_does() {
     let templates = [cube(), pendulum(), lift()];
     for seed in seeds(12) {
-        let (mut straight, mut world, mut random) = (busy(), busy(), fastrand::Rng::with_seed(seed));
+        let mut straight = busy();
+        let mut world = busy();
+        let mut random = fastrand::Rng::with_seed(seed);
         for call in (0..150).map(|call| seed * 1000 + call) {
             if random.u8(..4) == 0 {
                 let snapshot = world.snapshot();
-                (0..random.u8(..8)).for_each(|_| meddle(&mut world, &templates, random.u64(..)));
+                for _ in 0..random.u8(..8) {
+                    meddle(&mut world, &templates, random.u64(..));
+                }
                 world.restore(&snapshot);
+                assert_colliders_follow_nodes(&world);
             }
             if random.u8(..10) == 0 {
                 let save = world.save(Geometries::Named).unwrap();
                 world = registered();
-                world.load(&save, Load { templates: &templates, ..Load::new(Trust::Trusted) }).unwrap();
+                world.load(&save, Load { templates: &templates, exact: true, ..Load::new(Trust::Trusted) }).unwrap();
             }
             meddle(&mut straight, &templates, call);
             meddle(&mut world, &templates, call);
@@ -81,7 +116,7 @@ fn the_checksum_covers_components_resources_and_the_generator() {
     let changes: [&dyn Fn(&mut World); 4] = [
         &|world| world.get_mut::<Health>(node).unwrap().points += 1,
         &|world| world.resource_mut::<Score>().unwrap().0 += 1,
-        &|world| _ = world.random().bits(),
+        &|world| assert!(world.random().below(9) < 9),
         &|world| world.set_visible(node, false).unwrap(),
     ];
     for change in changes {
@@ -117,7 +152,9 @@ fn the_fixed_step_keeps_the_remainder() {
 fn components_that_are_changed_in_bulk_are_rewound() {
     let mut world = busy();
     let (before, checksum) = (world.snapshot(), world.checksum());
-    world.each_mut::<Health>().unwrap().for_each(|(_, mut health)| health.points = 0);
+    for (_, mut health) in world.each_mut::<Health>().unwrap() {
+        health.points = 0;
+    }
     assert_ne!(world.checksum(), checksum);
     world.restore(&before);
     assert_eq!(world.each::<Health>().unwrap().map(|(_, health)| health.points).collect::<Vec<_>>(), [10, 11, 12]);

@@ -1,0 +1,62 @@
+//! The check that every collider is where its node is. The soak uses it too.
+
+use ridge3d::physics::Geometry;
+use ridge3d::{NodeHandle, Pose, Transform, Vec3, World};
+
+/// Each of the node's colliders is at the place where the node is drawn, and is turned as the node is.
+fn assert_colliders_posed(world: &World, node: NodeHandle) {
+    let physics = world.physics();
+    let colliders = world.colliders(node).unwrap();
+    let described = world.source(node).unwrap().map_or(0, |(_, source)| source.colliders.len());
+    assert_eq!(colliders.len(), described, "{node:?} lacks colliders of its template, or has others");
+    for &collider in colliders {
+        assert_eq!(world.node_of(physics.party(collider).unwrap()), Some(node));
+        let drawn = Vec3::from(world.world_matrix(node).unwrap().translation);
+        let reach = drawn.length() + physics.collider(collider).unwrap().pose.translation.length();
+        let pose = physics.collider_pose(collider).unwrap();
+        let rotation = world.world_transform(node).unwrap().rotation;
+        assert!(
+            pose.translation.distance(drawn) < 1e-3 + reach * 1e-4 && pose.rotation.dot(rotation).abs() > 1.0 - 1e-5,
+            "{node:?} {:?} is at {drawn}, turned by {rotation}, and its collider is at {pose:?}",
+            world.name(node).unwrap()
+        );
+    }
+}
+
+/// Each of the node's colliders has its template's shape, at the scale at which the node is drawn.
+fn assert_colliders_scaled(world: &World, node: NodeHandle) {
+    let Some((_, source)) = world.source(node).unwrap() else { return };
+    let scale = world.world_transform(node).unwrap().scale;
+    let physics = world.physics();
+    for (&collider, described) in world.colliders(node).unwrap().iter().zip(&source.colliders) {
+        // A height field may have been dug since, and no shape can be made whose size is out of range.
+        if described.geometry.desc().height_field().is_some() {
+            continue;
+        }
+        let Ok(expected) = Geometry::new(described.geometry.desc().scaled(scale / described.scale)) else { continue };
+        let expected = expected.bounds(Pose::IDENTITY).max;
+        let found = physics.shape(physics.collider_shape(collider).unwrap()).unwrap().bounds(Pose::IDENTITY).max;
+        assert!(
+            found.distance(expected) <= expected.length() * 1e-3,
+            "{node:?} {:?} has a scale of {scale}, so its collider should reach {expected} and not {found}",
+            world.name(node).unwrap()
+        );
+    }
+}
+
+pub fn assert_colliders_follow_nodes(world: &World) {
+    for node in world.nodes().filter(|&node| !is_extreme(world, node)) {
+        assert_colliders_posed(world, node);
+        assert_colliders_scaled(world, node);
+    }
+}
+
+/// Whether a node or one above it is so far out, so large or so small that floats cannot place its colliders.
+pub fn is_extreme(world: &World, node: NodeHandle) -> bool {
+    let mut ancestors = std::iter::successors(Some(node), |&node| world.parent(node).unwrap());
+    ancestors.any(|node| {
+        let Transform { translation, scale, .. } = world.world_transform(node).unwrap();
+        let is_ordinary = translation.length() < 1e3 && scale.abs().min_element() > 1e-3 && scale.length() < 1e3;
+        !is_ordinary
+    })
+}
