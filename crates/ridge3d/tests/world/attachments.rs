@@ -145,6 +145,18 @@ fn a_kinematic_body_goes_back_to_rest_with_the_paused_hand_that_it_was_put_in() 
 }
 
 #[test]
+fn a_body_in_a_paused_hand_is_taken_over_once_it_is_no_longer_dynamic() {
+    let mut world = slab_in_hand(Some(BodyDesc::DYNAMIC), Play { from: 1.0, speed: 0.0, ..ONCE });
+    let body = world.body(world.find("Slab").unwrap()).unwrap();
+    world.physics_mut().edit_body(body, |desc| desc.kind = BodyKind::Kinematic).unwrap();
+    also_rewound_and_loaded(&mut world, |world| {
+        steps(world, 1);
+        world.stop(world.find("Hand").unwrap(), 0.0).unwrap();
+        assert_top(world, 0.0, -0.9);
+    });
+}
+
+#[test]
 fn a_body_that_a_paused_clip_takes_over_loses_its_velocity_and_its_target() {
     for (desc, has_target) in [(BodyDesc::DYNAMIC, false), (BodyDesc::KINEMATIC, false), (BodyDesc::KINEMATIC, true)] {
         let mut scene = slab(Some(desc));
@@ -221,6 +233,25 @@ fn the_least_change_in_the_scale_of_a_body_reaches_a_mirrored_collider_below_it(
     world.set_transform(node, Transform { scale, ..Transform::IDENTITY }).unwrap();
     assert_eq!(world.transform(node).unwrap().scale, scale);
     assert_colliders_follow_nodes(&world);
+}
+
+#[test]
+fn colliders_lose_their_shear_with_a_towed_body_that_is_given_back_at_the_end_of_a_fade() {
+    let turned = Transform { rotation: Quat::from_rotation_z(0.7), ..Vec3::X.into() };
+    let mut scene = SceneBuilder::new("crane");
+    scene.node("Jib", Vec3::ZERO).scene().clips.push(slide(Vec3::Y));
+    scene.node("Hook", turned).under("Jib").body(BodyDesc::KINEMATIC);
+    scene.node("Load", turned).under("Hook").collider(ShapeDesc::cube(1.0), ColliderDesc::default());
+    let mut world = registered();
+    let stretched = Transform { scale: Vec3::new(2.0, 1.0, 1.0), ..Transform::IDENTITY };
+    let root = world.spawn(&scene.build().unwrap(), stretched).unwrap();
+    let falling = world.physics_mut().create_body(BodyDesc::DYNAMIC, Vec3::ZERO).unwrap();
+    world.attach_body(root, falling).unwrap();
+    world.physics_mut().set_velocity(falling, Vec3::X, Vec3::ZERO).unwrap();
+    world.play(root, 0, ONCE).unwrap();
+    steps(&mut world, 5);
+    world.stop(root, 0.1).unwrap();
+    also_rewound_and_loaded(&mut world, |world| steps(world, 10));
 }
 
 #[test]

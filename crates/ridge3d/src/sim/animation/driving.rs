@@ -7,7 +7,8 @@ use super::sampling::moves_node;
 use crate::Result;
 use crate::sim::State;
 use crate::sim::attachments::movement::{self, Travel};
-use crate::sim::attachments::takeover::{drop_if_dynamic, is_moved_from_above, take_over};
+use crate::sim::attachments::takeover::{drop_if_dynamic, take_over};
+use crate::sim::attachments::towing::take_over_if_moved;
 
 /// Gives a spawn other clocks. Colliders jump to the new pose, so that queries see it and nothing is struck on the way.
 pub(crate) fn set_clocks(state: &mut State, spawn: SpawnHandle, clocks: Clocks) -> Result<()> {
@@ -33,9 +34,7 @@ pub(crate) fn notice_physics_at(state: &mut State, node: NodeHandle) {
     if !state.nodes[node].carries_physics() {
         return;
     }
-    if is_moved_from_above(state, node) && take_over(state, node, |_| false) {
-        movement::follow_node(state, node, Travel::Jump, state.globals.time);
-    }
+    take_over_if_moved(state, node);
     let origins = state.nodes.ancestors(node).filter_map(|above| state.nodes[above].origin);
     let mut spawns: Vec<_> = origins.map(|origin| origin.spawn).collect();
     spawns.dedup();

@@ -3,7 +3,7 @@
 use ridge_data::{BodyKind, NodeHandle, Pose, Transform};
 use ridge_physics::Host;
 
-use super::inheritance::{Inherited, is_dynamic, yields_to_animation};
+use super::inheritance::{is_dynamic, yields_to_animation};
 use crate::sim::State;
 use crate::sim::nodes::{BodyOrigin, NodeBody};
 
@@ -31,11 +31,6 @@ pub(crate) fn take_over(state: &mut State, top: NodeHandle, is_animated: impl Fn
         stack.extend(state.nodes.physical_children(handle));
     }
     took_any
-}
-
-/// Whether a clip or an agent has hold of a node's parent, even if it is holding that still.
-pub(crate) fn is_moved_from_above(state: &State, node: NodeHandle) -> bool {
-    Inherited::at(state, state.poses(), state.nodes[node].parent()).is_moved
 }
 
 /// Has a node's body go where the node does, which is to `transform`.

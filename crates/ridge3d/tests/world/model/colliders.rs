@@ -23,22 +23,26 @@ fn assert_colliders_posed(world: &World, node: NodeHandle) {
     }
 }
 
+fn size(geometry: &Geometry) -> Vec3 {
+    let bounds = geometry.bounds(Pose::IDENTITY);
+    bounds.max - bounds.min
+}
+
 /// Each of the node's colliders has its template's shape, at the scale at which the node is drawn.
 fn assert_colliders_scaled(world: &World, node: NodeHandle) {
     let Some((_, source)) = world.source(node).unwrap() else { return };
     let scale = world.world_transform(node).unwrap().scale;
     let physics = world.physics();
     for (&collider, described) in world.colliders(node).unwrap().iter().zip(&source.colliders) {
-        // A height field may have been dug since, and no shape can be made whose size is out of range.
+        // A height field may have been dug since.
         if described.geometry.desc().height_field().is_some() {
             continue;
         }
-        let Ok(expected) = Geometry::new(described.geometry.desc().scaled(scale / described.scale)) else { continue };
-        let expected = expected.bounds(Pose::IDENTITY).max;
-        let found = physics.shape(physics.collider_shape(collider).unwrap()).unwrap().bounds(Pose::IDENTITY).max;
+        let expected = size(&described.geometry) * (scale / described.scale).abs();
+        let found = size(physics.shape(physics.collider_shape(collider).unwrap()).unwrap());
         assert!(
             found.distance(expected) <= expected.length() * 1e-3,
-            "{node:?} {:?} has a scale of {scale}, so its collider should reach {expected} and not {found}",
+            "{node:?} {:?} has a scale of {scale}, so its collider should measure {expected} and not {found}",
             world.name(node).unwrap()
         );
     }

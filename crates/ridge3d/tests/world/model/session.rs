@@ -48,7 +48,7 @@ impl Session {
 
     pub fn call(&mut self) {
         let Some(node) = self.pick() else { return self.spawn() };
-        let (name, call): (&str, fn(&mut Self, NodeHandle)) = match self.random.u8(..42) {
+        let (name, call): (&str, fn(&mut Self, NodeHandle)) = match self.random.u8(..43) {
             0..3 if self.tree.nodes.len() < 25 => ("spawn", |session, _| session.spawn()),
             0..4 => ("despawn", Self::despawn),
             4 => ("create_node", |session, _| session.create_node()),
@@ -63,6 +63,7 @@ impl Session {
             28 | 29 => ("snapshot or restore", |session, _| session.snapshot_or_restore()),
             30 => ("save and load", |session, _| session.save_and_load()),
             31 | 32 => ("push a body", Self::push_body),
+            33 => ("change a body's kind", Self::change_kind),
             _ => ("step", |session, _| session.steps()),
         };
         self.log.push(format!("{name} on {node:?}"));
@@ -268,6 +269,8 @@ impl Session {
             }
             match (record.body, described_kind(&new, index)) {
                 (Some(body), Some(kind)) => {
+                    let is_redescribed = described_kind(&old, index) != Some(kind);
+                    let kind = if is_redescribed { kind } else { body.kind };
                     record.body = Some(TreeBody { kind, may_move: body.may_move || kind == BodyKind::Dynamic, ..body });
                     if let Some(origin) = origin
                         && is_led
@@ -337,6 +340,16 @@ impl Session {
         let trust = if self.random.bool() { Trust::Trusted } else { Trust::Untrusted };
         self.world = registered();
         self.world.load(&save, Load { templates: &self.templates, exact: true, ..Load::new(trust) }).unwrap();
+    }
+
+    /// A clip takes a body over or gives it back in the step after its kind changes.
+    fn change_kind(&mut self, node: NodeHandle) {
+        let Some(record) = self.tree.nodes[&node].body else { return };
+        let kind = random_kind(&mut self.random);
+        let body = self.world.body(node).unwrap();
+        self.world.physics_mut().edit_body(body, |desc| desc.kind = kind).unwrap();
+        self.tree.node(node).body = Some(TreeBody { kind, may_move: true, ..record });
+        self.steps();
     }
 
     fn steps(&mut self) {
