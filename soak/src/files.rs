@@ -7,58 +7,66 @@ use ridge3d::asset::Memory;
 use ridge3d::{Assets, BodyDesc, MaterialDesc, MeshDesc, Request, SceneBuilder, Template, Vec3, Watcher};
 use serde_json::json;
 
-use crate::dice::Dice;
+use crate::random::Dice;
 
 const NAMES: [&str; 4] = ["a.gltf", "b.gltf", "c.gltf", "d.gltf"];
 
 #[derive(Default)]
-struct File {
+struct SceneFile {
+    /// What is stored under its name has been cut short.
     broken: bool,
     request: Option<Request<Template>>,
     template: Option<Template>,
 }
 
-pub struct Files {
+pub struct FileSoak {
     memory: Arc<Memory>,
     assets: Assets,
     watcher: Watcher,
-    files: [Option<File>; NAMES.len()],
+    files: [Option<SceneFile>; NAMES.len()],
 }
 
-/// A tree of nodes with bodies, colliders, triggers, joints, lights and a clip. Versions share their names.
-fn scene(dice: &mut Dice) -> Vec<u8> {
+/// A glTF file with a tree of nodes that have bodies, colliders, triggers, joints, lights and a clip. Versions share their names.
+fn random_scene(dice: &mut Dice) -> Vec<u8> {
     let count = 1 + dice.below(6);
-    let mut nodes: Vec<_> = (0..count).map(|at| json!({ "name": format!("N{at}"), "children": [] })).collect();
-    for at in 0..count {
+    let mut nodes: Vec<_> = (0..count).map(|index| json!({ "name": format!("N{index}"), "children": [] })).collect();
+    for index in 0..count {
         let mut physics = json!({});
         let geometry =
             if dice.one_in(4) { json!({ "mesh": 0, "convexHull": true }) } else { json!({ "shape": dice.below(2) }) };
         for (field, odds, value) in [
             ("motion", 2, json!({ "isKinematic": dice.one_in(5) })),
-            ("collider", 1 + at % 2, json!({ "geometry": geometry })),
+            ("collider", 1 + index % 2, json!({ "geometry": geometry })),
             ("trigger", 8, json!({ "geometry": geometry })),
             ("joint", 6, json!({ "connectedNode": dice.below(count), "joint": 0 })),
         ] {
-            physics[field] = if dice.one_in(odds) { value } else { continue };
+            if dice.one_in(odds) {
+                physics[field] = value;
+            }
         }
-        nodes[at]["extensions"] = json!({ "KHR_physics_rigid_bodies": physics });
-        nodes[at]["translation"] = json!([dice.sound(-1.5, 1.5), dice.sound(0.0, 1.5), dice.sound(-1.5, 1.5)]);
+        nodes[index]["extensions"] = json!({ "KHR_physics_rigid_bodies": physics });
+        nodes[index]["translation"] =
+            json!([dice.in_range(-1.5, 1.5), dice.in_range(0.0, 1.5), dice.in_range(-1.5, 1.5)]);
         match dice.below(8) {
-            0 => nodes[at]["extensions"]["KHR_lights_punctual"] = json!({ "light": 0 }),
+            0 => nodes[index]["extensions"]["KHR_lights_punctual"] = json!({ "light": 0 }),
             1 => {}
-            _ => nodes[at]["mesh"] = json!(0),
+            _ => nodes[index]["mesh"] = json!(0),
         }
-        if at > 0 {
-            nodes[dice.below(at)]["children"].as_array_mut().unwrap().push(at.into());
+        if index > 0 {
+            nodes[dice.below(index)]["children"].as_array_mut().unwrap().push(index.into());
         }
     }
-    let floats = |offset: usize, count: usize, shape: &str| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": count, "type": shape });
+    let floats = |offset: usize, count: usize, shape: &str| {
+        // 5126 is glTF's number for floats.
+        json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": count, "type": shape })
+    };
+    let surface = json!({ "baseColorTexture": { "index": 0 }, "roughnessFactor": dice.in_range(0.0, 1.0) });
     let file = json!({
         "asset": { "version": "2.0" }, "scenes": [{ "nodes": [0] }], "nodes": nodes,
         "buffers": [{ "uri": "cube.bin", "byteLength": 440 }], "bufferViews": [{ "buffer": 0, "byteLength": 440 }],
         "accessors": [floats(8, 36, "VEC3"), floats(8, 36, "VEC2"), floats(0, 2, "SCALAR"), floats(8, 2, "VEC3")],
         "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_0": 1 }, "material": 0 }] }],
-        "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 }, "roughnessFactor": dice.sound(0.0, 1.0) } }],
+        "materials": [{ "pbrMetallicRoughness": surface }],
         "textures": [{ "source": 0 }], "images": [{ "uri": "paint.png" }],
         "animations": [{
             "samplers": [{ "input": 2, "output": 3 }],
@@ -73,9 +81,10 @@ fn scene(dice: &mut Dice) -> Vec<u8> {
     file.to_string().into()
 }
 
-impl Files {
+impl FileSoak {
     pub fn new() -> Self {
-        let (memory, cube) = (Arc::new(Memory::default()), MeshDesc::cuboid(Vec3::ONE));
+        let memory = Arc::new(Memory::default());
+        let cube = MeshDesc::cuboid(Vec3::ONE);
         let corners = cube.triangles().flatten().flat_map(|corner| cube.positions[corner as usize].to_array());
         let numbers: Vec<f32> = [0.0, 1.0].into_iter().chain(corners).collect();
         memory.insert("cube.bin", bytemuck::cast_slice::<_, u8>(&numbers).to_vec());
@@ -86,50 +95,57 @@ impl Files {
         Self { memory, watcher: assets.watch(), assets, files: Default::default() }
     }
 
-    /// One that is loaded, or else one made in code.
+    /// A template that has been loaded, or else one made in code.
     pub fn template(&self, dice: &mut Dice) -> Template {
         let loaded = self.files[dice.below(NAMES.len())].as_ref().and_then(|file| file.template.clone());
         loaded.unwrap_or_else(|| {
-            let (mut scene, paint) = (SceneBuilder::new("prop"), MaterialDesc::color(dice.sound(0.0, 1.0), 0.5, 0.5));
+            let mut scene = SceneBuilder::new("prop");
+            let paint = MaterialDesc::color(dice.in_range(0.0, 1.0), 0.5, 0.5);
             let built = scene.node("N0", Vec3::ZERO).solid(dice.shape(), paint).body(BodyDesc::DYNAMIC).build();
+            // A shape that is refused leaves the builder empty, which makes an empty template.
             built.or_else(|_| scene.build()).unwrap()
         })
     }
 
-    pub fn held(&self) -> Vec<Template> {
+    pub fn loaded_templates(&self) -> Vec<Template> {
         self.files.iter().flatten().filter_map(|file| file.template.clone()).collect()
     }
 
     /// Returns the new version of a scene, if it makes one.
-    pub fn act(&mut self, dice: &mut Dice) -> Option<Template> {
-        let at = dice.below(NAMES.len());
-        let file = self.files[at].get_or_insert_with(|| {
-            self.memory.insert(NAMES[at], scene(dice));
-            File::default()
+    pub fn call(&mut self, dice: &mut Dice) -> Option<Template> {
+        let index = dice.below(NAMES.len());
+        let file = self.files[index].get_or_insert_with(|| {
+            self.memory.insert(NAMES[index], random_scene(dice));
+            SceneFile::default()
         });
         match dice.below(10) {
-            0..2 => file.request = Some(self.assets.load(NAMES[at])),
+            0..2 => file.request = Some(self.assets.load(NAMES[index])),
             2 => file.request = None,
             3 => file.template = None,
             4..8 => {
-                let loaded = file.request.take().unwrap_or_else(|| self.assets.load(NAMES[at])).wait();
+                let loaded = file.request.take().unwrap_or_else(|| self.assets.load(NAMES[index])).wait();
                 assert_eq!(loaded.is_err(), file.broken, "{loaded:?}");
                 file.template = loaded.ok().or(file.template.take());
             }
-            _ => return self.save_over(at, dice),
+            _ => return self.save_over(index, dice),
         }
         None
     }
 
-    fn save_over(&mut self, at: usize, dice: &mut Dice) -> Option<Template> {
-        let (file, mut contents) = (self.files[at].as_mut()?, scene(dice));
-        // So that it knows the version that is there now.
+    fn save_over(&mut self, index: usize, dice: &mut Dice) -> Option<Template> {
+        let file = self.files[index].as_mut()?;
+        let mut contents = random_scene(dice);
+        // The watcher has to learn of the version that is there now.
         self.watcher.poll(Duration::ZERO);
-        (file.request, file.broken) = (None, dice.one_in(4));
-        contents.truncate(if file.broken { dice.below(contents.len()) } else { usize::MAX });
-        self.memory.insert(NAMES[at], contents);
+        file.request = None;
+        file.broken = dice.one_in(4);
+        if file.broken {
+            contents.truncate(dice.below(contents.len()));
+        }
+        self.memory.insert(NAMES[index], contents);
         file.template.as_ref()?;
-        let (started, name) = (Instant::now(), std::path::Path::new(NAMES[at]));
+        let started = Instant::now();
+        let name = std::path::Path::new(NAMES[index]);
         while started.elapsed() < Duration::from_secs(60) {
             for news in self.watcher.poll(Duration::from_secs(1)) {
                 match news {

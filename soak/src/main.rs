@@ -3,12 +3,15 @@
 //! One world, view, mixer and cache last for the whole run. After each round all that was made is freed, and then
 //! nothing may be alive and the heap may not have grown.
 
+mod audio;
 mod calls;
-mod dice;
+#[path = "../../crates/ridge3d/tests/world/model/colliders.rs"]
+mod colliders;
 mod files;
-mod picture;
-mod sound;
-mod timeline;
+mod random;
+mod refusals;
+mod rendering;
+mod simulation;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
@@ -16,11 +19,11 @@ use std::time::{Duration, Instant};
 
 use clap::Parser;
 
-use dice::Dice;
-use files::Files;
-use picture::Picture;
-use sound::Mixer;
-use timeline::Timeline;
+use audio::AudioSoak;
+use files::FileSoak;
+use random::Dice;
+use rendering::RenderSoak;
+use simulation::SimulationSoak;
 
 #[global_allocator]
 static HEAP: cap::Cap<std::alloc::System> = cap::Cap::new(std::alloc::System, usize::MAX);
@@ -31,45 +34,58 @@ const HEAP_SLACK: usize = 256 << 10;
 
 #[derive(Parser)]
 struct Arguments {
-    /// It ends with the first round that ends after this long
+    /// The run ends with the first round that ends after this many seconds
     #[arg(default_value_t = 60)]
     seconds: u64,
-    /// Of the first round; each later one has the next [default: a random one]
+    /// The seed of the first round; each later round has the next [default: a random one]
     seed: Option<u64>,
 }
 
 struct Soak {
-    files: Files,
-    timeline: Timeline,
-    picture: Picture,
-    mixer: Mixer,
+    files: FileSoak,
+    simulation: SimulationSoak,
+    rendering: RenderSoak,
+    audio: AudioSoak,
 }
 
 impl Soak {
+    fn new() -> Self {
+        Self {
+            files: FileSoak::new(),
+            simulation: SimulationSoak::new(),
+            rendering: RenderSoak::new(),
+            audio: AudioSoak::new(),
+        }
+    }
+
     fn round(&mut self, dice: &mut Dice) {
-        let Self { files, timeline, picture, mixer } = self;
-        timeline.set_up();
+        let Self { files, simulation, rendering, audio } = self;
+        simulation.set_up();
         for _ in 0..TURNS_IN_ROUND {
             match dice.below(100) {
                 0..68 => {
                     let template = files.template(dice);
-                    timeline.call(dice, template);
+                    simulation.call(dice, template);
                 }
-                68..73 => timeline.travel(dice),
-                73..74 => timeline.save(dice, &files.held()),
-                74..78 => files.act(dice).into_iter().for_each(|newer| timeline.reload(newer)),
-                78..88 => picture.act(dice, &timeline.world),
-                88..96 => mixer.act(dice),
+                68..73 => simulation.snapshot_or_restore(dice),
+                73..74 => simulation.save_and_load(dice, &files.loaded_templates()),
+                74..78 => {
+                    if let Some(newer) = files.call(dice) {
+                        simulation.reload(newer);
+                    }
+                }
+                78..88 => rendering.call(&mut Dice::new(dice.bits()), &simulation.world),
+                88..96 => audio.call(&mut Dice::new(dice.bits())),
                 _ => {
-                    picture.frame(dice, &timeline.world);
-                    mixer.frame(&mut timeline.world);
+                    rendering.frame(dice, &simulation.world);
+                    audio.frame(&mut simulation.world);
                 }
             }
         }
-        timeline.clear();
-        mixer.clear(&mut timeline.world);
+        simulation.clear();
+        audio.clear(&mut simulation.world);
         files.clear();
-        picture.clear(&timeline.world);
+        rendering.clear(&simulation.world);
     }
 }
 
@@ -80,39 +96,43 @@ fn resident_megabytes() -> Option<u64> {
 }
 
 fn main() -> ExitCode {
-    let Arguments { seconds, seed } = Arguments::parse();
-    let (first, start) = (seed.unwrap_or_else(|| fastrand::u32(..).into()), Instant::now());
-    let mut soak =
-        Soak { files: Files::new(), timeline: Timeline::new(), picture: Picture::new(), mixer: Mixer::new() };
-    let (mut heaps, mut reports) = (Vec::with_capacity(1 << 16), 0);
-    println!("first seed {first}");
-    for seed in first.. {
+    let arguments = Arguments::parse();
+    let first_seed = arguments.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let duration = Duration::from_secs(arguments.seconds);
+    let start = Instant::now();
+    let mut soak = Soak::new();
+    let mut heap_sizes = Vec::with_capacity(1 << 16);
+    let mut reports = 0;
+    println!("first seed {first_seed}");
+    for seed in first_seed.. {
         if catch_unwind(AssertUnwindSafe(|| soak.round(&mut Dice::new(seed)))).is_err() {
-            eprintln!(
-                "failed at seed {seed}. `scripts/soak 0 {seed}` runs that round alone, and with {first} after the rest"
-            );
+            eprintln!("failed at seed {seed}. `scripts/soak 0 {seed}` runs that round alone");
+            eprintln!("`scripts/soak {} {first_seed}` runs it after the rounds before it", arguments.seconds);
             // What is left may be in no state to be dropped.
             std::process::exit(1);
         }
-        heaps.push(HEAP.allocated() - heaps.capacity() * size_of::<usize>());
-        let (elapsed, whole) = (start.elapsed(), Duration::from_secs(seconds));
-        if elapsed >= whole * (reports + 1) / 10 {
+        let heap_size = HEAP.allocated() - heap_sizes.capacity() * size_of::<usize>();
+        heap_sizes.push(heap_size);
+        let elapsed = start.elapsed();
+        if elapsed >= duration * (reports + 1) / 10 {
             reports += 1;
-            let (heap, resident) = (heaps[heaps.len() - 1] / 1000, resident_megabytes().unwrap_or_default());
             println!(
-                "{:>5} s {:>6} rounds {heap:>7} kB of heap {resident:>5} MB resident",
+                "{:>5} s {:>6} rounds {:>7} kB of heap {:>5} MB resident",
                 elapsed.as_secs(),
-                heaps.len()
+                heap_sizes.len(),
+                heap_size / 1000,
+                resident_megabytes().unwrap_or_default()
             );
         }
-        if elapsed >= whole {
+        if elapsed >= duration {
             break;
         }
     }
-    println!("{}", soak.timeline.counts);
-    let (early, late) = (heaps[..heaps.len().div_ceil(2)].iter().max(), heaps[heaps.len() * 3 / 4..].iter().min());
-    if let Some((early, late)) = early.zip(late).filter(|&(early, late)| *late > early + HEAP_SLACK) {
-        eprintln!("from seed {first}, the heap grew from at most {early} bytes to at least {late}");
+    println!("{}", soak.simulation.counts);
+    let early = heap_sizes[..heap_sizes.len().div_ceil(2)].iter().max().expect("there was a round");
+    let late = heap_sizes[heap_sizes.len() * 3 / 4..].iter().min().expect("there was a round");
+    if *late > early + HEAP_SLACK {
+        eprintln!("from seed {first_seed}, the heap grew from at most {early} bytes to at least {late}");
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS

@@ -1,43 +1,62 @@
-//! Arguments that are mostly sensible, and now and then as bad as can be.
+//! Random arguments that are mostly sensible, and now and then as bad as can be.
 
 use ridge3d::{Handle, Kind, Quat, ShapeDesc, Transform, Vec3};
 
-const ODD_NUMBERS: [f32; 10] = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, -1e8, 1e4, 0.0, -0.0, 1e-30, -1.0];
+const EXTREME_NUMBERS: [f32; 10] =
+    [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, -1e8, 1e4, 0.0, -0.0, 1e-30, -1.0];
 
-pub struct Dice(fastrand::Rng);
+pub struct Dice {
+    random: fastrand::Rng,
+    gave_extreme_number: bool,
+    gave_bad_handle: bool,
+}
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self(fastrand::Rng::with_seed(seed))
+        Self { random: fastrand::Rng::with_seed(seed), gave_extreme_number: false, gave_bad_handle: false }
+    }
+
+    /// Whether every number so far was in its range.
+    pub fn numbers_were_ordinary(&self) -> bool {
+        !self.gave_extreme_number
+    }
+
+    /// Whether every handle so far was one of those on offer.
+    pub fn handles_were_known(&self) -> bool {
+        !self.gave_bad_handle
     }
 
     pub fn bits(&mut self) -> u64 {
-        self.0.u64(..)
+        self.random.u64(..)
     }
 
-    /// Zero if `count` is.
+    /// Gives zero if `count` is zero.
     pub fn below(&mut self, count: usize) -> usize {
-        self.0.usize(..count.max(1))
+        self.random.usize(..count.max(1))
     }
 
     pub fn one_in(&mut self, count: usize) -> bool {
         self.below(count) == 0
     }
 
-    /// Always in the range.
-    pub fn sound(&mut self, low: f32, high: f32) -> f32 {
-        low + (high - low) * self.0.f32()
+    pub fn in_range(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.random.f32()
     }
 
+    /// A number that is in the range, or now and then an extreme one.
     pub fn number(&mut self, low: f32, high: f32) -> f32 {
-        if self.one_in(60) { ODD_NUMBERS[self.below(ODD_NUMBERS.len())] } else { self.sound(low, high) }
+        if self.one_in(60) {
+            self.gave_extreme_number = true;
+            return EXTREME_NUMBERS[self.below(EXTREME_NUMBERS.len())];
+        }
+        self.in_range(low, high)
     }
 
     pub fn vector(&mut self, reach: f32) -> Vec3 {
         [(); 3].map(|()| self.number(-reach, reach)).into()
     }
 
-    /// Above the middle of the ground.
+    /// A point above the middle of the ground.
     pub fn point(&mut self) -> Vec3 {
         Vec3::new(self.number(-6.0, 6.0), self.number(0.0, 2.0), self.number(-6.0, 6.0))
     }
@@ -48,7 +67,8 @@ impl Dice {
     }
 
     pub fn shape(&mut self) -> ShapeDesc {
-        let (height, radius) = (self.number(0.2, 1.5), self.number(0.2, 0.6));
+        let height = self.number(0.2, 1.5);
+        let radius = self.number(0.2, 0.6);
         match self.below(6) {
             0 => ShapeDesc::Sphere { radius },
             1 => ShapeDesc::capsule(height, radius),
@@ -58,14 +78,16 @@ impl Dice {
         }
     }
 
-    /// One of these or, sometimes, a null one or one whose validator is far from any that has been issued.
+    /// One of these handles or, sometimes, a null one or one whose validator is far from any that has been issued.
     pub fn handle<K: Kind>(&mut self, known: impl IntoIterator<Item = Handle<K>>) -> Handle<K> {
         let known: Vec<_> = known.into_iter().collect();
         let chosen = known.get(self.below(known.len())).copied().unwrap_or_default();
-        match self.below(40) {
+        let handle = match self.below(40) {
             0 => Handle::NULL,
             1 => Handle::from_bits(chosen.to_bits() ^ 1 << (48 + self.below(8))).unwrap_or_default(),
             _ => chosen,
-        }
+        };
+        self.gave_bad_handle |= !known.contains(&handle);
+        handle
     }
 }
