@@ -1,7 +1,7 @@
 //! One call on the simulation. It follows from its seed and the state alone, and so can be made again.
 //!
-//! Each result is checked. A call that succeeds must have had its effect, and a refusal must have a cause: a handle that
-//! names nothing, an extreme number, or one of the causes that the call lists.
+//! Each result is checked. A call that succeeds must have had its effect, and a refusal must have a cause: a handle
+//! that names nothing, an extreme number, or one of the causes that the call lists.
 
 use ridge3d::nav::{AgentDesc, LinkDesc};
 use ridge3d::physics::{CharacterDesc, Settings};

@@ -26,7 +26,8 @@ pub struct FileSoak {
     files: [Option<SceneFile>; NAMES.len()],
 }
 
-/// A glTF file with a tree of nodes that have bodies, colliders, triggers, joints, lights and a clip. Versions share their names.
+/// A glTF file with a clip and a tree of nodes that have bodies, colliders, triggers, joints and lights. Every version
+/// names its nodes alike.
 fn random_scene(dice: &mut Dice) -> Vec<u8> {
     let count = 1 + dice.below(6);
     let mut nodes: Vec<_> = (0..count).map(|index| json!({ "name": format!("N{index}"), "children": [] })).collect();

@@ -1,7 +1,7 @@
 //! The check that every collider is where its node is. The soak uses it too.
 
 use ridge3d::physics::Geometry;
-use ridge3d::{NodeHandle, Pose, Transform, Vec3, World};
+use ridge3d::{NodeHandle, Pose, ShapeDesc, Transform, Vec3, World};
 
 /// Each of the node's colliders is at the place where the node is drawn, and is turned as the node is.
 fn assert_colliders_posed(world: &World, node: NodeHandle) {
@@ -12,11 +12,15 @@ fn assert_colliders_posed(world: &World, node: NodeHandle) {
     for &collider in colliders {
         assert_eq!(world.node_of(physics.party(collider).unwrap()), Some(node));
         let drawn = Vec3::from(world.world_matrix(node).unwrap().translation);
-        let reach = drawn.length() + physics.collider(collider).unwrap().pose.translation.length();
+        // Rounding grows with the lengths involved. The solver moves a body by its centre of mass, however far out.
+        let body = physics.party(collider).unwrap().body;
+        let center = body.map_or(Vec3::ZERO, |body| physics.mass_properties(body).unwrap().center_of_mass);
+        let offset = physics.collider(collider).unwrap().pose.translation;
+        let slack = 1e-3 + (drawn.length() + offset.length()) * 1e-4 + center.length() * 1e-6;
         let pose = physics.collider_pose(collider).unwrap();
         let rotation = world.world_transform(node).unwrap().rotation;
         assert!(
-            pose.translation.distance(drawn) < 1e-3 + reach * 1e-4 && pose.rotation.dot(rotation).abs() > 1.0 - 1e-5,
+            pose.translation.distance(drawn) < slack && pose.rotation.dot(rotation).abs() > 1.0 - 1e-5,
             "{node:?} {:?} is at {drawn}, turned by {rotation}, and its collider is at {pose:?}",
             world.name(node).unwrap()
         );
@@ -34,11 +38,17 @@ fn assert_colliders_scaled(world: &World, node: NodeHandle) {
     let scale = world.world_transform(node).unwrap().scale;
     let physics = world.physics();
     for (&collider, described) in world.colliders(node).unwrap().iter().zip(&source.colliders) {
-        // A height field may have been dug since.
-        if described.geometry.desc().height_field().is_some() {
-            continue;
-        }
-        let expected = size(&described.geometry) * (scale / described.scale).abs();
+        let stretch = scale / described.scale;
+        let expected = match described.geometry.desc() {
+            // A height field may have been dug since.
+            ShapeDesc::HeightField { .. } => continue,
+            // A flat hull is given some thickness, which does not scale with it.
+            hull @ ShapeDesc::Hull { .. } if stretch != Vec3::ONE => match Geometry::new(hull.scaled(stretch)) {
+                Ok(geometry) => size(&geometry),
+                Err(_) => continue,
+            },
+            _ => size(&described.geometry) * stretch.abs(),
+        };
         let found = size(physics.shape(physics.collider_shape(collider).unwrap()).unwrap());
         assert!(
             found.distance(expected) <= expected.length() * 1e-3,

@@ -134,14 +134,13 @@ impl Session {
         let new = self.transform();
         let before = self.world.transform(node).unwrap();
         let rest = self.tree.nodes[&node].rest;
-        let change: fn(Transform, Transform) -> Transform;
         let property = [Property::Translation, Property::Rotation, Property::Scale][self.random.usize(..3)];
-        match property {
-            Property::Translation => change = |old, new| Transform { translation: new.translation, ..old },
-            Property::Rotation => change = |old, new| Transform { rotation: new.rotation, ..old },
-            _ => change = |old, new| Transform { scale: new.scale, ..old },
-        }
-        let wanted = change(before, new);
+        let change = |old: Transform| match property {
+            Property::Translation => Transform { translation: new.translation, ..old },
+            Property::Rotation => Transform { rotation: new.rotation, ..old },
+            _ => Transform { scale: new.scale, ..old },
+        };
+        let wanted = change(before);
         let is_animated = self.tree.animated_properties(node).contains(&property);
         if is_animated && wanted.matrix().abs_diff_eq(before.matrix(), 1e-3) {
             return;
@@ -149,7 +148,7 @@ impl Session {
         let outcome =
             if self.random.bool() { self.world.set_transform(node, wanted) } else { self.world.teleport(node, wanted) };
         if expect(outcome, bad_argument_if(is_animated)).is_some() {
-            self.tree.node(node).rest = change(rest, new);
+            self.tree.node(node).rest = change(rest);
         }
     }
 
