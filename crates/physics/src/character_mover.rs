@@ -185,7 +185,7 @@ impl<'a> CharacterMover<'a> {
         let own = &self.objects.colliders[self.collider];
         let other = &self.objects.colliders[handle];
         let is_platform = self.platform.is_some() && other.body == self.platform;
-        own.body != other.body
+        !self.objects.are_one_assembly(own.body, other.body)
             && !is_platform
             && own.desc.filter.meets(other.desc.filter)
             && !own.ignored.contains(&handle)

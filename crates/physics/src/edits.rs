@@ -74,6 +74,8 @@ impl Objects {
     }
 
     pub fn free_body(&mut self, body: BodyHandle) {
+        self.release_towed(body);
+        self.link_to_leader(body, None);
         for joint in self.joints_of(body).into_iter().rev() {
             self.free_joint(joint);
         }
@@ -116,12 +118,12 @@ impl Objects {
         self.finish_collider_change(collider);
     }
 
-    /// Takes a collider off its body and out of the index, and ends its touches.
-    pub fn unlink_collider(&mut self, collider: ColliderHandle) {
+    /// Takes a collider off its body and out of the index, and ends those of its touches that `ends` picks.
+    pub fn unlink_collider(&mut self, collider: ColliderHandle, ends: impl Fn(&Touch) -> bool) {
         self.wake_neighbours(collider);
         self.mark_collider(collider);
         let mut events = Vec::new();
-        for (other, _) in self.touches.of(collider).collect::<Vec<_>>() {
+        for (other, _) in self.touches.of(collider).filter(|(_, touch)| ends(touch)).collect::<Vec<_>>() {
             self.update_touch([collider, other], None, &mut events);
         }
         for event in events {
@@ -134,7 +136,7 @@ impl Objects {
     }
 
     pub fn free_collider(&mut self, handle: ColliderHandle) {
-        self.unlink_collider(handle);
+        self.unlink_collider(handle, |_| true);
         let collider = self.colliders.remove(handle).expect("the caller checked the handle");
         self.shapes[collider.shape].users.remove_mut(&handle);
         self.free_shape_if_unused(collider.shape);

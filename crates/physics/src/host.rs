@@ -41,6 +41,20 @@ pub trait Host {
     /// of the kind that it acts as wakes it and its neighbours.
     fn drive_body(&mut self, body: BodyHandle, acting_as: Option<BodyKind>) -> Result<()>;
 
+    /// Makes a driven body part of a leading one, or with `None` ends that. It passes through its leader and the others
+    /// that that tows, is left out of queries with it, and jumps when it does. In a step the host still moves it. This
+    /// also ends when it is given back, or its leader is driven or freed.
+    fn set_leader(&mut self, body: BodyHandle, leader: Option<BodyHandle>) -> Result<()>;
+
+    /// The body that tows one.
+    fn leader(&self, body: BodyHandle) -> Option<BodyHandle>;
+
+    /// The bodies that one tows, in slot order.
+    fn towed_by(&self, leader: BodyHandle) -> &[BodyHandle];
+
+    /// Where a body will be after the coming step, if nothing pushes it.
+    fn predicted_pose(&self, body: BodyHandle) -> Result<Pose>;
+
     /// [`PhysicsServer::set_motion`], also for a body that is driven.
     fn set_driven_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()>;
 
@@ -125,6 +139,9 @@ impl Host for PhysicsServer {
         let acts_alike = row.kind() == acting_as.unwrap_or(row.desc.kind);
         if row.driven_as.is_none() {
             self.objects.stop_body(body);
+            self.objects.release_towed(body);
+        } else if acting_as.is_none() {
+            self.objects.set_leader(body, None);
         }
         if acts_alike {
             // The solver sees no difference, so nothing has to wake.
@@ -133,6 +150,28 @@ impl Host for PhysicsServer {
             self.objects.change_body(body, |row| row.driven_as = acting_as);
         }
         Ok(())
+    }
+
+    fn set_leader(&mut self, body: BodyHandle, leader: Option<BodyHandle>) -> Result<()> {
+        self.objects.bodies.get(body)?;
+        if let Some(leader) = leader {
+            self.objects.check_leader(body, leader)?;
+        }
+        self.objects.set_leader(body, leader);
+        Ok(())
+    }
+
+    fn leader(&self, body: BodyHandle) -> Option<BodyHandle> {
+        self.objects.bodies.find(body)?.leader
+    }
+
+    fn towed_by(&self, leader: BodyHandle) -> &[BodyHandle] {
+        self.objects.bodies.find(leader).map_or(&[], |body| &body.towed)
+    }
+
+    fn predicted_pose(&self, body: BodyHandle) -> Result<Pose> {
+        self.objects.bodies.get(body)?;
+        Ok(self.objects.predicted_pose(body))
     }
 
     fn set_driven_motion(&mut self, body: BodyHandle, motion: Motion) -> Result<()> {

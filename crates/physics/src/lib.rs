@@ -52,6 +52,7 @@ mod shared_map;
 mod solver;
 mod step;
 mod touches;
+mod towing;
 
 pub use calls::{CharacterMove, IntoGeometry};
 pub use character::CharacterDesc;

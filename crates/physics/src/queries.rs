@@ -22,7 +22,7 @@ pub struct QueryFilter<'a> {
     pub mask: u32,
     /// Whether sensors are found too.
     pub sensors: bool,
-    /// A body to leave out, such as the one that shoots.
+    /// A body to leave out, such as the one that shoots, with those that it [tows](crate::Host::set_leader).
     pub except: Option<BodyHandle>,
     /// A final test of each collider.
     pub accept: Option<&'a dyn Fn(ColliderHandle) -> bool>,
@@ -213,8 +213,9 @@ impl<'a> Queries<'a> {
 
     fn passes(&self, handle: ColliderHandle, filter: QueryFilter) -> bool {
         let collider = self.colliders.at(handle);
+        let is_excepted = |(except, body)| body == except || self.bodies.at(body).leader == Some(except);
         collider.desc.filter.layers & filter.mask != 0
-            && (filter.except.is_none() || collider.body != filter.except)
+            && !filter.except.zip(collider.body).is_some_and(is_excepted)
             && filter.accept.is_none_or(|accept| accept(handle))
     }
 

@@ -53,6 +53,11 @@ pub(crate) struct Body {
     pub colliders: SortedHandles<kind::Collider>,
     #[serde(skip)]
     pub joints: SortedHandles<kind::Joint>,
+    /// Of a driven body, the leading one that tows it.
+    #[serde(skip)]
+    pub leader: Option<BodyHandle>,
+    #[serde(skip)]
+    pub towed: SortedHandles<kind::Body>,
     /// The tick of the body's last teleport. Drawing must not interpolate across one.
     #[serde(skip)]
     pub teleported: Option<u64>,

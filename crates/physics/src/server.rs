@@ -94,6 +94,14 @@ impl PhysicsServer {
         self.objects.motions.changes(cursor).filter_map(|change| Some(change.now?.0))
     }
 
+    /// A cursor from which [`PhysicsServer::moved_bodies`] gives only what moves after now.
+    pub fn motion_cursor(&self) -> Cursor {
+        let mut cursor = Cursor::default();
+        // Asking brings a cursor to the present, whether or not the answer is read.
+        drop(self.moved_bodies(&mut cursor));
+        cursor
+    }
+
     /// The colliders whose height fields may have changed since the cursor last looked, restores included.
     pub fn changed_height_fields<'a>(&'a self, cursor: &mut Cursor) -> impl Iterator<Item = ColliderHandle> + use<'a> {
         let shapes = self.objects.shapes.changes(cursor).filter_map(|change| Some(change.now?.1));

@@ -143,7 +143,7 @@ impl PhysicsServer {
         let motion = objects.bodies.get(body)?.constrain(motion.checked()?);
         if motion.pose != objects.motions[body].pose {
             objects.bodies[body].teleported = Some(objects.globals.tick);
-            objects.move_body(body, motion.pose);
+            objects.move_with_towed(body, motion.pose);
             if objects.characters.contains(body) {
                 objects.characters[body].footing = None;
             }

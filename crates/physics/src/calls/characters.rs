@@ -46,7 +46,7 @@ impl PhysicsServer {
         heading.finite("a heading")?;
         let pose = Pose::new(self.objects.motions[body].pose.translation, Quat::from_rotation_y(heading));
         if pose != self.objects.motions[body].pose {
-            self.objects.move_body(body, pose);
+            self.objects.move_with_towed(body, pose);
         }
         Ok(())
     }
@@ -75,7 +75,7 @@ impl PhysicsServer {
 
         // A character that stands still lets itself, and what leans on it, fall asleep.
         if feet.distance_squared(start.translation) > 1e-8 || carried != Vec3::ZERO {
-            self.objects.move_body(body, Pose::new(feet, start.rotation));
+            self.objects.move_with_towed(body, Pose::new(feet, start.rotation));
         }
         let platform = ground.and_then(|ground| self.objects.movable_body(ground.on.collider));
         let footing = platform.map(|platform| (platform, self.objects.motions[platform].pose));

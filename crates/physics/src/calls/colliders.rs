@@ -123,7 +123,8 @@ impl PhysicsServer {
             self.objects.set_collider_desc(collider, desc);
             return Ok(());
         }
-        self.objects.unlink_collider(collider);
+        // The next step finds whether it is still in the same sensors.
+        self.objects.unlink_collider(collider, |touch| touch.is_solid());
         let row = &mut self.objects.colliders[collider];
         row.body = body;
         row.desc = desc;

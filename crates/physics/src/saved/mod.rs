@@ -27,6 +27,7 @@ pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 4";
 
 const MAIN_SECTION: &str = "physics";
 const DRIVEN_SECTION: &str = "physics.driven";
+const LEADERS_SECTION: &str = "physics.leaders";
 
 /// All of a simulation but its geometry and the solver's caches.
 ///
@@ -44,6 +45,9 @@ pub struct SavedPhysics {
     touches: Vec<(ColliderPair, TouchRecord)>,
     #[serde(skip)]
     driven: BTreeMap<BodyHandle, BodyKindRecord>,
+    /// By the body that each tows.
+    #[serde(skip)]
+    leaders: BTreeMap<BodyHandle, BodyHandle>,
 }
 
 /// A body's records from both sections, as a comparer is shown them.
@@ -64,12 +68,14 @@ impl SavedPhysics {
     pub fn write(&self, file: &mut SectionWriter) {
         file.record(MAIN_SECTION, self);
         file.record(DRIVEN_SECTION, &self.driven);
+        file.record(LEADERS_SECTION, &self.leaders);
     }
 
     /// Takes its sections from a file.
     pub fn read(file: &mut Sections) -> Result<Self, FormatError> {
         let mut saved: Self = file.record(MAIN_SECTION)?;
         saved.driven = file.optional(DRIVEN_SECTION)?.unwrap_or_default();
+        saved.leaders = file.optional(LEADERS_SECTION)?.unwrap_or_default();
         if let Some(body) = saved.driven.keys().find(|&&body| !saved.bodies.contains(body)) {
             return Err(FormatError::Damaged(format!("{body:?} is driven, but does not exist")));
         }
@@ -128,6 +134,7 @@ impl SavedPhysics {
             joints: Record::freeze(&objects.joints),
             touches: objects.touches.iter().map(|(pair, touch)| (pair, Record::freeze(&touch))).collect(),
             driven: driven.map(|(handle, kind)| (handle, Record::freeze(&kind))).collect(),
+            leaders: objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.leader?))).collect(),
         }
     }
 
@@ -150,6 +157,10 @@ impl SavedPhysics {
         };
         for (&body, kind) in &self.driven {
             objects.bodies[body].driven_as = Some(kind.thaw());
+        }
+        for (&body, &leader) in &self.leaders {
+            objects.check_leader(body, leader)?;
+            objects.link_to_leader(body, Some(leader));
         }
         checks::check_numbers(&objects)?;
         checks::link_objects(&mut objects, self.touches.thaw())?;

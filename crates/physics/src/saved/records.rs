@@ -54,7 +54,7 @@ records! {
     pub(super) enum TouchRecord for Touch { Solid(contact: ContactRecord), Senses, Sensed };
 
     pub(super) struct BodyRecord for Body { desc: BodyDescRecord, owner: u64 }
-        except { driven_as, colliders, joints, teleported };
+        except { driven_as, colliders, joints, leader, towed, teleported };
     pub(super) struct CharacterDescRecord for CharacterDesc {
         height: f32,
         radius: f32,

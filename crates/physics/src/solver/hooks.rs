@@ -26,7 +26,8 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
             && joint.bodies.iter().flatten().any(|&body| objects.bodies[body].kind() == BodyKind::Static)
     };
     let moving = objects.movable_body(handle).map(|body| &objects.bodies[body]);
-    let filtered = !collider.ignored.is_empty() || moving.is_some_and(|body| body.joints.iter().any(joined_to_static));
+    let filtered = !collider.ignored.is_empty()
+        || moving.is_some_and(|body| body.leader.is_some() || body.joints.iter().any(joined_to_static));
     hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filtered);
 
     // Rapier lets the later of average, minimum, multiply and maximum win, which is right only for the last two.

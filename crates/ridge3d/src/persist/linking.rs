@@ -15,7 +15,6 @@ pub(super) fn link(state: &mut State) -> Result<()> {
     #[cfg(feature = "nav")]
     link_agents(state)?;
     check_physics(state)?;
-    state.nodes.find_towed_bodies();
     for column in state.components.columns().filter(|column| column.registration().storage == Storage::Component) {
         let name = &column.registration().name;
         require!(

@@ -237,7 +237,6 @@ fn remove_body(state: &mut State, node: NodeHandle, body: NodeBody, rest: Transf
     if body.leads {
         state.nodes[node].transform = rest;
     }
-    state.nodes.set_towed_by(node, None);
     state.nodes.physics_mut(node).body = None;
     Ok(state.physics.free_owned_body(body.handle)?)
 }

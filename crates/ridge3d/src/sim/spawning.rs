@@ -95,6 +95,13 @@ pub(crate) fn despawn(state: &mut State, top: NodeHandle) -> Result<()> {
             free_physics(&mut state.physics, physics);
         }
         if let Some(origin) = node.origin {
+            // The nodes that outlive a keyed root lose their ids, and observers have to hear of that.
+            let spawn = &state.spawns[origin.spawn];
+            if origin.index.is_none() && spawn.key.is_some() {
+                for &member in spawn.nodes() {
+                    state.nodes.mark_changed(member);
+                }
+            }
             state.spawns.remove_member(origin);
         }
     }

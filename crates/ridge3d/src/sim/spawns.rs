@@ -84,7 +84,7 @@ struct SpawnIndex {
     /// At least those whose clips are moving physics. A step looks at no others.
     animating: RedBlackTreeSetSync<SpawnHandle>,
     /// Keyed nodes that were despawned since the last step, and that the events of the next may name.
-    departed: RedBlackTreeMapSync<NodeHandle, StableId>,
+    departed: DepartedNodes,
 }
 
 pub(crate) struct SpawnsSnapshot {
@@ -223,10 +223,21 @@ impl Spawns {
         self.index.departed.insert_mut(node, id);
     }
 
+    pub fn departed(&self) -> DepartedNodes {
+        self.index.departed.clone()
+    }
+
+    pub fn set_departed(&mut self, departed: DepartedNodes) {
+        self.index.departed = departed;
+    }
+
     pub fn forget_departed(&mut self) {
         self.index.departed = RedBlackTreeMapSync::default();
     }
 }
+
+/// The ids of keyed nodes that have been despawned since the last step.
+pub(crate) type DepartedNodes = RedBlackTreeMapSync<NodeHandle, StableId>;
 
 /// For handles that are known to be live.
 impl Index<SpawnHandle> for Spawns {

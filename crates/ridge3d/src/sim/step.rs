@@ -15,7 +15,7 @@ pub(crate) fn step(state: &mut State) -> Vec<IdentifiedEvent> {
     super::navigation::agents::step(state, end_time);
     driving::sweep_to(state, end_time);
 
-    let towing = Towing::before_step(state);
+    let towing = Towing::before_step(state, end_time);
     ridge_physics::Host::step(&mut state.physics);
     state.globals.time = end_time;
     towing.after_step(state);

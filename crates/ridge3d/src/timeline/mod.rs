@@ -14,6 +14,7 @@ use crate::Result;
 use crate::sim::State;
 use crate::sim::events::IdentifiedEvent;
 use crate::sim::part::lock;
+use crate::sim::spawns::DepartedNodes;
 use history::History;
 use journal::{Journal, News};
 pub(crate) use position::Position;
@@ -31,8 +32,14 @@ pub(crate) struct Timeline {
     history_length: Option<u64>,
     journal: Journal,
     restores: u64,
-    /// Where each save was made, by the checksum of its file.
-    saves: Mutex<VecDeque<(u64, Position)>>,
+    saves: Mutex<VecDeque<RememberedSave>>,
+}
+
+/// What a save leaves out, and news needs in order to go on across a load of it.
+struct RememberedSave {
+    file_checksum: u64,
+    position: Position,
+    departed: DepartedNodes,
 }
 
 /// When in its tick a snapshot of the history was taken.
@@ -71,7 +78,9 @@ impl Timeline {
             return self.history.forget_after(tick);
         }
         let before = tick.checked_sub(1).and_then(|tick| self.history.get(tick));
-        let follows = before.is_some_and(|(kept, _)| position.is_one_step_after(kept.position()));
+        // One that was taken later in its tick may hold calls of another branch.
+        let follows = before
+            .is_some_and(|(kept, &taken)| taken == Taken::AfterStep && position.is_one_step_after(kept.position()));
         if !follows {
             self.history.clear();
         }
@@ -90,26 +99,32 @@ impl Timeline {
         self.journal.leave(state.tick());
         *state = loaded;
         let saves = lock(&self.saves);
-        let saved_at = saves.iter().rev().find(|(checksum, _)| *checksum == file_checksum);
-        let position = Position::loaded(saved_at.map(|(_, position)| position), caches_rebuilt);
+        let saved_at = saves.iter().rev().find(|save| save.file_checksum == file_checksum);
+        if let Some(save) = saved_at {
+            state.spawns.set_departed(save.departed.clone());
+        }
+        let position = Position::loaded(saved_at.map(|save| &save.position), caches_rebuilt);
         drop(saves);
         self.arrive(state, position);
         self.history.clear();
         self.keep_present(state, Taken::Later);
     }
 
-    pub fn note_save(&self, file_checksum: u64, position: &Position) {
+    pub fn note_save(&self, file_checksum: u64, state: &State, position: &Position) {
         let mut saves = lock(&self.saves);
         if saves.len() == REMEMBERED_SAVES {
             saves.pop_front();
         }
-        saves.push_back((file_checksum, position.clone()));
+        saves.push_back(RememberedSave {
+            file_checksum,
+            position: position.clone(),
+            departed: state.spawns.departed(),
+        });
     }
 
     pub fn set_history_length(&mut self, state: &mut State, ticks: u64) {
         self.history_length = (ticks > 0).then_some(ticks);
-        let is_rewound = self.history.ticks().is_some_and(|kept| *kept.end() > state.tick());
-        if ticks > 0 && is_rewound {
+        if ticks > 0 && self.history.get(state.tick()).is_some() {
             self.history.forget_before(state.tick().saturating_sub(ticks));
             self.history.forget_after(state.tick().saturating_add(ticks));
         } else {

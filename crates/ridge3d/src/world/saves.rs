@@ -61,7 +61,7 @@ impl World {
         caches: Caches,
     ) -> Result<Vec<u8>> {
         let file = save::save(state, geometries, caches)?;
-        self.timeline.note_save(stored::checksum_in_header(&file), position);
+        self.timeline.note_save(stored::checksum_in_header(&file), state, position);
         Ok(file)
     }
 }

@@ -330,3 +330,98 @@ fn a_step_writes_only_what_moved() {
         assert_eq!(count_changes(world), (0, 0, vec![world.body(moving).unwrap()]));
     });
 }
+
+/// A "Hull" with a body and no collider, and on it a "Slab" that a clip slides along X at 0.75 m/s.
+fn ship(hull: BodyDesc, deck: Option<BodyDesc>) -> Template {
+    let mut scene = slab(deck);
+    scene.scene().clips.push(slide(Vec3::X * 1.5));
+    let deck = scene.scene().nodes.remove(0);
+    scene.node("Hull", Vec3::ZERO).body(hull).scene().nodes.push(asset::SceneNode { parent: Some(0), ..deck });
+    scene.scene().clips[0].channels[0].node = 1;
+    scene.build().unwrap()
+}
+
+#[test]
+fn cargo_on_a_sliding_deck_goes_with_the_deck_and_with_its_ship() {
+    let adrift = BodyDesc { gravity_scale: 0.0, mass: Some(1000.0), linear_damping: 0.0, ..BodyDesc::DYNAMIC };
+    let kinematic = Some(BodyDesc::KINEMATIC);
+    for (hull, deck) in [(BodyDesc::KINEMATIC, None), (BodyDesc::KINEMATIC, kinematic), (adrift, kinematic)] {
+        let mut world = World::new();
+        let root = world.spawn(&ship(hull, deck), Vec3::ZERO).unwrap();
+        world.spawn(&cube(), Vec3::Y * 0.6).unwrap();
+        world.play(root, "slide", ONCE).unwrap();
+        let hull = world.body(world.find("Hull").unwrap()).unwrap();
+        world.physics_mut().set_velocity(hull, Vec3::Z, Vec3::ZERO).unwrap();
+        steps(&mut world, 60);
+        also_rewound_and_loaded(&mut world, |world| {
+            let velocity = |world: &World, name| {
+                world.physics().motion(world.body(world.find(name).unwrap()).unwrap()).unwrap().linear_velocity
+            };
+            steps(world, 30);
+            assert_near(velocity(world, "Cube"), Vec3::new(0.75, 0.0, 1.0));
+            // The clip has ended, and the ship sails on.
+            steps(world, 90);
+            assert_near(velocity(world, "Cube"), Vec3::Z);
+            assert_near(velocity(world, "Slab"), Vec3::Z);
+        });
+    }
+}
+
+#[test]
+fn a_towed_deck_jumps_with_its_ship_and_is_left_out_of_queries_with_it() {
+    let mut world = World::new();
+    let root = world.spawn(&ship(BodyDesc::KINEMATIC, None), Vec3::ZERO).unwrap();
+    world.play(root, "slide", ONCE).unwrap();
+    steps(&mut world, 10);
+    let hull = world.body(world.find("Hull").unwrap()).unwrap();
+    world.physics_mut().set_pose(hull, Vec3::X * 500.0).unwrap();
+    assert_colliders_follow_nodes(&world);
+    let from_above =
+        world.physics().queries().cast_ray(Vec3::new(500.0, 5.0, 0.0), Vec3::NEG_Y, 9.0, QueryFilter::except(hull));
+    assert_eq!((top_at(&world, 500.0).is_some(), from_above.unwrap()), (true, None));
+
+    steps(&mut world, 1);
+    let deck = world.body(world.find("Slab").unwrap()).unwrap();
+    assert_near(world.physics().motion(deck).unwrap().linear_velocity, Vec3::X * 0.75);
+    world.physics_mut().edit_body(hull, |desc| desc.enabled = false).unwrap();
+    steps(&mut world, 1);
+    assert_eq!(top_at(&world, 500.0), None);
+}
+
+#[test]
+fn a_characters_sword_bats_a_ball_and_is_not_in_its_way() {
+    let mut world = with_floor();
+    let knight = world.spawn(&arm(), Vec3::ZERO).unwrap();
+    let sword = world.spawn(&slab(None).build().unwrap(), Vec3::Y * 0.5).unwrap();
+    world.set_parent(sword, Some(world.find("Hand").unwrap())).unwrap();
+    let body = world.physics_mut().create_character(Default::default(), Vec3::ZERO).unwrap();
+    world.attach_body(knight, body).unwrap();
+    world.play(knight, "slide", Play { speed: 8.0, ..ONCE }).unwrap();
+    assert_near(world.physics_mut().move_character(body, Vec3::X * 0.1).unwrap().moved, Vec3::X * 0.1);
+    assert_colliders_follow_nodes(&world);
+
+    let physics = world.physics_mut();
+    let ball =
+        physics.create_body(BodyDesc { gravity_scale: 0.0, ..BodyDesc::DYNAMIC }, Vec3::new(1.2, 1.4, 0.0)).unwrap();
+    physics.add_collider(Some(ball), ShapeDesc::Sphere { radius: 0.3 }, ColliderDesc::default()).unwrap();
+    steps(&mut world, 14);
+    let speed = world.physics().motion(ball).unwrap().linear_velocity.y;
+    assert!((speed - 8.0).abs() < 0.5, "{speed}");
+}
+
+#[test]
+fn a_flag_that_changes_hands_inside_a_trigger_does_not_cross_it() {
+    let mut world = World::new();
+    let zone = ColliderDesc { sensor: true, ..ColliderDesc::default() };
+    world.physics_mut().add_collider(None, ShapeDesc::cube(10.0), zone).unwrap();
+    let flag = world.spawn(&slab(None).build().unwrap(), Vec3::ZERO).unwrap();
+    let mut crossings = Vec::new();
+    for name in ["First", "Second"] {
+        let bearer = world.create_node(name, Vec3::ZERO).unwrap();
+        let body = world.physics_mut().create_body(BodyDesc::KINEMATIC, Vec3::ZERO).unwrap();
+        world.attach_body(bearer, body).and(world.set_parent(flag, Some(bearer))).unwrap();
+        world.step();
+        crossings.extend(world.events().map(|event| event.what));
+    }
+    assert_eq!(crossings, [What::Entered]);
+}

@@ -96,6 +96,10 @@ fn a_path_finds_one_of_many_namesakes_through_renames_and_moves() {
     assert_eq!(world.find("door/Tag").unwrap(), moved);
     world.restore(&snapshot);
     assert_eq!(world.find("door/Tag").unwrap_err().kind(), ErrorKind::NotFound);
+
+    let cube = world.find_in(roots[9], "Cube").unwrap();
+    world.set_name(roots[9], "tree").and(world.set_name(cube, "Leaf")).unwrap();
+    assert_eq!(world.find("Leaf/Tag").unwrap(), tag_of(&world, 9));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The world, through its public interface.
 
 mod animation;
+mod attachments;
 mod components;
 mod costs;
 mod errors;
@@ -10,10 +11,6 @@ mod ground;
 mod layers;
 #[cfg(feature = "render")]
 mod looks;
-mod attachments;
-mod events;
-mod features;
-mod ground;
 mod model;
 #[cfg(feature = "nav")]
 mod navigation;

@@ -194,7 +194,7 @@ fn a_save_of_version_3_loses_a_collider_that_its_scene_has_lost() {
     for node in &mut yard.nodes {
         node.colliders.clear();
     }
-    assert_refused(load(&mut world, &yard), "fitted");
+    assert_refused(load(&mut with_inventories(), &yard), "fitted");
 }
 
 #[test]
@@ -221,7 +221,8 @@ fn a_despawned_node_of_version_3_stays_gone_and_hides_no_new_one() {
     let statue = (r#"{"worth": 5}}"#, r#"{"worth": 5}}, {"name": "Statue"}"#);
     assert_eq!(names_on(edited_yard(&[statue, ("[0, 1, 2, 3]", "[0, 1, 2, 3, 4]")])), [false, true]);
     // Either of the two could be the one that was despawned.
-    assert_eq!(names_on(edited_yard(&[statue, ("[0, 1, 2, 3]", "[0, 4, 1, 2, 3]")])), [true, true]);
+    let before_the_wall = (r#"{"name": "Wall"#, r#"{"name": "Statue"}, {"name": "Wall"#);
+    assert_eq!(names_on(edited_yard(&[before_the_wall, ("[0, 1, 2, 3]", "[0, 1, 2, 3, 4]")])), [true, true]);
 }
 
 #[test]

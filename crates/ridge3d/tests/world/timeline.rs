@@ -300,3 +300,41 @@ fn history_and_news_follow_a_model_through_random_jumps() {
         }
     }
 }
+
+#[test]
+fn calls_of_another_branch_do_not_stay_in_the_history() {
+    let mut world = registered();
+    let start = world.snapshot();
+    play(&mut world, 1, 1);
+    let first_branch = world.snapshot();
+    world.restore(&start);
+    world.resource_mut::<Score>().unwrap().0 = 2;
+    world.keep_history(10);
+    world.restore(&first_branch);
+    assert_eq!(world.history(), Some(1..=1));
+}
+
+#[test]
+fn a_new_length_of_history_leaves_the_present_tick_as_its_step_left_it() {
+    let mut world = registered();
+    world.keep_history(10);
+    play(&mut world, 1, 3);
+    world.resource_mut::<Score>().unwrap().0 = 99;
+    world.keep_history(20);
+    world.rewind_to(3).unwrap();
+    assert_eq!(score(&world), 3);
+}
+
+#[test]
+fn news_of_a_despawned_keyed_node_goes_on_across_the_worlds_own_save() {
+    let mut world = with_floor();
+    let shot = world.spawn_keyed(&cube(), Vec3::Y * 0.5, Key(1, 1)).unwrap();
+    run(&mut world, 5);
+    world.signal("boom", Some(shot), Vec3::ZERO).and(world.despawn(shot)).unwrap();
+    let save = world.save(Geometries::Named).unwrap();
+    world.step();
+    assert_eq!(kinds(&mut world), [NewsKind::Added; 3]);
+    world.load(&save, Load::new(Trust::Trusted)).unwrap();
+    world.step();
+    assert_eq!(kinds(&mut world), []);
+}

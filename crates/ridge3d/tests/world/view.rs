@@ -172,3 +172,28 @@ fn a_view_answers_or_refuses_while_the_stage_is_held() {
     assert_refused(view.set_camera(CameraDesc::default()), "Stage");
     assert_refused(view.draw(&world), "Stage");
 }
+
+#[test]
+fn a_decoration_stays_with_its_node_when_that_loses_its_key_or_its_index() {
+    let (mut world, mut view) = (World::new(), view());
+    let root = world.spawn_keyed(&cube(), Vec3::ZERO, Key(1, 1)).unwrap();
+    let (node, server) = (world.find("Cube").unwrap(), view.renderer().server().clone());
+    view.follow(&world, 1.0).unwrap();
+    let (mesh, material) = (server.create_mesh(MeshDesc::sphere(1.0)), server.create_material(MaterialDesc::default()));
+    let halo = view.mirror().attach(node, InstanceDesc::new(mesh.unwrap(), material.unwrap())).unwrap();
+
+    let mut longer = asset::Scene::clone(&cube());
+    longer.nodes.insert(0, asset::SceneNode { name: Some("Hat".into()), ..Default::default() });
+    longer.nodes[2].parent = Some(1);
+    let longer = Template::new(longer).unwrap();
+    world.replace_template(root, &longer).unwrap();
+    view.follow(&world, 1.0).unwrap();
+    assert_eq!(view.mirror().node_of(halo), Some(node));
+
+    world.set_parent(node, None).unwrap();
+    view.follow(&world, 1.0).unwrap();
+    world.despawn(root).and(world.spawn_keyed(&longer, Vec3::X * 5.0, Key(1, 1))).unwrap();
+    view.follow(&world, 1.0).unwrap();
+    let shown = *server.stage().instance(halo).unwrap();
+    assert_eq!((view.mirror().node_of(halo), shown.visible, shown.transform.translation.x), (Some(node), true, 0.0));
+}

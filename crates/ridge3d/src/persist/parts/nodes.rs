@@ -36,7 +36,7 @@ records! {
         scale: Vec3,
         joints: Vec<JointHandle>,
     };
-    pub struct NodeBodyRecord for NodeBody { handle: BodyHandle, origin: BodyOriginRecord, leads: bool } except { towed_by };
+    pub struct NodeBodyRecord for NodeBody { handle: BodyHandle, origin: BodyOriginRecord, leads: bool };
     pub enum BodyOriginRecord for BodyOrigin { Template, User, Follower };
 }
 

@@ -33,7 +33,9 @@ impl Membership {
         for (slot, node) in world.changed_nodes(&mut self.cursor) {
             let now = node.map(|node| (node.handle(), node.source().map_or(0, |(template, _)| template.identity())));
             let before = tracked.nodes.at_slot(slot).map(|(handle, old)| (handle, old.template));
-            if let Some((handle, _)) = now.filter(|_| now == before) {
+            if let Some((handle, _)) = now.filter(|_| now == before)
+                && self.stable_id(handle) == world.stable_id(handle)
+            {
                 tracked.mark_dirty(handle);
                 continue;
             }

@@ -55,7 +55,7 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// A mirror that shows nothing yet. Dropping it frees all that it has made.
+    /// A mirror that shows nothing yet. Dropping it frees all that it has made, unless that thread holds a `Stage`.
     pub fn new(server: RenderServer) -> Self {
         Self {
             models: Models::new(server.clone()),
@@ -145,7 +145,7 @@ impl Mirror {
         for change in self.feed.poll(world, blend).to_vec() {
             match change {
                 Change::Removed(node) => {
-                    self.hide_decoration(node, world.tick(), &mut stage);
+                    self.release_decoration(node, world, &mut stage);
                     self.release_resources(node, &mut stage);
                     // One that is still there has another template, and takes its instances over when it is added again.
                     if !world.contains(node) {
@@ -154,7 +154,9 @@ impl Mirror {
                 }
                 Change::Added(node) => self.add(world, world.observe().node(node)?, &mut stage),
                 Change::Moved(node) => self.place(node, &mut stage, &mut deformed),
-                Change::Morphed(node) => drop(deformed.insert(node)),
+                Change::Morphed(node) => {
+                    deformed.insert(node);
+                }
             }
         }
         self.restyle(world, &mut stage, &mut deformed);
@@ -195,11 +197,18 @@ impl Mirror {
         decoration.tint
     }
 
-    fn hide_decoration(&mut self, node: NodeHandle, tick: u64, stage: &mut Stage) {
-        if !self.decorations.is_empty() {
-            let id = self.decorated_keys.remove(&node).unwrap_or(StableId::Handle(node.to_bits()));
+    /// A node that is still there is about to be added again, perhaps with another id, and then claims this back.
+    fn release_decoration(&mut self, node: NodeHandle, world: &World, stage: &mut Stage) {
+        let by_handle = StableId::Handle(node.to_bits());
+        let id = self.decorated_keys.remove(&node).unwrap_or(by_handle);
+        if self.decorations.is_empty() {
+            return;
+        }
+        if world.contains(node) {
+            self.decorations.rename(id, by_handle);
+        } else {
             self.place_attachments(id, None, stage);
-            self.decorations.note_departure(id, tick);
+            self.decorations.note_departure(id, world.tick());
         }
     }
 

@@ -35,7 +35,7 @@ pub(crate) fn set_transform(state: &mut State, node: NodeHandle, transform: Tran
     Ok(())
 }
 
-/// The transform at rest that gives a node the one that is wanted. It fails if a clip has another in mind.
+/// The transform at rest that gives a node the one that is wanted. It fails if that would change a property that a clip sets.
 #[inline]
 fn rest_for(state: &State, node: NodeHandle, wanted: Transform) -> Result<Transform> {
     let record = &state.nodes[node];
@@ -114,7 +114,6 @@ pub(crate) fn attach_body(state: &mut State, node: NodeHandle, body: BodyHandle)
     let plan = if has_agent { None } else { Some(movement.plan(state)?) };
 
     state.physics.set_body_owner(body, node.to_bits())?;
-    state.nodes.set_towed_by(node, None);
     if state.nodes[node].physics().is_none() {
         state.nodes.physics_mut(node).scale = before.scale;
     }
@@ -140,10 +139,10 @@ pub(crate) fn attach_body(state: &mut State, node: NodeHandle, body: BodyHandle)
 /// A follower can give way to a real body, unless something would be lost with it.
 fn is_replaceable(state: &State, body: NodeBody) -> bool {
     let physics = &state.physics;
-    let is_a_nodes = |&collider| is_node_collider(state, collider);
+    let belongs_to_a_node = |&collider| is_node_collider(state, collider);
     body.origin == BodyOrigin::Follower
         && physics.body_joints(body.handle).is_ok_and(<[_]>::is_empty)
-        && physics.body_colliders(body.handle).is_ok_and(|colliders| colliders.iter().all(is_a_nodes))
+        && physics.body_colliders(body.handle).is_ok_and(|colliders| colliders.iter().all(belongs_to_a_node))
 }
 
 /// Whether a node's template made a collider, and not the user.

@@ -6,7 +6,7 @@ use crate::sim::State;
 use crate::sim::nodes::{BodyOrigin, Node, NodeBody};
 use crate::sim::poses::{Placement, Poses};
 
-/// How things stand at a node, and so for its children.
+/// The placement, the leading body and the owner of colliders that a node passes to its children.
 #[derive(Clone, Copy)]
 pub(super) struct Inherited {
     pub placement: Placement,
@@ -23,7 +23,17 @@ pub(super) struct Inherited {
 pub(super) struct Carrier {
     pub node: NodeHandle,
     pub pose: Pose,
-    is_follower: bool,
+    /// `None` for a follower.
+    body: Option<BodyHandle>,
+}
+
+impl Carrier {
+    /// A dynamic body has to feel what its colliders meet, and a disabled one keeps them from meeting anything.
+    fn keeps_animated_colliders(self, state: &State) -> bool {
+        let Some(body) = self.body else { return false };
+        let is_disabled = state.physics.body(body).is_ok_and(|desc| !desc.enabled);
+        is_disabled || state.physics.acting_kind(body).is_ok_and(|kind| kind == BodyKind::Dynamic)
+    }
 }
 
 impl Inherited {
@@ -49,20 +59,22 @@ impl Inherited {
         } else {
             Self { placement: self.placement.then(own), is_moved: self.is_moved || is_animated, ..self }
         };
-        // A follower above does not move with this node's clip, so it could not push as these colliders do.
+        // A body above does not move with this node's clip, so it could not push or carry as these colliders should.
         if is_animated {
-            here.carrier = here.carrier.filter(|carrier| !carrier.is_follower);
+            here.carrier = here.carrier.filter(|carrier| carrier.keeps_animated_colliders(state));
         }
 
-        let own_carrier = |is_follower| Some(Carrier { node: handle, pose: here.placement.pose(), is_follower });
+        let own_carrier = |body| Some(Carrier { node: handle, pose: here.placement.pose(), body });
         match node.body() {
             Some(body) if body.origin == BodyOrigin::Follower => {
-                here.carrier = here.carrier.filter(|carrier| !carrier.is_follower).or(own_carrier(true));
+                here.carrier = here.carrier.filter(|carrier| carrier.body.is_some()).or(own_carrier(None));
             }
-            Some(body) if self.keeps_driving(state, node, body, is_animated) => here.carrier = own_carrier(false),
+            Some(body) if self.keeps_driving(state, node, body, is_animated) => {
+                here.carrier = own_carrier(Some(body.handle))
+            }
             Some(given_back) => return Self::led_by(given_back.handle, handle, here.placement.transform),
             None if here.is_moved && here.carrier.is_none() && !node.colliders().is_empty() => {
-                here.carrier = own_carrier(true);
+                here.carrier = own_carrier(None);
             }
             None => {}
         }
@@ -70,7 +82,7 @@ impl Inherited {
     }
 
     pub fn led_by(body: BodyHandle, node: NodeHandle, world: Transform) -> Self {
-        let carrier = Carrier { node, pose: world.pose(), is_follower: false };
+        let carrier = Carrier { node, pose: world.pose(), body: Some(body) };
         Self { placement: world.into(), is_moved: false, leader: Some(body), carrier: Some(carrier) }
     }
 

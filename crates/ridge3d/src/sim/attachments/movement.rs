@@ -21,8 +21,17 @@ pub(crate) enum Travel {
     Jump,
     /// During the coming step, pushing what they meet.
     Sweep,
-    /// At once, after the body that tows them. Only the top node's body moves, since each towed one has its own turn.
+    /// During the coming step, along with the body that tows them.
     Tow,
+    /// At once after a step, to make up for what the body that tows them did not do as predicted.
+    CatchUp,
+}
+
+impl Travel {
+    /// Whether only the top node's body moves, since each towed one has its own turn.
+    fn is_towing(self) -> bool {
+        matches!(self, Self::Tow | Self::CatchUp)
+    }
 }
 
 /// Where a node is going.
@@ -99,7 +108,7 @@ impl Move {
             if state.nodes[handle].physics().is_some() {
                 updates.push(NodeUpdate::new(state, handle, here));
             }
-            if self.travel == Travel::Tow {
+            if self.travel.is_towing() {
                 break;
             }
             for child in state.nodes.physical_children(handle) {
@@ -134,7 +143,7 @@ impl MovePlan {
                 None if update.needs_follower(state) => update.add_follower(state),
                 None => {}
             }
-            if self.travel != Travel::Tow {
+            if !self.travel.is_towing() {
                 update.place_colliders(state);
                 update.rescale_colliders(state);
             }
@@ -203,25 +212,36 @@ impl NodeUpdate {
         let kind = if stays_static { BodyKind::Static } else { BodyKind::Kinematic };
         physics.drive_body(body.handle, Some(kind)).expect(CHECKED);
 
+        // A damaged save can have a leading body that is driven, and then nothing is towed.
+        let leader = leader.filter(|&leader| physics.is_driven(leader) == Ok(false));
+        let was_towed = physics.leader(body.handle).is_some();
+        physics.set_leader(body.handle, leader).expect(CHECKED);
+
         let pose = self.world.pose();
         let now = *physics.motion(body.handle).expect(CHECKED);
-        if travel == Travel::Sweep && !stays_static {
-            physics.set_driven_target(body.handle, pose).expect(CHECKED);
-        } else if now.pose != pose || leader.or(body.towed_by).is_some() {
+        if matches!(travel, Travel::Sweep | Travel::Tow) && !stays_static {
+            let target = leader.map_or(pose, |leader| one_step_on(physics, leader, pose));
+            physics.set_driven_target(body.handle, target).expect(CHECKED);
+        } else if travel == Travel::CatchUp && is_close(now.pose, pose, self.rounding()) {
+            // It keeps the velocity that it had in the step.
+        } else if now.pose != pose || leader.is_some() || was_towed {
             let motion = leader.map_or(pose.into(), |leader| moving_with(physics, leader, pose));
             if motion != (Motion { asleep: false, ..now }) {
                 physics.set_driven_motion(body.handle, motion).expect(CHECKED);
             }
         }
-        state.nodes.set_towed_by(self.node, leader);
+    }
+
+    /// How far going to the world and back can shift the node, which alone is no reason to wake anything.
+    fn rounding(&self) -> f32 {
+        1e-6 * (1.0 + self.world.translation.abs().max_element())
     }
 
     fn place_colliders(&self, state: &mut State) {
         let carrier = self.inherited.carrier.and_then(|carrier| state.nodes[carrier.node].body());
         let body = carrier.map(|body| body.handle);
         let pose = if body.is_some() { self.offset } else { self.world.pose() };
-        // Going to the world and back rounds, and that alone is no reason to wake anything.
-        let slack = if body.is_some() { 1e-6 * (1.0 + self.world.translation.abs().max_element()) } else { 0.0 };
+        let slack = if body.is_some() { self.rounding() } else { 0.0 };
         for &collider in state.nodes[self.node].colliders() {
             if needs_moving(&state.physics, collider, body, pose, slack) {
                 state.physics.move_owned_collider(collider, body, pose).expect(CHECKED);
@@ -233,10 +253,11 @@ impl NodeUpdate {
         let Some(shapes) = self.shapes else { return };
         let scale = self.world.scale;
         let old_scale = std::mem::replace(&mut state.nodes.physics_mut(self.node).scale, scale);
-        for (&collider, geometry) in state.nodes[self.node].colliders().iter().zip(shapes) {
-            // With the table of shapes full, the old shape stays.
-            let reshaped = reshape(&mut state.physics, collider, geometry).is_ok();
-            if reshaped && (old_scale == Vec3::ZERO || scale == Vec3::ZERO) {
+        for (collider, geometry) in state.nodes[self.node].colliders().to_vec().into_iter().zip(shapes) {
+            // With the table of shapes full, the old shape stays until the next move.
+            if reshape(&mut state.physics, collider, geometry).is_err() {
+                state.nodes.physics_mut(self.node).scale = old_scale;
+            } else if old_scale == Vec3::ZERO || scale == Vec3::ZERO {
                 let enable = state.physics.edit_collider(collider, |desc| desc.enabled = scale != Vec3::ZERO);
                 enable.expect("the collider was just reshaped");
             }
@@ -253,9 +274,18 @@ fn needs_moving(
     slack: f32,
 ) -> bool {
     let (Ok(party), Ok(desc)) = (physics.party(collider), physics.collider(collider)) else { return false };
-    party.body != body
-        || !desc.pose.translation.abs_diff_eq(pose.translation, slack)
-        || !desc.pose.rotation.abs_diff_eq(pose.rotation, slack.min(1e-6))
+    party.body != body || !is_close(desc.pose, pose, slack)
+}
+
+fn is_close(a: Pose, b: Pose, slack: f32) -> bool {
+    a.translation.abs_diff_eq(b.translation, slack) && a.rotation.abs_diff_eq(b.rotation, slack.min(1e-6))
+}
+
+/// Where a pose that is fixed to a body is predicted to be after the coming step.
+fn one_step_on(physics: &PhysicsServer, leader: BodyHandle, pose: Pose) -> Pose {
+    let now = physics.motion(leader).expect(CHECKED).pose;
+    let next = physics.predicted_pose(leader).expect(CHECKED);
+    if next == now { pose } else { (next * now.inverse() * pose).checked().unwrap_or(pose) }
 }
 
 /// The motion of a pose that is fixed to a body, so that what is joined to it feels the body's speed.

@@ -42,7 +42,6 @@ pub(crate) fn drive(state: &mut State, node: NodeHandle, body: NodeBody, transfo
 
 /// Lets a driven body lead its node again, from rest at a checked place in the world.
 pub(super) fn give_back(state: &mut State, node: NodeHandle, body: NodeBody, world: Transform) {
-    state.nodes.set_towed_by(node, None);
     state.nodes.physics_mut(node).body = Some(NodeBody::new(body.handle, body.origin));
     state.nodes[node].transform = Transform::new(Pose::IDENTITY, world.scale);
     state.physics.drive_body(body.handle, None).expect("a node's body is live");

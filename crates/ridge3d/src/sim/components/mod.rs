@@ -67,7 +67,9 @@ impl Components {
         let info = Arc::new(TypeInfo::new(registration, schema));
         match self.column_mut::<T>(storage) {
             Ok(adopted) => adopted.info = info,
-            Err(_) => drop(self.columns.insert((type_id, storage), Box::new(Column::new(info)))),
+            Err(_) => {
+                self.columns.insert((type_id, storage), Box::new(Column::new(info)));
+            }
         }
         Ok(())
     }

@@ -79,12 +79,11 @@ impl Nodes {
 
     /// Removes a node that has no children.
     pub fn remove_leaf(&mut self, node: NodeHandle) -> Node {
-        self.set_towed_by(node, None);
         self.unlink(node);
         self.table.remove(node).expect("it was just unlinked")
     }
 
-    /// Has followers look at a node again.
+    /// Has observers look at a node again.
     pub fn mark_changed(&mut self, node: NodeHandle) {
         if self.contains(node) {
             self.table.index_mut(node);

@@ -83,15 +83,18 @@ impl NameIndex {
     }
 
     fn follow(&mut self, nodes: &Nodes) {
+        let mut renamed = Vec::new();
         for change in nodes.table().changes(&mut self.cursor) {
             let name_before = self.indexed.at_slot(change.slot).map(|(node, key)| (node, key.0));
             self.update(nodes, change.slot);
             let name_now = self.indexed.at_slot(change.slot).map(|(node, key)| (node, key.0));
             if let Some((_, node)) = change.now.filter(|_| name_now != name_before) {
-                for (child, _) in nodes.children(node) {
-                    self.update(nodes, child.slot());
-                }
+                renamed.push(node);
             }
+        }
+        // This comes last, since updating a child early would hide that it has been renamed too.
+        for (child, _) in renamed.into_iter().flat_map(|node| nodes.children(node)) {
+            self.update(nodes, child.slot());
         }
     }
 

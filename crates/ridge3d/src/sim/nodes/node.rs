@@ -130,13 +130,11 @@ pub(crate) struct NodeBody {
     pub origin: BodyOrigin,
     /// The node is where the body is. Otherwise the body is driven: it goes where the node does.
     pub leads: bool,
-    /// Of a driven body, the leading body above that moves its node. It is in neither checksums nor saves.
-    pub towed_by: Option<BodyHandle>,
 }
 
 impl NodeBody {
     pub fn new(handle: BodyHandle, origin: BodyOrigin) -> Self {
-        Self { handle, origin, leads: origin != BodyOrigin::Follower, towed_by: None }
+        Self { handle, origin, leads: origin != BodyOrigin::Follower }
     }
 }
 

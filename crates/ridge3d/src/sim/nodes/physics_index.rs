@@ -1,6 +1,6 @@
 //! The paths from any node down to the bodies and colliders below it, so that moving a node never looks at the rest.
 
-use ridge_data::{BodyHandle, NodeHandle};
+use ridge_data::NodeHandle;
 use rpds::RedBlackTreeSetSync;
 
 use super::{NodePhysics, Nodes};
@@ -10,8 +10,6 @@ use super::{NodePhysics, Nodes};
 pub(super) struct PhysicsIndex {
     /// Each parent and child where the child carries physics.
     branches: RedBlackTreeSetSync<(NodeHandle, NodeHandle)>,
-    /// Each leading body, with a node whose driven body it tows.
-    towed: RedBlackTreeSetSync<(BodyHandle, NodeHandle)>,
 }
 
 impl Nodes {
@@ -28,27 +26,6 @@ impl Nodes {
     pub fn physical_children(&self, parent: NodeHandle) -> impl Iterator<Item = NodeHandle> {
         let branches = self.physics_index.branches.range((parent, NodeHandle::NULL)..);
         branches.take_while(move |branch| branch.0 == parent).map(|branch| branch.1)
-    }
-
-    pub fn has_towed_bodies(&self) -> bool {
-        !self.physics_index.towed.is_empty()
-    }
-
-    /// The nodes whose driven bodies go where a leading body takes them.
-    pub fn towed_by(&self, leader: BodyHandle) -> impl Iterator<Item = NodeHandle> {
-        let towed = self.physics_index.towed.range((leader, NodeHandle::NULL)..);
-        towed.take_while(move |pair| pair.0 == leader).map(|pair| pair.1)
-    }
-
-    pub fn set_towed_by(&mut self, node: NodeHandle, leader: Option<BodyHandle>) {
-        let Some(mut body) = self.table[node].body().filter(|body| body.towed_by != leader) else { return };
-        if let Some(old) = std::mem::replace(&mut body.towed_by, leader) {
-            self.physics_index.towed.remove_mut(&(old, node));
-        }
-        if let Some(new) = leader {
-            self.physics_index.towed.insert_mut((new, node));
-        }
-        self.physics_mut(node).body = Some(body);
     }
 
     /// Tells the ancestors of a node that it carries physics.

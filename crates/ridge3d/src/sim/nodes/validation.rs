@@ -1,6 +1,6 @@
 //! Making a tree of the nodes of a save, which may be a stranger's.
 
-use ridge_data::{BodyHandle, NodeHandle, Number, kind, require};
+use ridge_data::{Number, kind, require};
 use ridge_handle::Table;
 
 use super::{Node, Nodes, non_null};
@@ -23,24 +23,6 @@ impl Nodes {
             nodes.physics_mut(node);
         }
         Ok(nodes)
-    }
-
-    /// Works out which leading body tows each driven one. The nodes with agents must be marked first.
-    pub fn find_towed_bodies(&mut self) {
-        let mut stack: Vec<(NodeHandle, Option<BodyHandle>)> = self.physical_roots().map(|root| (root, None)).collect();
-        while let Some((handle, above)) = stack.pop() {
-            let node = &self.table[handle];
-            let leader = if node.is_in_world_space() { node.leading_body() } else { above };
-            if node.leading_body().is_none() {
-                self.set_towed_by(handle, leader);
-            }
-            stack.extend(self.physical_children(handle).map(|child| (child, leader)));
-        }
-    }
-
-    /// The nodes with no parent that have physics at or below them.
-    pub fn physical_roots(&self) -> impl Iterator<Item = NodeHandle> {
-        self.table.iter().filter(|(_, node)| node.parent().is_none() && node.carries_physics).map(|(root, _)| root)
     }
 }
 
