@@ -254,7 +254,9 @@ fn renew_colliders(
     let surplus = handles.split_off(new.len().min(handles.len()));
     free_colliders(&mut state.physics, &surplus);
 
-    let reshaped = !old.iter().map(|(geometry, _)| geometry).eq(new.iter().map(|(geometry, _)| geometry));
+    // One geometry at two planned scales is two shapes, which differ at the scale that the node has now.
+    let rescaled = !new.is_empty() && before.map(|planned| planned.scale) != after.map(|planned| planned.scale);
+    let reshaped = rescaled || !old.iter().map(|(geometry, _)| geometry).eq(new.iter().map(|(geometry, _)| geometry));
     let without_pose = |desc: ColliderDesc| ColliderDesc { pose: Pose::IDENTITY, ..desc };
     for (index, &(ref geometry, desc)) in new.iter().enumerate() {
         let Some(&collider) = handles.get(index) else {
