@@ -333,10 +333,13 @@ fn a_step_writes_only_what_moved() {
 
 /// A "Hull" with a body and no collider, and on it a "Slab" that a clip slides along X at 0.75 m/s.
 fn ship(hull: BodyDesc, deck: Option<BodyDesc>) -> Template {
-    let mut scene = slab(deck);
+    let mut scene = SceneBuilder::new("ship");
+    scene.node("Hull", Vec3::ZERO).body(hull).node("Slab", Vec3::ZERO).under("Hull");
+    scene.collider(ShapeDesc::Box { size: Vec3::new(3.0, 0.2, 3.0) }, ColliderDesc::default());
+    if let Some(deck) = deck {
+        scene.body(deck);
+    }
     scene.scene().clips.push(slide(Vec3::X * 1.5));
-    let deck = scene.scene().nodes.remove(0);
-    scene.node("Hull", Vec3::ZERO).body(hull).scene().nodes.push(asset::SceneNode { parent: Some(0), ..deck });
     scene.scene().clips[0].channels[0].node = 1;
     scene.build().unwrap()
 }

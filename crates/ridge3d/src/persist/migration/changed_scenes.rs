@@ -215,10 +215,15 @@ impl SavedSpawn {
                 queue.front().copied().filter(is_free)
             };
             let surplus = surplus.entry(&node.name).or_default();
+            let follows_a_pair = old_indices.last().is_none_or(Option::is_some);
             let old_index = if node.parent.is_some() && old_parent.is_none() {
                 // What is under a new node is new.
                 None
-            } else if *surplus > 0 && is_free(&next_in_order) && self.gap_fits(next_in_order, &new.nodes[new_index..]) {
+            } else if *surplus > 0
+                && is_free(&next_in_order)
+                && follows_a_pair
+                && self.gap_fits(next_in_order, &new.nodes[new_index..])
+            {
                 Some(next_in_order)
             } else {
                 let in_place = first_free(by_place.get_mut(&(SavedParent::at(old_parent), &node.name)));
