@@ -10,7 +10,7 @@ use crate::Result;
 use crate::sim::State;
 use crate::sim::attachments::shapes::{geometry_at, reshape};
 use crate::sim::components::codecs::Codecs;
-use crate::sim::reload::replace_template;
+use crate::sim::reload::patch_spawn;
 
 /// What became of one spawn of a scene that has changed since the save was made.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub(super) fn patch(
     for (spawn, scene) in spawns.into_iter().zip(scenes) {
         let Some(successor) = &scene.successor else { continue };
         let old_members = state.spawns[spawn].members().clone();
-        replace_template(state, codecs, spawn, successor)?;
+        patch_spawn(state, codecs, spawn, successor)?;
         replace_placeholders(state, &old_members[1..], geometry)?;
 
         let is_alive = |node: &NodeHandle| state.nodes.contains(*node);

@@ -157,11 +157,17 @@ impl KnownScenes {
         self.by_name.get(name).into_iter().flatten().any(|&index| self.templates[index].from_file)
     }
 
-    /// Those that may be later versions of a scene. A scene that the save holds gives way only to one that was given.
-    pub fn versions_of(&self, name: &str, is_embedded: bool) -> impl Iterator<Item = &Template> {
-        let limit = if is_embedded { self.given } else { self.templates.len() };
-        let indices = self.by_name.get(name).into_iter().flatten().filter(move |&&index| index < limit && !self.exact);
-        indices.map(|&index| &self.templates[index]).filter(|template| template.from_file)
+    fn was_given(&self, template: &Template) -> bool {
+        self.templates[..self.given].iter().any(|given| given.identity() == template.identity())
+    }
+
+    /// Those that may be later versions of a scene. One that is only spawned counts if none of its name was given, and
+    /// never with `only_given`.
+    pub fn versions_of(&self, name: &str, only_given: bool) -> impl Iterator<Item = &Template> {
+        let files = self.by_name.get(name).into_iter().flatten().filter(|&&index| self.templates[index].from_file);
+        let any_given = files.clone().any(|&index| index < self.given);
+        let limit = if only_given || any_given { self.given } else { self.templates.len() };
+        files.filter(move |&&index| index < limit && !self.exact).map(|&index| &self.templates[index])
     }
 }
 
@@ -270,7 +276,8 @@ impl<'a> SceneResolver<'a> {
     /// `fit` is how the game had fitted colliders to the scene, if it had.
     fn resolve(&self, record: &'a SceneRecord, fit: Option<Fit>) -> Result<Resolution> {
         if let Some(template) = self.find_unchanged(record) {
-            return Ok(Resolution::Found(template.clone().into()));
+            let successor = self.given_in_place_of(template)?;
+            return Ok(Resolution::Found(ResolvedScene { template: template.clone(), successor }));
         }
         let name = &record.name;
         let in_scene = |cause: Invalid| cause.within(format_args!("its scene {name:?}"));
@@ -317,8 +324,17 @@ impl<'a> SceneResolver<'a> {
         by_hash.with_name(*hash, name).or_else(|| by_hash.with_any_name(*hash).filter(|_| !self.known.has_file(name)))
     }
 
-    /// The later version of a scene, with colliders fitted to it as they were to the old one.
-    fn successor_of(&self, old: &Template, fit: Option<Fit>, is_embedded: bool) -> Result<Option<Template>> {
+    /// A file that was given outranks one of its name that is only spawned, even if the save was made on that.
+    fn given_in_place_of(&self, found: &Template) -> Result<Option<Template>> {
+        if !found.from_file || self.known.was_given(found) {
+            return Ok(None);
+        }
+        Ok(self.successor_of(found, found.fit(), true)?.filter(|given| given.hash() != found.hash()))
+    }
+
+    /// The later version of a scene, with colliders fitted to it as they were to the old one. `only_given` is for a
+    /// scene that the load has in full, which gives way to no template that is only spawned.
+    fn successor_of(&self, old: &Template, fit: Option<Fit>, only_given: bool) -> Result<Option<Template>> {
         let nodes_alike = |new: &Template| {
             let pairs = match_nodes(&old.nodes, &new.nodes).into_iter().zip(&new.nodes);
             let is_alike = |(old_index, node): &(Option<u32>, &SceneNode)| {
@@ -326,7 +342,7 @@ impl<'a> SceneResolver<'a> {
             };
             pairs.filter(is_alike).count()
         };
-        let versions = self.known.versions_of(&old.name, is_embedded);
+        let versions = self.known.versions_of(&old.name, only_given);
         let Some(new) = first_best(versions, |new| (new.fit() == fit, nodes_alike(new))) else { return Ok(None) };
         Ok(Some(match fit {
             Some(fit) if new.fit().is_none() => new.with_colliders(fit).map_err(|cause| cause.within(&new.name))?,

@@ -1,6 +1,11 @@
 //! Saves on later versions of their scenes.
 
+use std::collections::BTreeMap;
+
+use ridge3d::asset::SceneJoint;
 use ridge3d::*;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::saves::fuzz_save;
 use crate::scene::*;
@@ -30,16 +35,16 @@ impl Level {
         scene.node(self.door, Vec3::X * 3.0).collider(ShapeDesc::cube(1.0), ColliderDesc::default());
         scene.node("Crate", Vec3::Y * 4.0).collider(ShapeDesc::cube(1.0), ColliderDesc::default());
         scene.body(BodyDesc::DYNAMIC).node("Guard", Vec3::NEG_X * 3.0);
-        scene.current().data = data_with(self.guard_health);
+        scene.current().data = data_with(json!({ "health": self.guard_health }));
         scene.scene().from_file = true;
         scene.build().unwrap()
     }
 }
 
-fn data_with(health: u32) -> Option<std::sync::Arc<NodeData>> {
-    let json = format!(
-        r#"{{"asset":{{"version":"2.0"}},"scenes":[{{"nodes":[0]}}],"nodes":[{{"extras":{{"health":{health}}}}}]}}"#
-    );
+fn data_with(extras: Value) -> Option<std::sync::Arc<NodeData>> {
+    let document =
+        json!({ "asset": { "version": "2.0" }, "scenes": [{ "nodes": [0] }], "nodes": [{ "extras": extras }] });
+    let json = document.to_string();
     let file = Assets::from_memory([("guard.gltf", json.into_bytes())]).load("guard.gltf").wait().unwrap();
     file.nodes[0].data.clone()
 }
@@ -219,5 +224,263 @@ fn colliders_that_the_game_had_fitted_are_fitted_again() {
     world.spawn(&box_file("level.glb", 1.0, false).with_colliders(Fit::Mesh).unwrap(), Vec3::ZERO).unwrap();
     for side in [1.0, 3.0] {
         assert_eq!(top_at(&reopened(&world, &[box_file("level.glb", side, false)]), 0.0), Some(side / 2.0));
+    }
+}
+
+#[test]
+fn a_template_that_is_given_outranks_one_that_is_spawned() {
+    let mut world = World::new();
+    world.spawn(&box_file("level.glb", 1.0, false).with_colliders(Fit::Mesh).unwrap(), Vec3::ZERO).unwrap();
+    let save = world.save(Geometries::Named).unwrap();
+    for (side, is_patched) in [(1.0, false), (3.0, true), (5.0, true)] {
+        let load = Load { templates: &[box_file("level.glb", side, false)], ..Load::new(Trust::Trusted) };
+        assert_eq!(world.load(&save, load).unwrap().caches_rebuilt, is_patched);
+        assert_eq!(top_at(&world, 0.0), Some(side / 2.0));
+    }
+}
+
+/// A version of "level.glb".
+fn version(build: impl FnOnce(&mut SceneBuilder) -> &mut SceneBuilder) -> Template {
+    let mut scene = SceneBuilder::new("level.glb");
+    build(&mut scene).scene().from_file = true;
+    scene.build().unwrap()
+}
+
+/// A version with one cube, the "Crate".
+fn crate_at(transform: impl Into<Transform>, body: BodyDesc) -> Template {
+    version(|scene| scene.node("Crate", transform).collider(ShapeDesc::cube(1.0), ColliderDesc::default()).body(body))
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Chest {
+    gold: u32,
+    open: bool,
+    lock: Option<Lock>,
+    items: BTreeMap<String, Option<Option<u8>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Lock {
+    Key { pins: u8, picked: bool },
+    Code(u32),
+}
+
+fn with_chests() -> World {
+    let mut world = World::new();
+    world.register::<Chest>("chest").unwrap();
+    world.read_extra::<Chest>("chest").unwrap();
+    world
+}
+
+fn started(template: &Template, name: &str) -> (World, NodeHandle) {
+    let mut world = with_chests();
+    world.spawn(template, Vec3::ZERO).unwrap();
+    let node = world.find(name).unwrap();
+    (world, node)
+}
+
+/// Copies of a world that have gone over to a new version: by a load of its save, and by a hot reload.
+fn loaded_and_reloaded(world: &mut World, new: &Template) -> [World; 2] {
+    let load = Load { templates: std::slice::from_ref(new), ..Load::new(Trust::Trusted) };
+    let mut loaded = with_chests();
+    loaded.load(&world.save(Geometries::Named).unwrap(), load).unwrap();
+    with_chests().load(&loaded.save(Geometries::Named).unwrap(), Load { trust: Trust::Untrusted, ..load }).unwrap();
+    let mut reloaded = with_chests();
+    reloaded.restore(&world.snapshot());
+    assert_eq!(reloaded.reload(new).unwrap(), 1);
+    [loaded, reloaded]
+}
+
+#[test]
+fn translation_rotation_and_scale_are_merged_apart() {
+    let open = Quat::from_rotation_y(1.5);
+    let doors: [fn(Vec3) -> Template; 2] =
+        [|at| version(|scene| scene.node("Crate", at)), |at| crate_at(at, BodyDesc::KINEMATIC)];
+    for door_at in doors {
+        let (mut world, door) = started(&door_at(Vec3::ZERO), "Crate");
+        world
+            .set_transform(door, Transform { rotation: open, scale: Vec3::splat(2.0), ..Transform::IDENTITY })
+            .unwrap();
+        for world in loaded_and_reloaded(&mut world, &door_at(Vec3::X)) {
+            let merged = world.transform(door).unwrap();
+            assert_eq!((merged.translation, merged.scale), (Vec3::X, Vec3::splat(2.0)));
+            assert!(merged.rotation.abs_diff_eq(open, 1e-6));
+        }
+    }
+}
+
+#[test]
+fn a_pushed_body_keeps_its_place_through_a_new_scale_and_through_rounding() {
+    let (mut world, node) = started(&crate_at(Vec3::X, BodyDesc::KINEMATIC), "Crate");
+    world.set_transform(node, Vec3::Z * 30.0).unwrap();
+    let exported = Transform { scale: Vec3::splat(2.0), ..Transform::from_xyz(1.000_001, 1e-8, 0.0) };
+    for world in loaded_and_reloaded(&mut world, &crate_at(exported, BodyDesc::KINEMATIC)) {
+        assert_eq!(world.transform(node).unwrap(), Transform { translation: Vec3::Z * 30.0, ..exported });
+    }
+}
+
+#[test]
+fn a_body_that_fell_stays_on_a_load_and_is_put_in_its_new_place_by_a_hot_reload() {
+    let (mut world, _) = started(&crate_at(Vec3::ZERO, BodyDesc::DYNAMIC), "Crate");
+    let moved = crate_at(Vec3::X, BodyDesc::DYNAMIC);
+    world.step();
+    assert_eq!(loaded_and_reloaded(&mut world, &moved).map(|world| place(&world, "Crate")), [Vec3::X; 2]);
+    run(&mut world, 60);
+    let fallen = place(&world, "Crate");
+    assert_eq!(loaded_and_reloaded(&mut world, &moved).map(|world| place(&world, "Crate")), [fallen, Vec3::X]);
+}
+
+#[test]
+fn what_the_game_has_carried_off_takes_no_transform_from_the_file() {
+    let table = |x: f32| {
+        version(|scene| {
+            scene.node("Table", Vec3::X * x).node("Key", Vec3::Y * x).under("Table");
+            scene.node("Ring", Vec3::ZERO).under("Key").body(BodyDesc::KINEMATIC);
+            scene.node("Gun", Vec3::Z * x).under("Table").body(BodyDesc::KINEMATIC)
+        })
+    };
+    let (mut world, _) = started(&table(1.0), "Table");
+    let hand = world.create_node("Hand", Vec3::X * 20.0).unwrap();
+    for item in ["Key", "Gun"].map(|name| world.find(name).unwrap()) {
+        world.set_parent(item, Some(hand)).unwrap();
+        world.set_transform(item, Vec3::ZERO).unwrap();
+    }
+    for world in loaded_and_reloaded(&mut world, &table(7.0)) {
+        assert_eq!(["Key", "Ring", "Gun"].map(|name| place(&world, name)), [Vec3::X * 20.0; 3]);
+    }
+}
+
+#[test]
+fn bodies_and_colliders_are_merged_field_by_field() {
+    let gate = |amount: f32| {
+        let desc = ColliderDesc { surface: Surface { friction: amount, ..Surface::default() }, ..Default::default() };
+        let body = BodyDesc { mass: Some(amount), ..BodyDesc::DYNAMIC };
+        version(|scene| scene.node("Gate", Vec3::ZERO).collider(ShapeDesc::cube(1.0), desc).body(body))
+    };
+    let (mut world, node) = started(&gate(1.0), "Gate");
+    let body = world.body(node).unwrap();
+    let collider = world.colliders(node).unwrap()[0];
+    world.physics_mut().edit_body(body, |desc| desc.gravity_scale = 0.0).unwrap();
+    world.physics_mut().edit_collider(collider, |desc| desc.sensor = true).unwrap();
+    world.physics_mut().edit_collider(collider, |desc| desc.surface.restitution = 0.5).unwrap();
+    for world in loaded_and_reloaded(&mut world, &gate(5.0)) {
+        let expected = BodyDesc { mass: Some(5.0), gravity_scale: 0.0, ..BodyDesc::DYNAMIC };
+        assert_eq!(*world.physics().body(body).unwrap(), expected);
+        let ColliderDesc { sensor, surface, .. } = *world.physics().collider(collider).unwrap();
+        assert_eq!((sensor, surface.friction, surface.restitution), (true, 5.0, 0.5));
+    }
+}
+
+/// A "Lamp" that hangs from a hook by two joints.
+fn lamp(hook: Vec3, joint: JointDesc) -> Template {
+    version(|scene| {
+        scene.node("Hook", hook).node("Lamp", Vec3::ZERO).body(BodyDesc::DYNAMIC);
+        scene.scene().joints = vec![SceneJoint { nodes: [1, 0], desc: joint }; 2];
+        scene
+    })
+}
+
+#[test]
+fn a_changed_joint_keeps_its_handle_and_the_games_edits_and_a_cut_one_stays_cut() {
+    let (mut world, _) = started(&lamp(Vec3::Y, JointDesc::ball()), "Lamp");
+    let joints: Vec<_> = world.physics().joints().collect();
+    world.physics_mut().free_joint(joints[0]).unwrap();
+    world.physics_mut().edit_joint(joints[1], |desc| desc.collide = true).unwrap();
+    for mut world in loaded_and_reloaded(&mut world, &lamp(Vec3::Y, JointDesc::hinge())) {
+        for world in loaded_and_reloaded(&mut world, &lamp(Vec3::X, JointDesc::hinge())) {
+            assert!(world.physics().joints().eq([joints[1]]));
+            let desc = world.physics().joint(joints[1]).unwrap();
+            assert_eq!((&desc.limits, desc.collide), (&JointDesc::hinge().limits, true));
+            assert_eq!(desc.frames[1].translation, Vec3::X);
+        }
+    }
+}
+
+fn chest_file(chest: Value) -> Template {
+    version(|scene| {
+        scene.node("Chest", Vec3::ZERO).current().data = data_with(json!({ "chest": chest }));
+        scene
+    })
+}
+
+#[test]
+fn a_component_takes_only_the_fields_that_the_file_changed() {
+    let key = |pins: u8| json!({ "Key": { "pins": pins, "picked": false } });
+    let file =
+        |gold: u32, lock, items| chest_file(json!({ "gold": gold, "open": false, "lock": lock, "items": items }));
+    let (mut world, node) = started(&file(5, key(3), json!({ "taken": 1, "cut": 1 })), "Chest");
+    let chest = world.get_mut::<Chest>(node).unwrap();
+    chest.open = true;
+    chest.lock = Some(Lock::Key { pins: 3, picked: true });
+    chest.items.remove("taken");
+    chest.items.insert("stowed".into(), Some(None));
+
+    let items = BTreeMap::from([("added".into(), Some(Some(4))), ("stowed".into(), Some(None))]);
+    for (lock, merged) in [(key(6), Lock::Key { pins: 6, picked: true }), (json!({ "Code": 7 }), Lock::Code(7))] {
+        let expected = Chest { gold: 9, open: true, lock: Some(merged), items: items.clone() };
+        for world in loaded_and_reloaded(&mut world, &file(9, lock, json!({ "taken": 2, "added": 4 }))) {
+            assert_eq!(*world.get::<Chest>(node).unwrap(), expected);
+        }
+    }
+
+    world.remove::<Chest>(node).unwrap();
+    for world in loaded_and_reloaded(&mut world, &file(9, key(3), json!({}))) {
+        assert!(!world.has::<Chest>(node));
+    }
+}
+
+#[test]
+fn a_migrated_component_stands_if_the_old_file_no_longer_fits_its_type() {
+    let (mut world, node) = started(&chest_file(json!({ "gold": 5, "open": false, "items": {} })), "Chest");
+    world.get_mut::<Chest>(node).unwrap().gold = 2;
+    let mut later = World::new();
+    later.register_with::<u32>("chest", Schema::new().version(2).migrate(1, |old: Chest| old.gold * 100)).unwrap();
+    later.read_extra::<u32>("chest").unwrap();
+    let load = Load { templates: &[chest_file(json!(500))], ..Load::new(Trust::Trusted) };
+    later.load(&world.save(Geometries::Named).unwrap(), load).unwrap();
+    assert_eq!(*later.get::<u32>(node).unwrap(), 200);
+}
+
+/// Adds a clip that raises some nodes by a metre a second.
+fn raising<'a>(scene: &'a mut SceneBuilder, name: &str, nodes: &[u32]) -> &'a mut SceneBuilder {
+    let rise = lift().clips[0].channels[0].clone();
+    let channels = nodes.iter().map(|&node| Channel { node, ..rise.clone() }).collect();
+    scene.scene().clips.push(Clip::new(Some(name.into()), channels));
+    scene
+}
+
+#[test]
+fn a_dynamic_body_whose_clip_is_gone_is_let_go_where_it_is() {
+    let file = |clip| version(|scene| raising(scene.node("Crate", Vec3::ZERO).body(BodyDesc::DYNAMIC), clip, &[0]));
+    let (mut world, node) = started(&file("rise"), "Crate");
+    world.play(node, "rise", Play::default()).unwrap();
+    run(&mut world, 60);
+    for mut world in loaded_and_reloaded(&mut world, &file("other")) {
+        assert_near(place(&world, "Crate"), Vec3::Y);
+        run(&mut world, 30);
+        assert!(place(&world, "Crate").y < 0.0);
+    }
+}
+
+#[test]
+fn what_was_under_a_removed_node_stays_where_a_clip_had_it() {
+    let arm = version(|scene| raising(scene.node("Arm", Vec3::ZERO), "wave", &[0]));
+    let with_hand =
+        version(|scene| raising(scene.node("Arm", Vec3::ZERO).node("Hand", Vec3::ZERO).under("Arm"), "wave", &[0, 1]));
+    let (mut world, hand) = started(&with_hand, "Hand");
+    let mut sword = SceneBuilder::new("sword");
+    sword.node("Blade", Vec3::X).collider(ShapeDesc::cube(0.1), ColliderDesc::default());
+    for held in [world.spawn(&sword.build().unwrap(), Vec3::ZERO), world.create_node("Glow", Vec3::ZERO)] {
+        world.set_parent(held.unwrap(), Some(hand)).unwrap();
+    }
+    world.play(hand, "wave", Play::default()).unwrap();
+    run(&mut world, 60);
+
+    // A save lacks the hand's keyframes, so what has no collider keeps only the arm's part of the movement.
+    for (mut world, glow_height) in loaded_and_reloaded(&mut world, &arm).into_iter().zip([1.0, 2.0]) {
+        assert_near(place(&world, "Blade"), Vec3::new(1.0, 2.0, 0.0));
+        assert_near(place(&world, "Glow"), Vec3::Y * glow_height);
+        run(&mut world, 30);
+        assert_near(place(&world, "Blade"), Vec3::new(1.0, 2.5, 0.0));
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod codecs;
 mod column;
+mod merge;
 
 use std::any::{Any, TypeId, type_name};
 use std::sync::Arc;
