@@ -374,8 +374,9 @@ fn bodies_and_colliders_are_merged_field_by_field() {
 /// A "Lamp" that hangs from a hook by two joints.
 fn lamp(hook: Vec3, joint: JointDesc) -> Template {
     version(|scene| {
-        scene.node("Hook", hook).node("Lamp", Vec3::ZERO).body(BodyDesc::DYNAMIC);
-        scene.scene().joints = vec![SceneJoint { nodes: [1, 0], desc: joint }; 2];
+        scene.node("Beam", Vec3::ZERO).body(BodyDesc::STATIC).node("Hook", hook).under("Beam");
+        scene.node("Lamp", Vec3::ZERO).body(BodyDesc::DYNAMIC);
+        scene.scene().joints = vec![SceneJoint { nodes: [2, 1], desc: joint }; 2];
         scene
     })
 }

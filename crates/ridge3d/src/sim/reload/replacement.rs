@@ -38,8 +38,8 @@ impl Replacement<'_> {
         let old_joints = OldJoints::new(state, &old_plan, &old_members[1..]);
         state.globals.layers = new_plan.layers.clone();
 
-        // The outline that a save has of a scene lacks the keyframes. It cannot tell which bodies a clip has taken over,
-        // nor where the clip has put its nodes.
+        // The outline that a save has of a scene lacks the keyframes. It cannot tell which bodies a clip has taken
+        // over, nor where the clip has put its nodes.
         let is_playing = clocks.active_clips(state.globals.time).next().is_some();
         let lacks_keyframes = is_playing && self.old.clips.iter().all(|clip| clip.channels.is_empty());
         if lacks_keyframes {
