@@ -22,6 +22,7 @@ mod fitting;
 mod followers;
 mod gltf;
 mod images;
+mod lenient_json;
 mod lock;
 mod memory;
 mod node_data;

@@ -6,6 +6,8 @@ use ridge_data::Invalid;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::lenient_json;
+
 /// What a file says of a node beyond what Ridge reads, as JSON text by name. Component codecs are given this.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NodeData {
@@ -16,12 +18,13 @@ pub struct NodeData {
 }
 
 impl NodeData {
-    /// One field of its `extras`, if it has that.
+    /// One field of its `extras`, if it has that. A `bool` also takes 0 and 1, and an integer a whole float, as Blender
+    /// may write them.
     pub fn extra<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Invalid> {
         parse(&self.extras, "extras", name)
     }
 
-    /// One of its extensions, if it has that.
+    /// One of its extensions, if it has that. It is read as an [`extra`](Self::extra) is.
     pub fn extension<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Invalid> {
         parse(&self.extensions, "extensions", name)
     }
@@ -37,7 +40,7 @@ fn parse<T: DeserializeOwned>(
     // The text is parsed to a value first, so that an error gives the field and not a line and column of the fragment.
     let value: serde_json::Value = serde_json::from_str(text)
         .map_err(|cause| Invalid::bad_file(format!("in its {group}, {name} is not JSON: {cause}")))?;
-    serde_path_to_error::deserialize(value).map(Some).map_err(|cause| {
+    lenient_json::from_value(value).map(Some).map_err(|cause| {
         let is_nested = cause.path().iter().next().is_some();
         let field = if is_nested { format!("{name}.{}", cause.path()) } else { name.into() };
         Invalid::bad_file(format!("in its {group}, {field}: {}", cause.inner()))

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::difference::{byte_counts, is_equivalent};
 use crate::error::{Cause, ValueError};
 use crate::format::Head;
 use crate::item::{StoredItem, spliced};
@@ -78,6 +79,15 @@ impl<'a> Audit<'a> {
         kept: StoredItem<'a>,
     ) -> Result<Vec<Counterparts<'a>>, ValueError> {
         let mut parts = Vec::new();
+        if let (Some(before), Some(after)) = (collection_length(stored.head()), collection_length(kept.head())) {
+            if after < before {
+                return Err(ValueError::new(Cause::Merged));
+            }
+            // A hash set comes back in another order, so its elements cannot be compared by position.
+            if matches!(stored.head(), Head::Array(_)) && is_equivalent(&stored, &kept) {
+                return Ok(parts);
+            }
+        }
         match (stored.head(), kept.head()) {
             (Head::Array(_), Head::Array(length)) => {
                 for (index, (stored, kept)) in stored.children().zip(kept.children()).enumerate() {
@@ -148,11 +158,11 @@ impl<'a> Audit<'a> {
     }
 }
 
-/// A summary of an encoding that does not depend on the order of a hash map.
-fn byte_counts(bytes: &[u8]) -> [usize; 256] {
-    let mut counts = [0; 256];
-    for &byte in bytes {
-        counts[usize::from(byte)] += 1;
+/// How many entries a sequence or a map has. Tuples and structs, which have no length in their heads, give `None`.
+fn collection_length(head: Head) -> Option<u64> {
+    match head {
+        Head::Array(length) | Head::Map(length) => length,
+        Head::ByteList(bytes) => Some(bytes.len() as u64),
+        _ => None,
     }
-    counts
 }

@@ -29,6 +29,10 @@ pub(crate) enum Cause {
     DuplicateField(&'static str),
     /// No field takes what is stored at the error's path.
     Unclaimed,
+    /// A map or a set would keep only one of several stored entries.
+    Merged,
+    /// A value that is being saved would load as another.
+    Altered,
     UnknownVariant(String),
     WrongLength {
         stored: usize,
@@ -59,6 +63,10 @@ impl ValueError {
     pub fn at(mut self, path: String) -> Self {
         self.0.path = path;
         self
+    }
+
+    pub fn path(&self) -> &str {
+        &self.0.path
     }
 
     pub fn cause(&self) -> &Cause {
@@ -102,6 +110,14 @@ impl Display for ValueError {
                 }
                 write!(f, "discard it with `.dropped({path:?})`, or {MIGRATE}")
             }
+            Cause::Merged => {
+                write!(f, "{place}several stored entries would become one in a map or a set: {MIGRATE}")
+            }
+            Cause::Altered => write!(
+                f,
+                "{place}it would load as another value: look for an untagged enum whose earlier variant also fits, \
+                 or a `skip_serializing_if` that disagrees with the field's default"
+            ),
             Cause::UnknownVariant(name) => write!(
                 f,
                 "{place}the stored variant `{name}` does not exist: \

@@ -25,7 +25,8 @@
 //! | A renamed or removed field, a shorter tuple | An error, until it has an `alias` or is [`Schema::dropped`] |
 //! | A renamed or removed variant | An error, until it has an `alias` |
 //! | Another type of number | The same number, or an error if the type cannot hold it exactly |
-//! | `T` to `Option<T>` | `Some` |
+//! | `T` to `Option<T>` | `Some`; but a stored `None` stays `None` |
+//! | A list to a set, or keys that an alias or a dropped field makes equal | An error if entries would merge |
 //! | Anything else | What [`Schema::migrate`] makes of it |
 //!
 //! "The same place" is reached through struct fields, `Some` and the same enum variant. It is never inside a map, a
@@ -38,12 +39,16 @@
 //! [`Schema::encode_into`] refuses such a value.
 //!
 //! A `Vec<u8>` is written in one copy, but serde reads it a byte at a time. `bytes::Bytes` is also read in one copy,
-//! and either type reads what the other stored.
+//! and either type reads what the other stored. [`Schema::encode_into`] reads back only the start of either.
+//!
+//! A set is known by its type's name: `HashSet`, `BTreeSet` or `IndexSet`. Keys that only a hand-written `Deserialize`
+//! makes equal are not found.
 //!
 //! Serde reads `flatten` and untagged or internally tagged enums from a buffer of its own, out of this crate's sight.
 //! There, lost fields and rounded numbers are found by encoding the result again, which [`decode`] and migrations
 //! cannot do, since their types need not be `Serialize`. A new `Option` there is `None`. Serde cannot read a 128-bit
-//! integer there, which [`Schema::encode_into`] finds, and takes the first variant of an untagged enum that fits.
+//! integer there, or a float as an integer, and takes the first variant of an untagged enum that fits.
+//! [`Schema::encode_into`] refuses a value that this would alter, unless the two variants are stored alike.
 //!
 //! # The format
 //!
@@ -68,7 +73,9 @@
 
 mod audit;
 mod byte_probe;
+mod collisions;
 mod defaults;
+mod difference;
 mod error;
 mod field_names;
 mod format;

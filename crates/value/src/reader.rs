@@ -1,5 +1,7 @@
 //! Reads stored bytes as a serde type, and refuses whatever that would lose.
 
+use std::ops::Range;
+
 use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, U8Deserializer};
 use serde::de::{
     DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, Unexpected,
@@ -7,6 +9,7 @@ use serde::de::{
 };
 use smallvec::SmallVec;
 
+use crate::collisions::{KeyHashes, KeyWatcher, check_distinct_bytes, is_set};
 use crate::error::{Cause, ValueError};
 use crate::format::{self, Encoding, Head, Scanner, big_negative, big_unsigned, deeper};
 use crate::path::{PathStep, is_dropped, print_path};
@@ -60,6 +63,7 @@ pub(crate) fn read<T: DeserializeOwned>(bytes: &[u8], options: ReadOptions) -> R
         identifier: None,
         wrapped_offset: 0,
         wrappers: 0,
+        keys: KeyWatcher::default(),
     };
     let value = T::deserialize(&mut reader).map_err(|error| error.at(print_path(&reader.path)))?;
     reader.scanner.expect_end()?;
@@ -85,6 +89,7 @@ struct ValueReader<'de> {
     /// The offset at which `wrappers` have been opened.
     wrapped_offset: usize,
     wrappers: usize,
+    keys: KeyWatcher,
 }
 
 impl<'de> ValueReader<'de> {
@@ -102,7 +107,20 @@ impl<'de> ValueReader<'de> {
         if !is_dropped(self.options.dropped, &self.path) {
             return Err(ValueError::new(Cause::Unclaimed));
         }
-        self.scanner.skip(self.depth)
+        self.skip_value()
+    }
+
+    fn skip_value(&mut self) -> Result<(), ValueError> {
+        let start = self.scanner.offset;
+        self.scanner.skip(self.depth)?;
+        self.keys.note_dropped(start..self.scanner.offset);
+        Ok(())
+    }
+
+    /// The bytes that have been read.
+    #[inline]
+    fn consumed(&self) -> &'de [u8] {
+        &self.scanner.bytes[..self.scanner.offset]
     }
 
     /// Discards what a visitor left of a sequence or a tuple.
@@ -134,6 +152,11 @@ impl<'de> ValueReader<'de> {
             Head::Some => self.visit_some(visitor),
             Head::Array(length) => self.visit_array(length, false, visitor),
             Head::Map(length) => self.visit_map(length, None, visitor),
+            // An internally tagged enum reads its keys with no type.
+            Head::Text(text) => {
+                self.identifier = Some(text);
+                visitor.visit_borrowed_str(text)
+            }
             head => visit_leaf(head, visitor),
         }
     }
@@ -160,6 +183,16 @@ impl<'de> ValueReader<'de> {
         value
     }
 
+    fn visit_set<V: Visitor<'de>>(&mut self, remaining: Option<u64>, visitor: V) -> Result<V::Value, ValueError> {
+        self.enter()?;
+        let elements = Elements { reader: self, remaining, index: 0, is_tuple: false };
+        let mut set = SetElements { elements, hashes: KeyHashes::default() };
+        let value = visitor.visit_seq(&mut set)?;
+        set.elements.finish()?;
+        set.hashes.check_distinct()?;
+        Ok(value)
+    }
+
     fn visit_map<V: Visitor<'de>>(
         &mut self,
         remaining: Option<u64>,
@@ -167,7 +200,8 @@ impl<'de> ValueReader<'de> {
         visitor: V,
     ) -> Result<V::Value, ValueError> {
         self.enter()?;
-        let mut entries = Entries { reader: self, remaining, layout, step: PathStep::Each };
+        let mut entries =
+            Entries { reader: self, remaining, layout, step: PathStep::Each, hashes: KeyHashes::default() };
         let value = visitor.visit_map(&mut entries);
         if value.is_ok() {
             entries.finish()?;
@@ -197,6 +231,23 @@ fn visit_leaf<'de, V: Visitor<'de>>(head: Head<'de>, visitor: V) -> Result<V::Va
         Head::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
         Head::ByteList(bytes) => visit_byte_list(bytes, visitor),
         Head::Some | Head::Array(_) | Head::Map(_) => Err(mismatch(head, &visitor)),
+    }
+}
+
+/// Gives a float to an integer's visitor, which refuses it unless it is a whole number in the integer's range.
+#[cold]
+fn visit_float_as_integer<'de, V: Visitor<'de>>(number: f64, visitor: V) -> Result<V::Value, ValueError> {
+    // The largest integers round up to a power of two, which the ranges leave out.
+    if number.fract() != 0.0 || !(i128::MIN as f64..u128::MAX as f64).contains(&number) {
+        visitor.visit_f64(number)
+    } else if (0.0..u64::MAX as f64).contains(&number) {
+        visitor.visit_u64(number as u64)
+    } else if number > 0.0 {
+        visitor.visit_u128(number as u128)
+    } else if number >= i64::MIN as f64 {
+        visitor.visit_i64(number as i64)
+    } else {
+        visitor.visit_i128(number as i128)
     }
 }
 
@@ -252,6 +303,19 @@ macro_rules! read_leaf {
     )*};
 }
 
+macro_rules! read_integer {
+    ($($method:ident)*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
+            match self.scanner.head()? {
+                Head::F32(number) => visit_float_as_integer(number.into(), visitor),
+                Head::F64(number) => visit_float_as_integer(number, visitor),
+                head => visit_leaf(head, visitor),
+            }
+        }
+    )*};
+}
+
 macro_rules! read_float {
     ($($method:ident: $type:ident),*) => {$(
         #[inline]
@@ -266,8 +330,8 @@ macro_rules! read_float {
 impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
     type Error = ValueError;
 
-    read_leaf!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
-    read_leaf!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
+    read_integer!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128);
+    read_integer!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128);
     read_leaf!(deserialize_bool deserialize_char deserialize_str deserialize_string deserialize_unit);
     read_float!(deserialize_f32: f32, deserialize_f64: f64);
 
@@ -312,7 +376,8 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
             Head::Map(remaining) => {
                 self.enter()?;
                 let layout = Some(StructLayout { name: None, fields: &[] });
-                Entries { reader: self, remaining, layout, step: PathStep::Each }.finish()?;
+                Entries { reader: self, remaining, layout, step: PathStep::Each, hashes: KeyHashes::default() }
+                    .finish()?;
                 visitor.visit_unit()
             }
             head => visit_leaf(head, visitor),
@@ -326,8 +391,14 @@ impl<'de> Deserializer<'de> for &mut ValueReader<'de> {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.scanner.head()? {
+            Head::Array(length) if is_set::<V::Value>() => self.visit_set(length, visitor),
             Head::Array(length) => self.visit_array(length, false, visitor),
-            Head::Bytes(bytes) | Head::ByteList(bytes) => visit_byte_list(bytes, visitor),
+            Head::Bytes(bytes) | Head::ByteList(bytes) => {
+                if is_set::<V::Value>() {
+                    check_distinct_bytes(bytes)?;
+                }
+                visit_byte_list(bytes, visitor)
+            }
             head => Err(mismatch(head, &visitor)),
         }
     }
@@ -473,6 +544,33 @@ impl<'de> SeqAccess<'de> for Elements<'_, 'de> {
     }
 }
 
+/// The elements of a set, which must differ from one another.
+struct SetElements<'r, 'de> {
+    elements: Elements<'r, 'de>,
+    hashes: KeyHashes,
+}
+
+impl<'de> SeqAccess<'de> for SetElements<'_, 'de> {
+    type Error = ValueError;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, ValueError> {
+        if !self.elements.advance() {
+            return Ok(None);
+        }
+        let reader = &mut *self.elements.reader;
+        let open_key = reader.keys.open(reader.scanner.offset);
+        let value = seed.deserialize(&mut *reader)?;
+        let consumed = reader.consumed();
+        reader.keys.close(open_key, consumed, &mut self.hashes);
+        reader.path.pop();
+        Ok(Some(value))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.elements.size_hint()
+    }
+}
+
 /// What a type says of itself when it asks for a struct.
 #[derive(Clone, Copy)]
 struct StructLayout {
@@ -489,6 +587,7 @@ struct Entries<'r, 'de> {
     layout: Option<StructLayout>,
     /// The step to the value of the key that was last read.
     step: PathStep<'de>,
+    hashes: KeyHashes,
 }
 
 impl<'de> Entries<'_, 'de> {
@@ -522,7 +621,7 @@ impl<'de> Entries<'_, 'de> {
         let skips = is_own_tag || is_dropped(reader.options.dropped, &reader.path);
         reader.path.pop();
         if skips {
-            reader.scanner.skip(reader.depth)?;
+            reader.skip_value()?;
         }
         Ok(skips)
     }
@@ -538,7 +637,7 @@ impl<'de> Entries<'_, 'de> {
             return Err(ValueError::new(Cause::Unclaimed));
         }
         self.reader.depth -= 1;
-        Ok(())
+        self.hashes.check_distinct()
     }
 }
 
@@ -562,7 +661,10 @@ impl<'de> MapAccess<'de> for Entries<'_, 'de> {
             return Ok(None);
         }
         self.reader.identifier = None;
+        let open_key = self.reader.keys.open(self.reader.scanner.offset);
         let key = seed.deserialize(&mut *self.reader)?;
+        let consumed = self.reader.consumed();
+        self.reader.keys.close_map_key(open_key, consumed, &mut self.hashes);
         self.step = self.reader.identifier.map_or(PathStep::Each, PathStep::Field);
         Ok(Some(key))
     }
@@ -581,6 +683,8 @@ impl<'de> MapAccess<'de> for Entries<'_, 'de> {
 struct StoredVariant<'r, 'de> {
     reader: &'r mut ValueReader<'de>,
     name: &'de str,
+    /// Where it is stored, up to the end of its name.
+    opening: Range<usize>,
     /// Whether it is a map from the name to some data, rather than the name alone.
     has_data: bool,
     /// What is left of that map.
@@ -589,16 +693,19 @@ struct StoredVariant<'r, 'de> {
 
 impl<'de> ValueReader<'de> {
     fn open_variant(&mut self, expected: &dyn serde::de::Expected) -> Result<StoredVariant<'_, 'de>, ValueError> {
+        let start = self.scanner.offset;
         let head = self.scanner.head()?;
         if let Head::Text(name) = head {
-            return Ok(StoredVariant { reader: self, name, has_data: false, remaining: Some(0) });
+            let opening = start..self.scanner.offset;
+            return Ok(StoredVariant { reader: self, name, opening, has_data: false, remaining: Some(0) });
         }
         if let Head::Map(mut remaining) = head
             && self.scanner.has_next(&mut remaining)
             && let Head::Text(name) = self.scanner.head()?
         {
             self.enter()?;
-            return Ok(StoredVariant { reader: self, name, has_data: true, remaining });
+            let opening = start..self.scanner.offset;
+            return Ok(StoredVariant { reader: self, name, opening, has_data: true, remaining });
         }
         Err(mismatch(head, expected))
     }
@@ -621,6 +728,7 @@ impl<'de> EnumAccess<'de> for &mut StoredVariant<'_, 'de> {
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), ValueError> {
         let variant = seed.deserialize(BorrowedStrDeserializer::<ValueError>::new(self.name))?;
+        self.reader.keys.note_variant(self.opening.clone(), &variant);
         self.reader.path.push(PathStep::Field(self.name));
         Ok((variant, self))
     }

@@ -3,16 +3,18 @@
 use std::any::type_name;
 use std::sync::{Arc, OnceLock};
 
-use ridge_data::{Invalid, require};
+use ridge_data::{ErrorKind, Invalid, require};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::audit::read_audited;
 use crate::defaults::Defaults;
+use crate::difference::{is_equivalent, path_of_difference};
 use crate::error::{Cause, ValueError};
 use crate::format::Encoding;
+use crate::item::StoredItem;
 use crate::reader::{ReadOptions, read};
-use crate::writer::encode_into;
+use crate::writer::{encode_into, encode_with_sample};
 
 type Conversion<T> = Arc<dyn Fn(&[u8], ReadOptions) -> Result<T, ValueError> + Send + Sync>;
 
@@ -99,16 +101,41 @@ impl<T: Serialize + DeserializeOwned + Default + 'static> Schema<T> {
         Ok(())
     }
 
-    /// Appends a value as [`encode_into`] does, and reads it back to prove that it can be. That refuses, as over a
-    /// limit, what only the type's `Deserialize` shows to be unreadable, such as a 128-bit integer under `flatten`.
+    /// Appends a value as [`encode_into`] does, and reads it back to prove that it loads as itself. One that would not
+    /// load, or would then encode differently, is refused with the path of the field.
+    ///
+    /// Only the first 64 bytes of a byte list are read back, unless the type objects to that.
     pub fn encode_into(&self, value: &T, buffer: &mut Vec<u8>) -> Result<(), Invalid> {
         let start = buffer.len();
-        encode_into(value, buffer)?;
-        if let Err(error) = read::<T>(&buffer[start..], ReadOptions::new(Encoding::Native, &self.dropped)) {
-            buffer.truncate(start);
-            return Err(Invalid::over_limit(format!("the value could not be read back: {error}")));
+        let sample = encode_with_sample(value, buffer)?;
+        if sample.is_some_and(|sample| self.check_round_trip(&sample).is_ok()) {
+            return Ok(());
         }
-        Ok(())
+        let checked = self.check_round_trip(&buffer[start..]);
+        if checked.is_err() {
+            buffer.truncate(start);
+        }
+        checked
+    }
+
+    fn check_round_trip(&self, bytes: &[u8]) -> Result<(), Invalid> {
+        let altered = |path: String| ValueError::new(Cause::Altered).at(path).into_invalid(ErrorKind::BadArgument);
+        let loaded = match self.read_current(bytes, ReadOptions::new(Encoding::Native, &self.dropped)) {
+            Ok(loaded) => loaded,
+            // The advice for a changed type would mislead here.
+            Err(error) if matches!(error.cause(), Cause::Unclaimed | Cause::Merged) => {
+                return Err(altered(error.path().into()));
+            }
+            Err(error) => return Err(Invalid::over_limit(format!("the value could not be read back: {error}"))),
+        };
+        let mut again = Vec::with_capacity(bytes.len());
+        encode_into(&loaded, &mut again)?;
+        if again == bytes {
+            return Ok(());
+        }
+        let saved = StoredItem::root(bytes)?;
+        let again = StoredItem::root(&again)?;
+        if is_equivalent(&saved, &again) { Ok(()) } else { Err(altered(path_of_difference(saved, again))) }
     }
 
     /// Reads a value that was stored under `version`. A newer version is an error, as is an older with no migration.

@@ -1,5 +1,7 @@
 //! Writes serde values.
 
+use std::ops::Range;
+
 use ridge_data::{ErrorKind, Invalid};
 use serde::ser::{self, Error, Serialize, Serializer};
 
@@ -16,8 +18,46 @@ pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Invalid> {
 
 /// Appends a value to `buffer`, which is left as it was if there is an error.
 pub fn encode_into<T: Serialize + ?Sized>(value: &T, buffer: &mut Vec<u8>) -> Result<(), Invalid> {
+    append(value, buffer, None)
+}
+
+/// How much of a long byte string a sample keeps. No array or tuple that serde reads is this long.
+const SAMPLED_BYTES: usize = 64;
+
+/// The room that is reserved beyond the end of a long byte string.
+const SPARE_BYTES: usize = 64;
+
+/// [`encode_into`] that also returns a sample if the value has long byte strings: its encoding with those cut short.
+pub(crate) fn encode_with_sample<T: Serialize>(value: &T, buffer: &mut Vec<u8>) -> Result<Option<Vec<u8>>, Invalid> {
+    let mut offset = buffer.len();
+    let mut long_strings = Vec::new();
+    append(value, buffer, Some(&mut long_strings))?;
+    if long_strings.is_empty() {
+        return Ok(None);
+    }
+    let mut sample = Vec::with_capacity(4 * SAMPLED_BYTES);
+    for LongByteString { head, contents } in long_strings {
+        sample.extend_from_slice(&buffer[offset..head]);
+        write_string(&mut sample, format::BYTES, &buffer[contents.start..][..SAMPLED_BYTES]);
+        offset = contents.end;
+    }
+    sample.extend_from_slice(&buffer[offset..]);
+    Ok(Some(sample))
+}
+
+/// Where a byte string of more than [`SAMPLED_BYTES`] was written.
+struct LongByteString {
+    head: usize,
+    contents: Range<usize>,
+}
+
+fn append<T: Serialize + ?Sized>(
+    value: &T,
+    buffer: &mut Vec<u8>,
+    long_strings: Option<&mut Vec<LongByteString>>,
+) -> Result<(), Invalid> {
     let start = buffer.len();
-    value.serialize(&mut ValueWriter { out: buffer, depth: 0, skipped: None }).map_err(|error| {
+    value.serialize(&mut ValueWriter { out: buffer, depth: 0, skipped: None, long_strings }).map_err(|error| {
         buffer.truncate(start);
         error.into_invalid(ErrorKind::BadArgument)
     })
@@ -38,7 +78,7 @@ pub(crate) struct SkippedField {
 pub(crate) fn write_noting_skips<T: Serialize>(value: &T) -> Result<Written, ValueError> {
     let mut bytes = Vec::new();
     let mut skipped = Vec::new();
-    value.serialize(&mut ValueWriter { out: &mut bytes, depth: 0, skipped: Some(&mut skipped) })?;
+    value.serialize(&mut ValueWriter { out: &mut bytes, depth: 0, skipped: Some(&mut skipped), long_strings: None })?;
     Ok(Written { bytes, skipped })
 }
 
@@ -49,6 +89,7 @@ struct ValueWriter<'a> {
     out: &'a mut Vec<u8>,
     depth: usize,
     skipped: Option<&'a mut Vec<SkippedField>>,
+    long_strings: Option<&'a mut Vec<LongByteString>>,
 }
 
 impl<'a> ValueWriter<'a> {
@@ -94,10 +135,24 @@ impl<'a> ValueWriter<'a> {
         self.out.push(format::END);
     }
 
+    /// Writes the head of a byte string.
+    #[inline]
+    fn open_bytes(&mut self, length: usize) {
+        let head = self.out.len();
+        write_head(self.out, format::BYTES, length as u64);
+        if length > SAMPLED_BYTES {
+            // The spare room keeps the fields that follow from moving a long string to a larger buffer.
+            self.out.reserve(length + SPARE_BYTES);
+            if let Some(long_strings) = &mut self.long_strings {
+                long_strings.push(LongByteString { head, contents: self.out.len()..self.out.len() + length });
+            }
+        }
+    }
+
     #[inline]
     fn byte_list(&mut self, bytes: impl Iterator<Item: Serialize>, length: usize) -> Done {
         write_head(self.out, format::TAG, format::TAG_BYTE_LIST);
-        write_head(self.out, format::BYTES, length as u64);
+        self.open_bytes(length);
         let start = self.out.len();
         self.out.extend(bytes.map(|byte| byte.serialize(ByteProbe).expect("the items are bytes")));
         check_length(length, self.out.len() - start)
@@ -202,7 +257,8 @@ impl<'w, 'a> Serializer for &'w mut ValueWriter<'a> {
 
     #[inline]
     fn serialize_bytes(self, bytes: &[u8]) -> Done {
-        write_string(self.out, format::BYTES, bytes);
+        self.open_bytes(bytes.len());
+        self.out.extend_from_slice(bytes);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ mod cache;
 mod compiled;
 mod documents;
 mod errors;
+mod extras;
 mod formats;
 mod images;
 mod import;

@@ -100,7 +100,8 @@ impl<I> Replay<I> {
         require!(
             self.recording.other_engine().is_some(),
             Desync,
-            "by tick {tick} the replay differs from the recording: the rules or the scenes are not the same"
+            "by tick {tick} the replay differs from the recording: \
+             the rules, the scenes or the types of components, resources or payloads are not the same"
         );
         Ok(())
     }

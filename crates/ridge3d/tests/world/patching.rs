@@ -483,5 +483,24 @@ fn what_was_under_a_removed_node_stays_where_a_clip_had_it() {
         assert_near(place(&world, "Glow"), Vec3::Y * glow_height);
         run(&mut world, 30);
         assert_near(place(&world, "Blade"), Vec3::new(1.0, 2.5, 0.0));
+}
+
+#[test]
+fn a_component_that_became_a_resource_is_named_as_that() {
+    let mut with_component = World::new();
+    with_component.register::<u32>("score").unwrap();
+    let node = with_component.create_node("Player", Vec3::ZERO).unwrap();
+    with_component.insert(node, 5_u32).unwrap();
+    let mut with_resource = World::new();
+    with_resource.register_resource::<u32>("score").unwrap();
+    *with_resource.resource_mut::<u32>().unwrap() = 6;
+
+    let saves = [&with_component, &with_resource].map(|world| world.save(Geometries::Named).unwrap());
+    for (world, save, now) in
+        [(&mut with_resource, &saves[0], "resource"), (&mut with_component, &saves[1], "component")]
+    {
+        let error = world.load(save, Load::new(Trust::Trusted)).unwrap_err().to_string();
+        assert!(error.contains(&format!("\"score\", which is now registered as a {now}")), "{error}");
+        assert!(!error.contains("drop_unknown_components"), "{error}");
     }
 }

@@ -1,6 +1,6 @@
 //! Values are read by a type that has changed since they were stored, in both encodings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Debug;
 
 use ciborium::cbor;
@@ -85,7 +85,7 @@ fn a_new_field_comes_from_the_default_and_collections_are_not_merged() {
         worn: Some(Item { count: 3, weight: 6 }),
     };
     reads(old!({"bag" => {"axe" => 1}, "tags" => [], "held" => {"count" => 2}, "worn" => {"count" => 3}}), expected);
-    reads(old!({"worn" => null}), Hero { worn: None, ..Default::default() });
+    reads(&BTreeMap::from([("worn", None::<Item>)]), Hero { worn: None, ..Default::default() });
     reads(&(), Hero::default());
 }
 
@@ -324,4 +324,55 @@ fn a_schema_can_be_shared_between_threads() {
             scope.spawn(move || reads_with(schema, &Count { count }, Item { count, weight: 7 }));
         }
     });
+}
+
+#[test]
+fn a_whole_float_becomes_an_integer_that_holds_it() {
+    reads(&(3.0_f32, -128.0, 2_f64.powi(64), -(2_f64.powi(127))), (3_u8, i8::MIN, 1_u128 << 64, i128::MIN));
+    refuses::<u8>(&256.0, "does not fit");
+    refuses::<u8>(&-1.0, "does not fit");
+    refuses::<u64>(&2_f64.powi(64), "u64");
+    for number in [2_f64.powi(128), f64::INFINITY, f64::NAN] {
+        refuses::<u128>(&number, "is expected");
+    }
+}
+
+#[test]
+fn entries_that_would_merge_are_an_error() {
+    types! {
+        #[derive(Eq, PartialOrd, Ord)]
+        enum Coin { #[serde(alias = "Penny")] Copper, Gold }
+        #[derive(Eq, PartialOrd, Ord)]
+        struct Key { count: u8 }
+        #[derive(Default)]
+        struct Purse { coins: BTreeMap<Coin, u8>, seen: HashSet<u16> }
+        #[derive(Default)]
+        struct Flat { #[serde(flatten)] purse: Purse }
+    }
+    for (old, path) in [
+        (old!({"coins" => {"Copper" => 1, "Gold" => 2, "Penny" => 3}, "seen" => []}), "coins"),
+        (old!({"coins" => {}, "seen" => [300, 2, 300]}), "seen"),
+    ] {
+        let words = format!("at `{path}`, several stored entries would become one");
+        refuses::<Purse>(old, &words);
+        refuses::<Flat>(old, &words);
+    }
+    refuses::<BTreeSet<u8>>(&vec![4_u8, 9, 4], "would become one");
+    refuses::<BTreeSet<(u8, Coin)>>(&vec![(1, "Penny"), (1, "Copper")], "would become one");
+    reads(&vec![(1, "Penny"), (2, "Copper")], BTreeSet::from([(1, Coin::Copper), (2, Coin::Copper)]));
+    reads(old!({"Penny" => 1, "Gold" => 2}), BTreeMap::from([(Coin::Copper, 1), (Coin::Gold, 2)]));
+    reads(&vec![vec![7_u16], vec![7]], vec![BTreeSet::from([7_u16]); 2]);
+
+    let items = encode(&vec![Item { count: 1, weight: 2 }, Item { count: 1, weight: 3 }]).unwrap();
+    let error = Schema::<BTreeSet<Key>>::new().dropped("[].weight").decode(&items, Encoding::Native, 1).unwrap_err();
+    assert!(error.to_string().contains("would become one"), "{error}");
+}
+
+#[test]
+fn a_missing_variant_of_a_tagged_enum_is_named_at_its_tag() {
+    types! {
+        #[serde(tag = "kind")]
+        enum Tool { Spade }
+    }
+    refuses::<Vec<Tool>>(old!([{"kind" => "Rake"}]), "at `[].kind`, the stored variant `Rake` does not exist");
 }

@@ -1,6 +1,6 @@
 //! Derived types read back as themselves, and the format stays as it is.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Debug;
 
 use bytes::Bytes;
@@ -203,4 +203,69 @@ fn the_deepest_value_that_encodes_reads_back_on_a_small_stack() {
     check_depth(1, |next| Chain::Next(Box::new(next)));
     check_depth(1, |inner| Folder([(String::new(), inner)].into()));
     check_depth(2, |next| Tagged::Next { next: vec![next] });
+}
+
+fn save<T: Serialize + DeserializeOwned + Default + 'static>(value: &T) -> Result<(), String> {
+    let mut buffer = vec![9];
+    let saved = Schema::new().encode_into(value, &mut buffer);
+    assert_eq!(buffer[1..], if saved.is_ok() { encode(value).unwrap() } else { vec![] });
+    saved.map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_value_that_would_load_as_another_is_refused_by_its_field() {
+    fn three() -> Option<u8> {
+        Some(3)
+    }
+    types! {
+        #[serde(untagged)]
+        enum Mark { Point { x: u8 }, Circle { x: u8, radius: u8 }, Wide(f64), Narrow(f32) }
+        #[derive(Default)]
+        struct Chart {
+            pixels: Vec<u8>,
+            marks: Vec<Mark>,
+            #[serde(default = "three", skip_serializing_if = "Option::is_none")]
+            zoom: Option<u8>,
+        }
+    }
+    let chart = |mark, zoom| Chart { pixels: vec![1; 500], marks: vec![mark], zoom };
+    save(&chart(Mark::Point { x: 1 }, Some(1))).unwrap();
+    for (chart, path) in [
+        (chart(Mark::Circle { x: 1, radius: 2 }, Some(1)), "marks[].radius"),
+        (chart(Mark::Narrow(0.5), Some(1)), "marks[]"),
+        (chart(Mark::Wide(0.5), None), "zoom"),
+    ] {
+        let error = save(&chart).unwrap_err();
+        assert!(error.contains(&format!("at `{path}`, it would load as another value")), "{error}");
+    }
+}
+
+#[test]
+fn hash_order_and_nan_are_not_differences() {
+    let lists: HashSet<Vec<u16>> = (0..40).map(|length| vec![7; length]).collect();
+    let sets: HashMap<u16, Option<HashSet<u8>>> = (0..40).map(|key| (key, Some((0..200).collect()))).collect();
+    save(&(lists.clone(), sets.clone(), f32::NAN)).unwrap();
+    save(&(lists, sets, f64::NAN, everything())).unwrap();
+}
+
+#[test]
+fn a_long_byte_list_is_read_back_whole_only_if_its_type_needs_that() {
+    types! {
+        #[derive(Default)]
+        struct Picture { #[serde(deserialize_with = "sampled")] pixels: Vec<u8> }
+        #[derive(Default)]
+        struct Block { #[serde(deserialize_with = "whole")] pixels: Vec<u8> }
+    }
+    fn sampled<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        let pixels: Vec<u8> = serde::Deserialize::deserialize(from)?;
+        assert!(pixels.len() <= 64);
+        Ok(pixels)
+    }
+    fn whole<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
+        let pixels: Vec<u8> = serde::Deserialize::deserialize(from)?;
+        if pixels.len() == 1000 { Ok(pixels) } else { Err(serde::de::Error::custom("it is not a block")) }
+    }
+    save(&Picture { pixels: vec![5; 1000] }).unwrap();
+    save(&Block { pixels: vec![5; 1000] }).unwrap();
+    assert!(save(&Block { pixels: vec![5; 999] }).unwrap_err().contains("at `pixels`, it is not a block"));
 }

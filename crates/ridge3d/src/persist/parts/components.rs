@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ciborium::Value;
 use ridge_asset::Bytes;
 use ridge_data::stored::{Comparer, SectionWriter, Sections};
-use ridge_data::{kind, require};
+use ridge_data::{Invalid, kind, require};
 use ridge_handle::Table;
 use ridge_value::Encoding;
 use serde::{Deserialize, Serialize};
@@ -76,12 +76,17 @@ impl StoredPart for Components {
         for (name, record) in saved {
             let noun = record.storage().noun();
             let Some(column) = components.column_named(&name, record.storage()) else {
-                require!(
-                    record.is_default || record.values.is_empty() || context.drop_unknown_components,
-                    NotFound,
-                    "it has the {noun} {name:?}, which is not registered: register it, or set `drop_unknown_components`"
-                );
-                continue;
+                if record.is_default || record.values.is_empty() || context.drop_unknown_components {
+                    continue;
+                }
+                let other = if record.is_resource { Storage::Component } else { Storage::Resource };
+                let remedy = if components.column_named(&name, other).is_some() {
+                    let now = other.noun();
+                    format!("is now registered as a {now}: keep it as a {noun}, and give the {now} another name")
+                } else {
+                    "is not registered: register it, or set `drop_unknown_components`".into()
+                };
+                return Err(Invalid::not_found(format!("it has the {noun} {name:?}, which {remedy}")).into());
             };
             let has_one_value = record.values.len() == 1 && record.values.contains(resource_row());
             require!(!record.is_resource || has_one_value, "the resource {name:?} does not have one value");
