@@ -13,7 +13,7 @@
 //!
 //! The manual is in the repository's `docs` folder.
 
-// Each layer uses only those above it here, and the last two use only what this file exports.
+// Each layer uses only those above it here, and the last two use only what this file exports of those.
 mod error;
 
 mod sim;
@@ -23,6 +23,8 @@ mod timeline;
 mod persist;
 
 mod world;
+
+mod replay;
 
 #[cfg(feature = "ggrs")]
 #[path = "net/mod.rs"]
@@ -34,8 +36,6 @@ pub use error::Error;
 pub use persist::diff::{Difference, diff};
 pub use persist::load::{Load, Loaded, Trust};
 pub use persist::patching::PatchedScene;
-pub use persist::recording::Recording;
-pub use persist::replay::Replay;
 pub use persist::save::Geometries;
 pub use present::feed::{Change, Feed};
 pub use present::fixed_step::FixedStep;
@@ -43,6 +43,8 @@ pub use present::fixed_step::FixedStep;
 pub use present::speakers::{Cue, Speakers};
 #[cfg(feature = "render")]
 pub use present::view::{Mirror, View};
+pub use replay::player::Replay;
+pub use replay::recording::Recording;
 pub use sim::animation::playback::{ClipName, Play, Playing};
 pub use sim::components::Component;
 pub use sim::events::{Event, Payload, What};

@@ -29,13 +29,13 @@ impl<T> Default for SlotContent<T> {
     }
 }
 
-enum Subtree<T> {
+enum SnapshotBranch<T> {
     Empty,
     Leaf(Arc<[SlotContent<T>; LEAF]>),
-    Branch(Arc<Vec<Subtree<T>>>),
+    Branch(Arc<Vec<SnapshotBranch<T>>>),
 }
 
-impl<T> Clone for Subtree<T> {
+impl<T> Clone for SnapshotBranch<T> {
     fn clone(&self) -> Self {
         match self {
             Self::Empty => Self::Empty,
@@ -45,7 +45,7 @@ impl<T> Clone for Subtree<T> {
     }
 }
 
-impl<T> Subtree<T> {
+impl<T> SnapshotBranch<T> {
     fn children(&self) -> &[Self] {
         if let Self::Branch(children) = self { &children[..] } else { &[] }
     }
@@ -92,7 +92,7 @@ impl<T> Subtree<T> {
     }
 }
 
-impl<T: Clone> Subtree<T> {
+impl<T: Clone> SnapshotBranch<T> {
     /// Stores the ascending `writes` that fall in `first..end`, copying what other snapshots share.
     fn write(
         &mut self,
@@ -129,13 +129,13 @@ impl<T: Clone> Subtree<T> {
 
 /// A [`Table`] as it once was. Cloning it costs a reference count.
 pub struct Snapshot<T, K = T> {
-    root: Subtree<T>,
+    root: SnapshotBranch<T>,
     kind: PhantomData<fn() -> K>,
 }
 
 impl<T, K> Default for Snapshot<T, K> {
     fn default() -> Self {
-        Self { root: Subtree::Empty, kind: PhantomData }
+        Self { root: SnapshotBranch::Empty, kind: PhantomData }
     }
 }
 
@@ -164,7 +164,7 @@ impl<T, K: Kind> Snapshot<T, K> {
     }
 
     pub(super) fn is_shared(&self) -> bool {
-        matches!(&self.root, Subtree::Branch(children) if Arc::strong_count(children) > 1)
+        matches!(&self.root, SnapshotBranch::Branch(children) if Arc::strong_count(children) > 1)
     }
 }
 

@@ -20,7 +20,7 @@ const CUTOFF_INTENSITY: f32 = 0.004;
 /// `Light` in `lighting.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct LightRecord {
+pub(super) struct GpuLight {
     position: Vec3,
     range: f32,
     direction: Vec3,
@@ -31,7 +31,7 @@ pub(super) struct LightRecord {
     padding: Vec2,
 }
 
-impl LightRecord {
+impl GpuLight {
     fn new(light: &LightDesc, range: f32, first_shadow_map: Option<usize>) -> Self {
         let cone = match light.kind {
             LightKind::Spot { inner, outer } => Vec2::new(1.0, -outer.cos()) / (inner.cos() - outer.cos()).max(1e-3),
@@ -58,7 +58,7 @@ struct LocalLight<'a> {
 
 pub(super) struct ViewLights {
     /// The directional lights come first.
-    pub records: Vec<LightRecord>,
+    pub records: Vec<GpuLight>,
     pub directional_count: usize,
     pub bins: LightBins,
     pub atlas: ShadowAtlas,
@@ -78,7 +78,7 @@ impl ViewLights {
                     Some(casters) if sun.shadows => atlas.add_sun(sun, camera, aspect, desc.shadow_distance, casters),
                     _ => None,
                 };
-                records.push(LightRecord::new(sun, 0.0, shadow));
+                records.push(GpuLight::new(sun, 0.0, shadow));
             }
         }
         let directional_count = records.len();
@@ -88,7 +88,7 @@ impl ViewLights {
         for light in &local {
             let casts_shadows = casters.is_some() && light.desc.shadows;
             let shadow = if casts_shadows { atlas.add_local(light.desc, light.range) } else { None };
-            records.push(LightRecord::new(light.desc, light.range, shadow));
+            records.push(GpuLight::new(light.desc, light.range, shadow));
         }
         Self { records, directional_count, bins: LightBins::new(&local, camera, clip_from_world), atlas }
     }

@@ -198,7 +198,8 @@ impl<I: Input, A: Address> Match<I, A> {
                 let is_in_range = (1..players).contains(&you) && players <= MAX_PLAYERS;
                 require!(is_in_range, Unavailable, "the host made this peer player {you} of {players}");
                 self.replace_guests(guests, notices);
-                // A world knows its own saves again. If this one equals the host's, the events up to it still stand.
+                // A world remembers the saves that it has made. So after making its own of that tick, it knows the host's
+                // equal one, and loading that does not cancel the events up to it.
                 if let Some(own) = self.round.as_ref().and_then(|round| round.snapshot_at(state.tick)) {
                     world.save_snapshot(own)?;
                 }

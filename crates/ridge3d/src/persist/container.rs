@@ -12,7 +12,7 @@ fn shortest_body(length: u64) -> u64 {
 }
 
 /// A whole file.
-pub(super) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> Result<Vec<u8>, FormatError> {
+pub(crate) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> Result<Vec<u8>, FormatError> {
     let length = sections.len() as u64;
     check_length(format, length)?;
     let mut file = vec![0; HEADER];
@@ -25,7 +25,7 @@ pub(super) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> R
 }
 
 /// The sections in a body.
-pub(super) fn decompress(format: &Format, body: &[u8]) -> Result<Vec<u8>, FormatError> {
+pub(crate) fn decompress(format: &Format, body: &[u8]) -> Result<Vec<u8>, FormatError> {
     let damaged = || FormatError::Damaged("it does not decompress".into());
     let (length, padded) = body.split_first_chunk().ok_or_else(damaged)?;
     let length = u64::from_le_bytes(*length);

@@ -9,7 +9,7 @@ use ridge_data::glam::IVec3;
 use ridge_data::{Vec3, digest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::position::{EventLog, HORIZON};
+use super::lineage::{EventLog, HORIZON};
 use crate::sim::events::{Event, IdentifiedEvent, What};
 use crate::sim::spawns::StableId;
 
@@ -61,37 +61,37 @@ pub(super) struct Journal {
     /// The timeline as it was at the last news.
     reported_log: EventLog,
     reported_tick: u64,
-    /// Up to this tick, the present timeline is that one.
-    agreed: u64,
-    /// Up to this tick, that one is known to have become final.
-    settled: u64,
-    /// The game's promise.
-    confirmed: u64,
+    /// Up to this tick, the present timeline is the one that was reported.
+    last_shared_tick: u64,
+    /// Up to this tick, the reported timeline has passed the horizon, and so is final.
+    last_final_tick: u64,
+    /// The game has promised not to roll back to before this tick.
+    confirmed_tick: u64,
     last_id: u64,
 }
 
 impl Journal {
     pub fn confirm(&mut self, tick: u64) {
-        self.confirmed = self.confirmed.max(tick);
+        self.confirmed_tick = self.confirmed_tick.max(tick);
     }
 
-    /// Before a restore or a load.
-    pub fn leave(&mut self, now: u64) {
-        self.settled = self.settled.max(self.agreed.min(now.saturating_sub(HORIZON)));
+    /// A load counts as a restore.
+    pub fn before_restore(&mut self, now: u64) {
+        self.last_final_tick = self.last_final_tick.max(self.last_shared_tick.min(now.saturating_sub(HORIZON)));
     }
 
-    /// After one. Going back and then forwards again to the same timeline leaves nothing to tell.
-    pub fn arrive(&mut self, log: &EventLog, now: u64) {
-        self.confirmed = self.confirmed.min(now);
-        self.agreed = self.last_common_tick(log, now);
+    /// Going back and then forwards again to the same timeline leaves nothing to tell.
+    pub fn after_restore(&mut self, log: &EventLog, now: u64) {
+        self.confirmed_tick = self.confirmed_tick.min(now);
+        self.last_shared_tick = self.last_common_tick(log, now);
     }
 
     /// Walks back through both logs to the last step that they share.
     fn last_common_tick(&self, log: &EventLog, now: u64) -> u64 {
         let mut common = self.reported_tick.min(now);
-        // Where only one log reaches back to, the other cannot speak for it. That much counts as shared if it is final.
+        // Ticks that either log has forgotten cannot be compared. They count as shared if they were final.
         let unknown_up_to =
-            self.reported_tick.saturating_sub(HORIZON).max(self.settled.min(now.saturating_sub(HORIZON)));
+            self.reported_tick.saturating_sub(HORIZON).max(self.last_final_tick.min(now.saturating_sub(HORIZON)));
         while common > unknown_up_to {
             match [&self.reported_log, log].map(|log| log.range(unknown_up_to + 1..=common).next_back()) {
                 [None, None] => break,
@@ -103,10 +103,10 @@ impl Journal {
     }
 
     pub fn take_news(&mut self, log: &EventLog, now: u64) -> Vec<News> {
-        let standing = self.open.partition_point(|reported| reported.latest.event.tick <= self.agreed);
+        let standing = self.open.partition_point(|reported| reported.latest.event.tick <= self.last_shared_tick);
         let mut rolled_away = RolledAway::new(self.open.split_off(standing));
         let fresh: Vec<_> =
-            log.range((Excluded(self.agreed), Unbounded)).flat_map(|(_, events)| events.iter()).collect();
+            log.range((Excluded(self.last_shared_tick), Unbounded)).flat_map(|(_, events)| events.iter()).collect();
 
         let mut added = Vec::new();
         for (event, earlier) in fresh.iter().zip(rolled_away.pair_with(&fresh)) {
@@ -125,14 +125,14 @@ impl Journal {
         news.sort_by_key(|news| news.id);
         news.append(&mut added);
 
-        let final_tick = self.confirmed.max(now.saturating_sub(HORIZON));
+        let final_tick = self.confirmed_tick.max(now.saturating_sub(HORIZON));
         while let Some(reported) = self.open.pop_front_if(|reported| reported.latest.event.tick <= final_tick) {
             news.push(reported.news(NewsKind::Confirmed));
         }
         self.reported_log = log.clone();
         self.reported_tick = now;
-        self.agreed = now;
-        self.settled = 0;
+        self.last_shared_tick = now;
+        self.last_final_tick = 0;
         news
     }
 }
@@ -166,15 +166,15 @@ fn cell_of(point: Vec3) -> IVec3 {
 struct RolledAway {
     by_place: FxHashMap<(Identity, u64, IVec3), VecDeque<Reported>>,
     /// The identities and ticks among those, to rule most searches out.
-    occasions: FxHashSet<(Identity, u64)>,
+    identities_and_ticks: FxHashSet<(Identity, u64)>,
 }
 
 impl RolledAway {
     fn new(events: VecDeque<Reported>) -> Self {
-        let mut rolled_away = Self { by_place: FxHashMap::default(), occasions: FxHashSet::default() };
+        let mut rolled_away = Self { by_place: FxHashMap::default(), identities_and_ticks: FxHashSet::default() };
         for reported in events {
             let (identity, tick) = (Identity::of(&reported.latest), reported.latest.event.tick);
-            rolled_away.occasions.insert((identity, tick));
+            rolled_away.identities_and_ticks.insert((identity, tick));
             rolled_away.by_place.entry((identity, tick, cell_of(reported.point))).or_default().push_back(reported);
         }
         rolled_away
@@ -200,7 +200,7 @@ impl RolledAway {
     /// Looks in the cells up to `reach` from the event's own.
     fn take_near(&mut self, event: &IdentifiedEvent, tick: u64, reach: i32) -> Option<Reported> {
         let (identity, point) = (Identity::of(event), point_of(event));
-        self.occasions.get(&(identity, tick))?;
+        self.identities_and_ticks.get(&(identity, tick))?;
         let steps = -reach..=reach;
         let offsets = steps.clone().flat_map(|x| steps.clone().map(move |y| (x, y)));
         offsets.flat_map(|(x, y)| steps.clone().map(move |z| IVec3::new(x, y, z))).find_map(|offset| {

@@ -2,7 +2,7 @@
 
 pub mod history;
 pub mod journal;
-mod position;
+mod lineage;
 pub mod snapshot;
 
 use std::collections::VecDeque;
@@ -17,7 +17,7 @@ use crate::sim::part::lock;
 use crate::sim::spawns::DepartedNodes;
 use history::History;
 use journal::{Journal, News};
-pub(crate) use position::Position;
+pub(crate) use lineage::Lineage;
 use snapshot::Snapshot;
 
 /// How many of a world's latest saves are known again when they are loaded.
@@ -25,7 +25,7 @@ const REMEMBERED_SAVES: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Timeline {
-    position: Position,
+    lineage: Lineage,
     /// It has no gaps. After a rewind it goes on past the present, until the next step.
     history: History<Taken>,
     /// How many ticks before the present it keeps, if any.
@@ -38,7 +38,7 @@ pub(crate) struct Timeline {
 /// What a save leaves out, and news needs in order to go on across a load of it.
 struct RememberedSave {
     file_checksum: u64,
-    position: Position,
+    lineage: Lineage,
     departed: DepartedNodes,
 }
 
@@ -51,8 +51,8 @@ enum Taken {
 }
 
 impl Timeline {
-    pub fn position(&self) -> &Position {
-        &self.position
+    pub fn lineage(&self) -> &Lineage {
+        &self.lineage
     }
 
     pub fn restores(&self) -> u64 {
@@ -60,11 +60,11 @@ impl Timeline {
     }
 
     pub fn snapshot(&self, state: &mut State) -> Snapshot {
-        Snapshot::new(state.snapshot(), self.position.clone())
+        Snapshot::new(state.snapshot(), self.lineage.clone())
     }
 
     pub fn after_step(&mut self, state: &mut State, events: Vec<IdentifiedEvent>) {
-        self.position.advance(state.tick(), events);
+        self.lineage.advance(state.tick(), events);
         self.keep_present(state, Taken::AfterStep);
     }
 
@@ -72,15 +72,15 @@ impl Timeline {
     pub fn restore(&mut self, state: &mut State, snapshot: &Snapshot) {
         self.jump(state, snapshot);
         let tick = snapshot.tick();
-        let position = snapshot.position();
-        let same_step = self.history.get(tick).filter(|(kept, _)| position.is_in_step_of(kept.position()));
+        let lineage = snapshot.lineage();
+        let same_step = self.history.get(tick).filter(|(kept, _)| lineage.is_after_same_step_as(kept.lineage()));
         if same_step.is_some_and(|(_, &taken)| taken == Taken::AfterStep) {
             return self.history.forget_after(tick);
         }
         let before = tick.checked_sub(1).and_then(|tick| self.history.get(tick));
         // One that was taken later in its tick may hold calls of another branch.
-        let follows = before
-            .is_some_and(|(kept, &taken)| taken == Taken::AfterStep && position.is_one_step_after(kept.position()));
+        let follows =
+            before.is_some_and(|(kept, &taken)| taken == Taken::AfterStep && lineage.is_one_step_after(kept.lineage()));
         if !follows {
             self.history.clear();
         }
@@ -89,37 +89,33 @@ impl Timeline {
 
     /// Goes to a snapshot that the present came from, and leaves the history as it is.
     pub fn jump(&mut self, state: &mut State, snapshot: &Snapshot) {
-        self.journal.leave(state.tick());
+        self.journal.before_restore(state.tick());
         state.restore(snapshot.state());
-        self.arrive(state, snapshot.position().clone());
+        self.arrive(state, snapshot.lineage().clone());
     }
 
     /// Replaces the state with a loaded one. If this world made the save, the events that led to it still stand.
     pub fn load(&mut self, state: &mut State, loaded: State, file_checksum: u64, caches_rebuilt: bool) {
-        self.journal.leave(state.tick());
+        self.journal.before_restore(state.tick());
         *state = loaded;
         let saves = lock(&self.saves);
         let saved_at = saves.iter().rev().find(|save| save.file_checksum == file_checksum);
         if let Some(save) = saved_at {
             state.spawns.set_departed(save.departed.clone());
         }
-        let position = Position::loaded(saved_at.map(|save| &save.position), caches_rebuilt);
+        let lineage = Lineage::loaded(saved_at.map(|save| &save.lineage), caches_rebuilt);
         drop(saves);
-        self.arrive(state, position);
+        self.arrive(state, lineage);
         self.history.clear();
         self.keep_present(state, Taken::Later);
     }
 
-    pub fn note_save(&self, file_checksum: u64, state: &State, position: &Position) {
+    pub fn note_save(&self, file_checksum: u64, state: &State, lineage: &Lineage) {
         let mut saves = lock(&self.saves);
         if saves.len() == REMEMBERED_SAVES {
             saves.pop_front();
         }
-        saves.push_back(RememberedSave {
-            file_checksum,
-            position: position.clone(),
-            departed: state.spawns.departed(),
-        });
+        saves.push_back(RememberedSave { file_checksum, lineage: lineage.clone(), departed: state.spawns.departed() });
     }
 
     pub fn set_history_length(&mut self, state: &mut State, ticks: u64) {
@@ -147,17 +143,17 @@ impl Timeline {
     }
 
     pub fn take_news(&mut self, now: u64) -> Vec<News> {
-        self.journal.take_news(self.position.events(), now)
+        self.journal.take_news(self.lineage.events(), now)
     }
 
     pub fn confirm(&mut self, tick: u64) {
         self.journal.confirm(tick);
     }
 
-    fn arrive(&mut self, state: &State, position: Position) {
-        self.position = position;
+    fn arrive(&mut self, state: &State, lineage: Lineage) {
+        self.lineage = lineage;
         self.restores += 1;
-        self.journal.arrive(self.position.events(), state.tick());
+        self.journal.after_restore(self.lineage.events(), state.tick());
     }
 
     /// Makes the present the last entry of the history.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ridge_data::{Affine3A, BodyHandle, Motion, NodeHandle, Transform};
 use ridge_physics::Queries;
 
-use super::position::Position;
+use super::lineage::Lineage;
 use crate::Result;
 use crate::sim::StateSnapshot;
 use crate::sim::components::{self, Component};
@@ -16,18 +16,18 @@ use crate::sim::spawns::Key;
 /// It answers questions about the past as the [`World`](crate::World) did then, as lag compensation needs. Nothing is
 /// restored to answer them.
 #[derive(Clone)]
-pub struct Snapshot(Arc<(StateSnapshot, Position)>);
+pub struct Snapshot(Arc<(StateSnapshot, Lineage)>);
 
 impl Snapshot {
-    pub(super) fn new(state: StateSnapshot, position: Position) -> Self {
-        Self(Arc::new((state, position)))
+    pub(super) fn new(state: StateSnapshot, lineage: Lineage) -> Self {
+        Self(Arc::new((state, lineage)))
     }
 
     pub(crate) fn state(&self) -> &StateSnapshot {
         &self.0.0
     }
 
-    pub(crate) fn position(&self) -> &Position {
+    pub(crate) fn lineage(&self) -> &Lineage {
         &self.0.1
     }
 

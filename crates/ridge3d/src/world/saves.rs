@@ -8,7 +8,7 @@ use super::World;
 use crate::persist::load::{self, Load, Loaded};
 use crate::persist::save::{self, Caches, FORMAT, Geometries};
 use crate::sim::State;
-use crate::timeline::Position;
+use crate::timeline::Lineage;
 use crate::timeline::snapshot::Snapshot;
 use crate::{Error, Result};
 
@@ -16,19 +16,19 @@ use crate::{Error, Result};
 impl World {
     /// The whole state as bytes. Saving what was loaded from them gives the same bytes.
     pub fn save(&self, geometries: Geometries) -> Result<Vec<u8>> {
-        self.save_state(&self.state, self.position(), geometries, Caches::Kept)
+        self.save_state(&self.state, self.lineage(), geometries, Caches::Kept)
     }
 
     /// A save with no solver's caches, for someone who would not trust them. It is a fraction of the size.
     pub fn save_for_peer(&self) -> Result<Vec<u8>> {
-        self.save_state(&self.state, self.position(), Geometries::Named, Caches::LeftOut)
+        self.save_state(&self.state, self.lineage(), Geometries::Named, Caches::LeftOut)
     }
 
     /// [`World::save_for_peer`] of a snapshot, which is not restored for it.
     pub fn save_snapshot(&self, snapshot: &Snapshot) -> Result<Vec<u8>> {
         let mut then = State { components: self.state.components.emptied(), ..State::default() };
         then.restore(snapshot.state());
-        self.save_state(&then, snapshot.position(), Geometries::Named, Caches::LeftOut)
+        self.save_state(&then, snapshot.lineage(), Geometries::Named, Caches::LeftOut)
     }
 
     /// Writes [`World::save`] to a file, by rename.
@@ -53,15 +53,9 @@ impl World {
         FORMAT.read_file(path).map_err(Error::in_file(path))
     }
 
-    fn save_state(
-        &self,
-        state: &State,
-        position: &Position,
-        geometries: Geometries,
-        caches: Caches,
-    ) -> Result<Vec<u8>> {
+    fn save_state(&self, state: &State, lineage: &Lineage, geometries: Geometries, caches: Caches) -> Result<Vec<u8>> {
         let file = save::save(state, geometries, caches)?;
-        self.timeline.note_save(stored::checksum_in_header(&file), state, position);
+        self.timeline.note_save(stored::checksum_in_header(&file), state, lineage);
         Ok(file)
     }
 }

@@ -9,7 +9,7 @@ use super::World;
 use crate::Result;
 use crate::sim::events::{Event, Payload, What};
 use crate::sim::step;
-use crate::timeline::Position;
+use crate::timeline::Lineage;
 use crate::timeline::journal::News;
 use crate::timeline::snapshot::Snapshot;
 
@@ -95,15 +95,15 @@ impl World {
         self.checksum() ^ self.state.signals.delivered_checksum()
     }
 
-    pub(crate) fn position(&self) -> &Position {
-        self.timeline.position()
+    pub(crate) fn lineage(&self) -> &Lineage {
+        self.timeline.lineage()
     }
 
     /// Runs the game's rules, and undoes what they did if they fail.
     pub(crate) fn atomically(&mut self, rules: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let before = self.snapshot();
         rules(self).inspect_err(|_| {
-            if self.position().is_in_step_of(before.position()) {
+            if self.lineage().is_after_same_step_as(before.lineage()) {
                 self.state.restore(before.state());
             } else {
                 self.restore(&before);

@@ -141,7 +141,7 @@ fn looks_cross_fade() {
     run(&mut world, 15);
     let mut feed = Feed::new();
     feed.poll(&world, 1.0);
-    assert!(feed.restyled().contains(&node));
+    assert!(feed.nodes_with_changed_looks().contains(&node));
     let color = feed.material(&world, node, 0).unwrap().base_color;
     assert!(color.abs_diff_eq(Vec4::new(0.25, 0.0, 0.75, 1.0), 1e-4), "{color}");
     assert!((feed.light(&world, node).unwrap().intensity - (0.75 * 20.0 + 0.25)).abs() < 1e-3);

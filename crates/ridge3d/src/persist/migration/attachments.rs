@@ -34,7 +34,7 @@ pub fn upgrade_attachments(state: &mut State) -> Result<()> {
     }
     // This drives the followers, and fetches any collider that had been left behind.
     for root in roots {
-        Move::in_place(state, root).apply_what_fits(state);
+        Move::in_place(state, root).apply_skipping_out_of_range(state);
     }
     Ok(())
 }

@@ -112,7 +112,7 @@ impl Feed {
 
     /// The nodes whose [light](Feed::light), [camera](Feed::camera) or [materials](Feed::material) a clip may have
     /// changed in the last poll. A node that was added in it is not always among them.
-    pub fn restyled(&self) -> &[NodeHandle] {
+    pub fn nodes_with_changed_looks(&self) -> &[NodeHandle] {
         &self.tracked.restyled
     }
 

@@ -300,7 +300,7 @@ impl Mirror {
     /// Updates the lights and the materials that clips have changed.
     fn restyle(&mut self, world: &World, stage: &mut Stage, deformed: &mut BTreeSet<NodeHandle>) {
         let mut user_by_material = BTreeMap::new();
-        for node in self.feed.restyled().to_vec() {
+        for node in self.feed.nodes_with_changed_looks().to_vec() {
             let Some(drawn) = self.drawn.get_mut(node) else { continue };
             user_by_material.extend(drawn.animated_materials.iter().map(|&key| (key, node)));
             if let Some((_, own)) = drawn.light.as_deref_mut()

@@ -7,7 +7,7 @@ use super::sampling::moves_node;
 use crate::Result;
 use crate::sim::State;
 use crate::sim::attachments::movement::{self, Travel};
-use crate::sim::attachments::takeover::{drop_if_dynamic, take_over};
+use crate::sim::attachments::takeover::{give_back_if_dynamic, take_over};
 use crate::sim::attachments::towing::take_over_if_moved;
 
 /// Gives a spawn other clocks. Colliders jump to the new pose, so that queries see it and nothing is struck on the way.
@@ -21,7 +21,7 @@ pub(crate) fn set_clocks(state: &mut State, spawn: SpawnHandle, clocks: Clocks) 
     }
     let affected = physical_targets(state, spawn, state.spawns[spawn].clocks.clips().chain(clocks.clips()));
     for &ending in affected.iter().filter(|node| starting.binary_search(node).is_err()) {
-        drop_if_dynamic(state, ending);
+        give_back_if_dynamic(state, ending);
     }
     state.spawns.set_clocks(spawn, clocks);
     move_below(state, &affected, Travel::Jump, time);

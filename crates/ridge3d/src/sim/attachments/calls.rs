@@ -126,7 +126,7 @@ pub(crate) fn attach_body(state: &mut State, node: NodeHandle, body: BodyHandle)
         }
         None => {
             takeover::drive(state, node, attached, before);
-            Move::in_place(state, node).apply_what_fits(state);
+            Move::in_place(state, node).apply_skipping_out_of_range(state);
         }
     }
     if let Some(follower) = follower {

@@ -42,7 +42,7 @@ pub(crate) struct Move {
     /// What its [own transform](Poses::own_transform) will be.
     pub transform: Transform,
     /// Where it has been, if the leading bodies below are to be teleported along with it.
-    pub carrying_from: Option<Placement>,
+    pub previous_placement: Option<Placement>,
     /// A body that is about to be attached to it, and to lead it.
     pub new_leader: Option<BodyHandle>,
     pub travel: Travel,
@@ -54,8 +54,8 @@ pub(crate) struct Move {
 pub(crate) fn follow_node(state: &mut State, node: NodeHandle, travel: Travel, time: f64) {
     let record = &state.nodes[node];
     let transform = Poses { time, ..state.poses() }.own_transform(record);
-    Move { node, parent: record.parent(), transform, carrying_from: None, new_leader: None, travel, time }
-        .apply_what_fits(state);
+    Move { node, parent: record.parent(), transform, previous_placement: None, new_leader: None, travel, time }
+        .apply_skipping_out_of_range(state);
 }
 
 impl Move {
@@ -66,7 +66,7 @@ impl Move {
             node,
             parent: state.nodes[node].parent(),
             transform: poses.own_transform(&state.nodes[node]),
-            carrying_from: Some(poses.placement(node).expect("the node is live")),
+            previous_placement: Some(poses.placement(node).expect("the node is live")),
             new_leader: None,
             travel: Travel::Jump,
             time: poses.time,
@@ -85,7 +85,7 @@ impl Move {
     }
 
     /// For a step, which has nobody to refuse: what a clip would put out of all range stays where it is.
-    pub fn apply_what_fits(self, state: &mut State) {
+    pub fn apply_skipping_out_of_range(self, state: &mut State) {
         let updates = self.updates(state).into_iter().flatten().collect();
         MovePlan { updates, travel: self.travel }.apply(state);
     }
@@ -103,7 +103,7 @@ impl Move {
             None => Inherited::at(state, poses, parent).child(state, self.node, self.transform),
         };
 
-        let mut stack = vec![(self.node, top, self.carrying_from)];
+        let mut stack = vec![(self.node, top, self.previous_placement)];
         while let Some((handle, here, before)) = stack.pop() {
             if state.nodes[handle].physics().is_some() {
                 updates.push(NodeUpdate::new(state, handle, here));

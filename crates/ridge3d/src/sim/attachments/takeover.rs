@@ -49,7 +49,7 @@ pub(super) fn give_back(state: &mut State, node: NodeHandle, body: NodeBody, wor
 }
 
 /// Gives a dynamic body back where it is, as its clip ends. Any other goes back to its rest, as a bare node does.
-pub(crate) fn drop_if_dynamic(state: &mut State, handle: NodeHandle) {
+pub(crate) fn give_back_if_dynamic(state: &mut State, handle: NodeHandle) {
     let node = &state.nodes[handle];
     let Some(body) = node.body().filter(|body| !body.leads && body.origin == BodyOrigin::Template) else { return };
     if is_dynamic(state, body) && !node.has_agent {

@@ -29,7 +29,7 @@ pub(crate) fn attach(state: &mut State, node: NodeHandle, agent: AgentHandle) ->
         Some(body) => drive(state, node, body, at_agent),
         None => state.nodes[node].transform = at_agent,
     }
-    Move { carrying_from: Some(before), ..Move::in_place(state, node) }.apply_what_fits(state);
+    Move { previous_placement: Some(before), ..Move::in_place(state, node) }.apply_skipping_out_of_range(state);
     Ok(())
 }
 
@@ -41,7 +41,7 @@ pub(crate) fn detach(state: &mut State, node: NodeHandle) -> Result<AgentHandle>
     state.nav.set_agent_owner(agent, 0)?;
     state.nodes[node].has_agent = false;
     state.nodes[node].transform = local;
-    Move { carrying_from: Some(before), ..Move::in_place(state, node) }.apply_what_fits(state);
+    Move { previous_placement: Some(before), ..Move::in_place(state, node) }.apply_skipping_out_of_range(state);
     notice_physics_at(state, node);
     Ok(agent)
 }
@@ -85,17 +85,17 @@ pub(crate) fn step(state: &mut State, end_time: f64) {
             take_over(state, node, |_| false);
             // A body of its own pulls along what is joined to it. Without one, the dynamic bodies below are carried.
             let has_body = state.nodes[node].body().is_some_and(|body| body.origin != BodyOrigin::Follower);
-            let carrying_from = (!has_body).then_some(before.into());
+            let previous_placement = (!has_body).then_some(before.into());
             Move {
                 node,
                 parent: None,
                 transform,
-                carrying_from,
+                previous_placement,
                 new_leader: None,
                 travel: Travel::Sweep,
                 time: end_time,
             }
-            .apply_what_fits(state);
+            .apply_skipping_out_of_range(state);
         }
         if transform != before {
             state.nodes[node].transform = transform;

@@ -59,7 +59,7 @@ fn replace(
     let old = state.spawns[spawn].template.clone();
     let counterparts = if old.hash() == new.hash() {
         state.spawns.set_template(spawn, new.clone());
-        // Followers learn of a template through its nodes.
+        // Observers learn of a template through its nodes.
         for &node in state.spawns[spawn].members().iter() {
             state.nodes.mark_changed(node);
         }

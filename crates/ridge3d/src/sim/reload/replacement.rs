@@ -12,7 +12,7 @@ use crate::sim::State;
 use crate::sim::animation::clock::Clocks;
 use crate::sim::animation::driving::{notice_physics_at, set_clocks};
 use crate::sim::attachments::movement::Move;
-use crate::sim::attachments::takeover::drop_if_dynamic;
+use crate::sim::attachments::takeover::give_back_if_dynamic;
 use crate::sim::nodes::NodeOrigin;
 use crate::sim::physics_plan::PhysicsPlan;
 use crate::sim::poses::Placement;
@@ -45,7 +45,7 @@ impl Replacement<'_> {
         if lacks_keyframes {
             for &node in old_members.iter() {
                 if state.nodes.contains(node) {
-                    drop_if_dynamic(state, node);
+                    give_back_if_dynamic(state, node);
                 }
             }
         }

@@ -11,8 +11,8 @@ use ridge_value::FieldNames;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::container;
-use super::load::{Load, Trust};
+use crate::persist::container;
+use crate::persist::load::{Load, Trust};
 use crate::{Error, Result, World, engine};
 
 const FORMAT: Format = Format { name: "recording", magic: *b"RIDGEREC", version: 2, max_bytes: 1 << 32 };
@@ -80,7 +80,7 @@ impl<I> Recording<I> {
     ) -> Result<()> {
         let tick = world.tick();
         self.check_tick(tick)?;
-        let starts_cold = world.position().starts_cold;
+        let starts_cold = world.lineage().starts_cold;
         let has_warm_solver = world.physics().solver_load() != (0, 0);
         require!(
             self.agrees_with(world) && !(has_warm_solver && tick == self.first_tick),

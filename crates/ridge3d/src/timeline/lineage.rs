@@ -24,7 +24,7 @@ impl PartialEq for StepId {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Position {
+pub(crate) struct Lineage {
     /// The step that led to this tick, or the load or the new world that began it.
     step: StepId,
     previous_step: Option<StepId>,
@@ -33,10 +33,10 @@ pub(crate) struct Position {
     pub starts_cold: bool,
 }
 
-impl Position {
+impl Lineage {
     /// The start of a loaded state, whose past is known only if `saved_at` is.
     pub(super) fn loaded(saved_at: Option<&Self>, starts_cold: bool) -> Self {
-        let events = saved_at.map(|position| position.events.clone()).unwrap_or_default();
+        let events = saved_at.map(|lineage| lineage.events.clone()).unwrap_or_default();
         Self { step: StepId::default(), previous_step: None, events, starts_cold }
     }
 
@@ -58,7 +58,7 @@ impl Position {
     }
 
     /// Whether nothing but calls can lie between the two.
-    pub fn is_in_step_of(&self, other: &Self) -> bool {
+    pub fn is_after_same_step_as(&self, other: &Self) -> bool {
         self.step == other.step
     }
 

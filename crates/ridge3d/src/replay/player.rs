@@ -3,9 +3,9 @@
 use ridge_asset::Template;
 use ridge_data::require;
 
-use super::load::{Load, Trust};
 use super::recording::Recording;
-use crate::timeline::Position;
+use crate::persist::load::{Load, Trust};
+use crate::timeline::Lineage;
 use crate::timeline::history::History;
 use crate::{Result, World};
 
@@ -19,7 +19,7 @@ pub struct Replay<I> {
     templates: Vec<Template>,
     keyframes: History,
     /// Where it last left the world, and the checksum there.
-    left_at: Option<(Position, u64)>,
+    left_at: Option<(Lineage, u64)>,
     first_drift: Option<u64>,
 }
 
@@ -63,15 +63,15 @@ impl<I> Replay<I> {
                 self.keyframes.insert(world.snapshot(), ());
             }
         }
-        self.left_at = Some((world.position().clone(), world.checksum()));
+        self.left_at = Some((world.lineage().clone(), world.checksum()));
         Ok(())
     }
 
     /// Puts the world at the latest known state from which a tick can be reached by stepping.
     fn go_to_before(&mut self, world: &mut World, tick: u64) -> Result<()> {
         let (start, save) = self.recording.start_before(tick);
-        let is_as_left = self.left_at.take().is_some_and(|(position, checksum)| {
-            position.is_in_step_of(world.position()) && checksum == world.checksum()
+        let is_as_left = self.left_at.take().is_some_and(|(lineage, checksum)| {
+            lineage.is_after_same_step_as(world.lineage()) && checksum == world.checksum()
         });
         match self.keyframes.at_or_before(tick).filter(|(keyframe, _)| keyframe.tick() >= start) {
             Some((keyframe, _)) if is_as_left && (keyframe.tick()..=tick).contains(&world.tick()) => {}
