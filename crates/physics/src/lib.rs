@@ -44,6 +44,7 @@ mod objects;
 mod pair_tests;
 mod pending;
 mod queries;
+mod ray_casts;
 mod rows;
 mod saved;
 mod server;

@@ -12,6 +12,7 @@ use crate::geometry::Geometry;
 use crate::index::ColliderIndexView;
 use crate::objects::Objects;
 use crate::pair_tests::{self, PosedGeometry};
+use crate::ray_casts;
 use crate::rows::{Body, Collider, CollisionShape};
 use crate::solver::Solver;
 
@@ -103,7 +104,7 @@ impl<'a> Queries<'a> {
         let direction = unit_direction(direction)?;
         let ray = Ray::new(origin, direction);
         let test = |target: PosedGeometry| {
-            let hit = target.native_shape().cast_ray_and_get_normal(&target.native_pose(), &ray, reach, true)?;
+            let hit = ray_casts::cast(&ray, reach, target)?;
             let normal = if hit.time_of_impact > 0.0 { hit.normal } else { -direction };
             Some(ShapeHit { distance: hit.time_of_impact, point: ray.point_at(hit.time_of_impact), normal })
         };

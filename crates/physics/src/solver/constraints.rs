@@ -71,6 +71,14 @@ pub(super) fn build(handle: JointHandle, objects: &Objects) -> JointConstraints 
     }
     parts.extend(dedicated_parts);
 
+    // Rapier solves a limit together with the locks of its own part only. Apart from them, an angular limit would push
+    // as if the body turned about its centre, and so give way under a body on a long arm.
+    if parts[0].locked_axes.contains(JointAxesMask::LIN_AXES) {
+        for part in parts.iter_mut().filter(|part| part.limit_axes.intersects(JointAxesMask::ANG_AXES)) {
+            part.locked_axes |= JointAxesMask::LIN_AXES;
+        }
+    }
+
     // A rigid limit ends each substep on one side of its bound or the other, by rounding, and so holds only in every
     // second one. With a softness of some micrometres it holds steadily, and its load can be read.
     let Settings { tick_rate, solver_iterations, .. } = objects.globals.settings;

@@ -119,3 +119,25 @@ fn a_joint_keeps_its_load_when_its_body_is_put_to_sleep() {
     physics.run(2);
     assert_near(physics.joint_load(rope).unwrap().force, Vec3::Y * 2.0 * 9.81, 0.5);
 }
+
+#[test]
+fn angular_limits_hold_a_small_body_on_a_long_arm() {
+    let cone = Axes::ABOUT_X | Axes::ABOUT_Y;
+    for (axes, min) in [(Axes::ABOUT_X, -0.5), (cone, 0.0), (Axes::ANGULAR, 0.0)] {
+        for (side, length) in [(0.2, 1.0), (0.05, 3.0)] {
+            let mut physics = PhysicsServer::new();
+            let desc = BodyDesc { mass: Some(1.0), ..BodyDesc::DYNAMIC };
+            let body = physics.thing(desc, Vec3::Z * length, ShapeDesc::cube(side));
+            let limited = JointDesc::ball().with_limit(Limit::new(axes, min, 0.5));
+            let joint = physics.create_joint(None, Some(body), limited.between(Vec3::ZERO, Vec3::NEG_Z * length));
+            for _ in 0..300 {
+                physics.step();
+                assert!(physics.position(body).y > -length * libm::sinf(0.55), "{axes:?} on {length} m");
+            }
+            assert_near(physics.position(body), arm(0.5) / 2.0 * length, 0.01 * length);
+            let load = physics.joint_load(joint.unwrap()).unwrap();
+            assert_near(load.force, Vec3::Y * WEIGHT, 0.5);
+            assert_near(load.torque, Vec3::NEG_X * WEIGHT * length * libm::cosf(0.5), 0.5 * length);
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod pending;
 mod plain_rapier;
 mod queries;
 mod random_calls;
+mod rays;
 mod rollback;
 mod saves;
 mod scene;
