@@ -30,6 +30,7 @@
 mod calls;
 mod character;
 mod character_mover;
+mod contacts;
 mod debug;
 mod edits;
 mod error;

@@ -1,6 +1,7 @@
 //! A shape's description, built into the structures that collision detection needs.
 
 mod adapter;
+mod cores;
 mod hull;
 mod indexed_triangles;
 mod polyhedron;
@@ -19,6 +20,7 @@ use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
 pub(crate) use self::adapter::ShapeAdapter;
+pub(crate) use self::cores::{Core, cores, inner_point};
 pub(crate) use self::indexed_triangles::edges;
 use crate::{inertia, native};
 

@@ -17,6 +17,8 @@ pub(crate) struct ActiveBody {
     pub(super) native: RigidBodyHandle,
     /// No point of the body's colliders is farther than this from its origin.
     pub radius: f32,
+    /// The least radius of the cores of its colliders. It is infinite if the body is kinematic.
+    pub core_radius: f32,
     /// The body's pose at its last query of the index.
     pub query_pose: Pose,
     /// The last query may not cover the next step.
@@ -29,12 +31,23 @@ impl ActiveBody {
     /// Whether the body's last broad-phase query still covers a step that starts with this motion.
     #[inline]
     pub fn query_covers(&self, motion: &Motion, tick_length: f32) -> bool {
-        // Sums of absolute components are upper bounds on lengths, and need no square root.
-        let turn = Vec4::from(motion.pose.rotation - self.query_pose.rotation).abs().element_sum();
-        let shift = (motion.pose.translation - self.query_pose.translation).abs().element_sum();
-        let displacement = shift + 2.0 * turn * self.radius;
+        let displacement = self.displacement(self.query_pose, motion.pose);
         let speed =
             motion.linear_velocity.abs().element_sum() + motion.angular_velocity.abs().element_sum() * self.radius;
         displacement + speed * tick_length < QUERY_MARGIN - 2.0 * CONTACT_GAP
+    }
+
+    #[inline]
+    pub fn went_far_for_its_thickness(&self, from: Pose, to: Pose) -> bool {
+        self.displacement(from, to) > self.core_radius
+    }
+
+    /// No point of the body is farther than this from where it was.
+    #[inline]
+    fn displacement(&self, from: Pose, to: Pose) -> f32 {
+        // Sums of absolute components are upper bounds on lengths, and need no square root.
+        let turn = Vec4::from(to.rotation - from.rotation).abs().element_sum();
+        let shift = (to.translation - from.translation).abs().element_sum();
+        shift + 2.0 * turn * self.radius
     }
 }

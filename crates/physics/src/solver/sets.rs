@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 
 use super::active_body::ActiveBody;
 use super::{constraints, hooks, user_data};
+use crate::contacts::ContactDispatcher;
+use crate::geometry::cores;
 use crate::objects::Objects;
 use crate::pending::PendingBody;
 use crate::touches::ColliderPair;
@@ -111,6 +113,7 @@ impl Solver {
         let native = self.bodies.insert(body_builder(handle, objects));
         // The radius is never zero, so that a runaway spin is noticed even in a body that has no collider.
         let mut radius = 1e-3f32;
+        let mut core_radius = f32::INFINITY;
         for &part in &objects.bodies[handle].colliders {
             let collider = &objects.colliders[part];
             if !collider.desc.enabled {
@@ -118,6 +121,10 @@ impl Solver {
             }
             radius = radius.max(collider.desc.pose.translation.length() + objects.geometry(collider).radius());
             if !collider.desc.sensor {
+                if objects.bodies[handle].kind() == BodyKind::Dynamic {
+                    let cores = cores(&**objects.geometry(collider).native());
+                    core_radius = cores.iter().map(|core| core.radius).fold(core_radius, f32::min);
+                }
                 let builder = inertia::massless_at(hooks::collider_builder(part, objects), collider.desc.pose);
                 let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);
                 self.native_colliders.insert(part, native_collider);
@@ -129,6 +136,7 @@ impl Solver {
             handle,
             native,
             radius,
+            core_radius,
             query_pose,
             needs_query: true,
             near_sensor: false,
@@ -222,6 +230,8 @@ impl Solver {
             normalized_max_linear_velocity: MAX_SPEED,
             ..Default::default()
         };
+        // Neither a new solver nor a loaded one has it.
+        self.narrow_phase.set_query_dispatcher(ContactDispatcher);
         let listener = hooks::ContactListener::default();
         scratch.pipeline.step(
             settings.gravity,

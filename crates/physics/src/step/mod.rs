@@ -6,6 +6,7 @@
 
 mod contacts;
 mod context;
+mod continuous;
 mod motions;
 mod parking;
 mod sensors;
@@ -14,6 +15,7 @@ use std::mem;
 use std::sync::Arc;
 
 use self::context::StepContext;
+use self::motions::Movers;
 use crate::events::{Event, EventKind};
 use crate::objects::Objects;
 use crate::solver::{Solver, SolverScratch};
@@ -36,10 +38,13 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut Solv
     step.add_to_solver(&calls);
     let changed_pairs = step.solver.step(step.objects, scratch);
     step.changed_pairs.extend(changed_pairs);
-    let fast_bodies = step.write_back_motions();
+    let Movers { fast_bodies, thin_bodies } = step.write_back_motions();
     step.finish_calls(&calls);
     for &fast_body in &fast_bodies {
         step.stop_at_parked_colliders(fast_body);
+    }
+    for &thin_body in &thin_bodies {
+        step.keep_cores_outside(thin_body);
     }
     step.update_contacts();
     step.update_sensors(&fast_bodies);

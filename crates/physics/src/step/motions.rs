@@ -5,6 +5,14 @@ use ridge_data::{Motion, Vec3};
 use super::context::{FastBody, StepContext};
 use crate::pending::CallLists;
 
+/// The bodies that need a closer look after a step. One can be in both lists.
+pub(super) struct Movers {
+    /// Those that may have left the region of their last broad-phase query.
+    pub fast_bodies: Vec<FastBody>,
+    /// Those that went far for their thickness.
+    pub thin_bodies: Vec<FastBody>,
+}
+
 impl StepContext<'_> {
     /// Turns kinematic targets into velocities, and queues the awake bodies that calls have changed.
     pub fn set_start_velocities(&mut self, calls: &CallLists) {
@@ -30,8 +38,9 @@ impl StepContext<'_> {
     }
 
     /// Copies Rapier's results into the table of motions.
-    pub fn write_back_motions(&mut self) -> Vec<FastBody> {
+    pub fn write_back_motions(&mut self) -> Movers {
         let mut fast_bodies = Vec::new();
+        let mut thin_bodies = Vec::new();
         let mut fell_asleep = Vec::new();
         for (body, mut motion) in self.solver.results() {
             let handle = body.handle;
@@ -44,6 +53,9 @@ impl StepContext<'_> {
                     motion = Motion { pose: start_pose, asleep: true, ..Motion::default() };
                 }
             }
+            if body.went_far_for_its_thickness(start_pose, motion.pose) {
+                thin_bodies.push(FastBody { handle, start_pose });
+            }
             self.objects.motions[handle] = motion;
             if motion.asleep {
                 fell_asleep.push(handle);
@@ -53,7 +65,7 @@ impl StepContext<'_> {
             }
         }
         self.solver.fell_asleep = fell_asleep;
-        fast_bodies
+        Movers { fast_bodies, thin_bodies }
     }
 
     /// Puts kinematic bodies exactly on their targets, and has the next step stop them and clear this step's forces.

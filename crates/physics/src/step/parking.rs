@@ -2,10 +2,10 @@
 
 use std::mem;
 
-use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle, Pose, ShapeDesc};
+use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle};
 
-use super::context::{FastBody, StepContext};
-use crate::pair_tests::{self, CONTACT_GAP, PosedGeometry};
+use super::context::StepContext;
+use crate::pair_tests::CONTACT_GAP;
 use crate::pending::CallLists;
 use crate::solver::{QUERY_MARGIN, Solver, SolverScratch};
 use crate::touches::Touch;
@@ -251,39 +251,5 @@ impl StepContext<'_> {
         active.query_pose = motion.pose;
         active.needs_query = near_sleeper;
         active.near_sensor = near_sensor;
-    }
-}
-
-/// # Continuous collision
-impl StepContext<'_> {
-    /// A body that is struck can leave the region that it queried. Rapier would have stopped it at the first static
-    /// collider on the way, with its velocity kept for the next step to deal with; this does the same for parked ones.
-    pub fn stop_at_parked_colliders(&mut self, FastBody { handle, start_pose }: FastBody) {
-        let objects = &*self.objects;
-        let travel = objects.motions[handle].pose.translation - start_pose.translation;
-        let mut fraction = 1.0f32;
-        for &own in objects.bodies[handle].colliders.iter().filter(|&&own| self.solver.has_collider(own)) {
-            let collider = &objects.colliders[own];
-            let start = PosedGeometry { geometry: objects.geometry(collider), pose: start_pose * collider.desc.pose };
-            for other in objects.index.solids_in(start.bounds().swept(travel)) {
-                let obstacle = objects.posed_geometry(other);
-                let is_parked = !self.solver.has_collider(other);
-                // Rapier cannot sweep a cylinder or a cone against a height field, so those are checked here as well.
-                let may_be_missed = is_parked || matches!(obstacle.geometry.desc(), ShapeDesc::HeightField { .. });
-                if may_be_missed
-                    && objects.is_static(other)
-                    && objects.may_touch(own, other)
-                    && let Some(hit) = pair_tests::sweep(start, travel, fraction, 0.0, obstacle)
-                {
-                    let depth = (hit.time_of_impact - 1.0) * travel.dot(obstacle.pose.rotation * hit.normal2);
-                    if is_parked || (hit.time_of_impact > 0.0 && depth > start.native_shape().ccd_thickness()) {
-                        fraction = hit.time_of_impact;
-                    }
-                }
-            }
-        }
-        if fraction < 1.0 {
-            self.objects.move_body(handle, Pose::new(start_pose.translation + travel * fraction, start_pose.rotation));
-        }
     }
 }

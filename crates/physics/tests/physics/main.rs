@@ -7,6 +7,7 @@ mod driven;
 mod errors;
 mod events;
 mod hulls;
+mod impacts;
 mod joints;
 mod parking;
 mod pending;
