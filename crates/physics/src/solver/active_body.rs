@@ -1,9 +1,10 @@
-//! What Ridge keeps beside each of Rapier's bodies: the region in which it has searched for parked colliders.
+//! What Ridge keeps beside each of Rapier's bodies: where it has searched for parked colliders, and how it drifts.
 
 use rapier3d::prelude::RigidBodyHandle;
 use ridge_data::{BodyHandle, Motion, Pose, Vec4};
 use serde::{Deserialize, Serialize};
 
+use super::rest::DriftWatch;
 use crate::pair_tests::CONTACT_GAP;
 
 /// How far beyond its colliders a body's broad-phase query reaches. The query holds until the body may have moved so
@@ -25,6 +26,7 @@ pub(crate) struct ActiveBody {
     pub needs_query: bool,
     /// The body has a sensor, or its last query found one.
     pub near_sensor: bool,
+    pub(super) drift: DriftWatch,
 }
 
 impl ActiveBody {

@@ -7,6 +7,7 @@ mod active_body;
 mod constraints;
 mod hooks;
 mod loads;
+mod rest;
 mod results;
 mod sets;
 mod stored;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::active_body::ActiveBody;
+use super::rest::{DriftWatch, WatchedBody};
 use super::{constraints, hooks, user_data};
 use crate::contacts::ContactDispatcher;
 use crate::geometry::cores;
@@ -140,6 +141,7 @@ impl Solver {
             query_pose,
             needs_query: true,
             near_sensor: false,
+            drift: DriftWatch::default(),
         });
     }
 
@@ -223,6 +225,7 @@ impl Solver {
     /// Steps Rapier, and returns the pairs whose contact began or ended.
     pub fn step(&mut self, objects: &Objects, scratch: &mut SolverScratch) -> Vec<ColliderPair> {
         self.update_pose_dependent_joints(objects);
+        self.keep_drifting_bodies_awake(objects);
         let settings = objects.globals.settings;
         let parameters = rapier::IntegrationParameters {
             dt: settings.tick_length(),
@@ -251,6 +254,16 @@ impl Solver {
         self.substep_length = parameters.dt / parameters.num_solver_iterations as f32;
         self.peak_count = self.peak_count.max(self.bodies.len() + self.colliders.len());
         listener.into_pairs()
+    }
+
+    fn keep_drifting_bodies_awake(&mut self, objects: &Objects) {
+        let tick_length = objects.globals.settings.tick_length();
+        for ActiveBody { handle, native, radius, drift, .. } in &mut self.active_bodies {
+            let body = WatchedBody { handle: *handle, native: &self.bodies[*native], radius: *radius, objects };
+            if let Some(delay) = drift.update(&body, tick_length) {
+                self.bodies[*native].activation_mut().time_until_sleep = delay;
+            }
+        }
     }
 
     fn update_pose_dependent_joints(&mut self, objects: &Objects) {

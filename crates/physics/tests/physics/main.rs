@@ -18,3 +18,4 @@ mod rays;
 mod rollback;
 mod saves;
 mod scene;
+mod sleep;
