@@ -39,6 +39,7 @@ mod geometry;
 mod host;
 mod index;
 mod inertia;
+mod joint_angles;
 mod mass;
 mod native;
 mod objects;

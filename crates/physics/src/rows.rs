@@ -125,4 +125,15 @@ pub(crate) struct Joint {
     pub desc: JointDesc,
     /// The joint's load when it last left the solver.
     pub parked_load: JointLoad,
+    /// The whole turns that the joint has made, if its limits need them counted.
+    #[serde(skip)]
+    pub turns: i32,
+}
+
+impl Joint {
+    /// The joint's term in the checksum. Its turns count where there are any.
+    pub fn digest(&self) -> u64 {
+        let unwound = digest(self);
+        if self.turns == 0 { unwound } else { digest(&(unwound, self.turns)) }
+    }
 }

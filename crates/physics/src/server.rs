@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::events::Event;
 use crate::objects::{Objects, PhysicsGlobals};
 use crate::queries::Queries;
-use crate::rows::Body;
+use crate::rows::{Body, Joint};
 use crate::settings::Settings;
 use crate::solver::{Solver, SolverScratch};
 
@@ -123,7 +123,7 @@ impl PhysicsServer {
             sums.motions.sum(&objects.motions, digest),
             sums.characters.sum(&objects.characters, digest),
             sums.colliders.sum(&objects.colliders, digest),
-            sums.joints.sum(&objects.joints, digest),
+            sums.joints.sum(&objects.joints, Joint::digest),
         ];
         let PhysicsGlobals { tick, settings, pending, events } = &objects.globals;
         digest(&(tables, objects.touches.checksum(), tick, settings, pending.checksums(), events))

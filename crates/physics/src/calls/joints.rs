@@ -3,6 +3,8 @@
 use ridge_data::{BodyHandle, JointDesc, JointHandle, digest, require};
 
 use crate::error::Result;
+use crate::joint_angles;
+use crate::objects::Objects;
 use crate::rows::{Joint, JointLoad, insert_sorted};
 use crate::server::PhysicsServer;
 
@@ -21,7 +23,8 @@ impl PhysicsServer {
         require!(first != second, "a joint needs two different sides, and both are {first:?}");
         let objects = &mut self.objects;
         let bodies = [first, second];
-        let joint = Joint { bodies, desc: desc.checked()?, parked_load: JointLoad::default() };
+        let mut joint = Joint { bodies, desc: desc.checked()?, parked_load: JointLoad::default(), turns: 0 };
+        joint.turns = starting_turns(&joint, objects);
         let handle = objects.joints.insert_digested(digest(&(objects.globals.tick, &joint)), joint)?;
         for body in bodies.into_iter().flatten() {
             insert_sorted(&mut objects.bodies[body].joints, handle);
@@ -59,7 +62,11 @@ impl PhysicsServer {
         let desc = desc.checked()?;
         if desc != *old {
             let collision_changed = desc.collide != old.collide;
+            let count_restarts = joint_angles::counted_axis(&desc) != joint_angles::counted_axis(old);
             self.objects.joints[joint].desc = desc;
+            if count_restarts {
+                self.objects.joints[joint].turns = starting_turns(&self.objects.joints[joint], &self.objects);
+            }
             self.objects.mark_joint(joint, collision_changed);
         }
         Ok(())
@@ -71,4 +78,9 @@ impl PhysicsServer {
         self.objects.free_joint(joint);
         Ok(())
     }
+}
+
+fn starting_turns(joint: &Joint, objects: &Objects) -> i32 {
+    let [first, second] = objects.frames_of(joint);
+    joint_angles::starting_turns(&joint.desc, first.rotation.inverse() * second.rotation)
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use ridge_data::stored::descriptions::{BodyDescRecord, BodyKindRecord, MotionRecord};
 use ridge_data::stored::{Comparer, FormatError, Record, SectionWriter, Sections};
-use ridge_data::{BodyHandle, ContentHash, Invalid, kind};
+use ridge_data::{BodyHandle, ContentHash, Invalid, JointHandle, kind};
 use ridge_handle::Table;
 use serde::{Deserialize, Serialize};
 
@@ -28,11 +28,12 @@ pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 4";
 const MAIN_SECTION: &str = "physics";
 const DRIVEN_SECTION: &str = "physics.driven";
 const LEADERS_SECTION: &str = "physics.leaders";
+const TURNS_SECTION: &str = "physics.turns";
 
 /// All of a simulation but its geometry and the solver's caches.
 ///
 /// [`SavedPhysics::write`] stores the whole of it. Serde gives only the `"physics"` section, which does not say which
-/// bodies are [driven](crate::Host::drive_body).
+/// bodies are [driven](crate::Host::drive_body), or how many turns joints have made.
 #[derive(Serialize, Deserialize)]
 pub struct SavedPhysics {
     globals: PhysicsGlobalsRecord,
@@ -48,6 +49,9 @@ pub struct SavedPhysics {
     /// By the body that each tows.
     #[serde(skip)]
     leaders: BTreeMap<BodyHandle, BodyHandle>,
+    /// The joints whose count of turns is not zero.
+    #[serde(skip)]
+    turns: BTreeMap<JointHandle, i32>,
 }
 
 /// A body's records from both sections, as a comparer is shown them.
@@ -69,6 +73,9 @@ impl SavedPhysics {
         file.record(MAIN_SECTION, self);
         file.record(DRIVEN_SECTION, &self.driven);
         file.record(LEADERS_SECTION, &self.leaders);
+        if !self.turns.is_empty() {
+            file.record(TURNS_SECTION, &self.turns);
+        }
     }
 
     /// Takes its sections from a file.
@@ -78,6 +85,10 @@ impl SavedPhysics {
         saved.leaders = file.optional(LEADERS_SECTION)?.unwrap_or_default();
         if let Some(body) = saved.driven.keys().find(|&&body| !saved.bodies.contains(body)) {
             return Err(FormatError::Damaged(format!("{body:?} is driven, but does not exist")));
+        }
+        saved.turns = file.optional(TURNS_SECTION)?.unwrap_or_default();
+        if let Some(joint) = saved.turns.keys().find(|&&joint| !saved.joints.contains(joint)) {
+            return Err(FormatError::Damaged(format!("{joint:?} has made turns, but does not exist")));
         }
         Ok(saved)
     }
@@ -97,6 +108,7 @@ impl SavedPhysics {
         comparer.tables("character", saves.map(|save| &save.characters));
         comparer.tables("", saves.map(|save| &save.colliders));
         comparer.tables("", saves.map(|save| &save.joints));
+        comparer.values("turns", saves.map(|save| Vec::from_iter(&save.turns)).each_ref());
         comparer.values("touches", saves.map(|save| &save.touches));
     }
 
@@ -112,6 +124,7 @@ impl SavedPhysics {
     fn freeze(objects: &Objects) -> Self {
         let pending = objects.globals.pending.to_lists();
         let driven = objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.driven_as?)));
+        let wound = objects.joints.iter().filter(|(_, joint)| joint.turns != 0);
         Self {
             globals: PhysicsGlobalsRecord {
                 tick: objects.globals.tick,
@@ -135,6 +148,7 @@ impl SavedPhysics {
             touches: objects.touches.iter().map(|(pair, touch)| (pair, Record::freeze(&touch))).collect(),
             driven: driven.map(|(handle, kind)| (handle, Record::freeze(&kind))).collect(),
             leaders: objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.leader?))).collect(),
+            turns: wound.map(|(handle, joint)| (handle, joint.turns)).collect(),
         }
     }
 
@@ -161,6 +175,9 @@ impl SavedPhysics {
         for (&body, &leader) in &self.leaders {
             objects.check_leader(body, leader)?;
             objects.link_to_leader(body, Some(leader));
+        }
+        for (&joint, &turns) in &self.turns {
+            objects.joints[joint].turns = turns;
         }
         checks::check_numbers(&objects)?;
         checks::link_objects(&mut objects, self.touches.thaw())?;

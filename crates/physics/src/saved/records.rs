@@ -80,5 +80,5 @@ records! {
         bodies: [Option<BodyHandle>; 2],
         desc: JointDescRecord,
         parked_load: JointLoadRecord,
-    };
+    } except { turns };
 }

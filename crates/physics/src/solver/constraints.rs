@@ -1,30 +1,34 @@
 //! A Ridge joint as one or more of Rapier's.
 //!
-//! Rapier has one limit and one motor for each axis of a joint, a greatest distance, and a cone. What it lacks (soft
-//! limits, a least distance, a bound on the whole angle) is *pose-dependent*: before each step, the limit becomes one
-//! on a single axis, aimed along the way that the bodies are then displaced.
+//! Rapier has one limit for each axis of a joint, a greatest distance, and a cone. The rest (motors, soft limits, a
+//! least distance, a bound on the whole angle, a range of several turns) is *pose-dependent*: before each step, it
+//! becomes a constraint on a single axis, aimed and measured from how the bodies then lie.
 
-use std::f32::consts::PI;
+use std::f32::consts::{PI, TAU};
 
-use rapier3d::prelude::{GenericJoint, JointAxesMask, JointMotor, MotorModel};
+use rapier3d::prelude::{GenericJoint, JointAxesMask, RigidBody};
 use ridge_data::{Axes, JointHandle, LARGEST, Limit, Motor, Pose, Quat, Vec3};
 use smallvec::{SmallVec, smallvec};
 
+use super::drives::{Drive, PosedJoint};
+use super::hard_limits::{mask, set_hard_limit, set_nearby_limit};
 use super::user_data;
+use crate::joint_angles::{self, axis_vector, shortest};
 use crate::native;
 use crate::objects::Objects;
+use crate::rows::Joint;
 use crate::settings::Settings;
 
 type JointParts = SmallVec<[GenericJoint; 2]>;
 
 pub(super) struct JointConstraints {
-    /// The number of parts does not depend on the poses.
+    /// The number of parts does not depend on the poses. The last part is anchored where the joint is.
     pub parts: JointParts,
     /// The parts have to be built again for each step.
     pub pose_dependent: bool,
 }
 
-pub(super) fn build(handle: JointHandle, objects: &Objects) -> JointConstraints {
+pub(super) fn build(handle: JointHandle, bodies: [&RigidBody; 2], objects: &Objects) -> JointConstraints {
     let joint = &objects.joints[handle];
     let world_frames = objects.frames_of(joint);
     // A side that cannot move is attached to the fixed body at the origin.
@@ -39,19 +43,29 @@ pub(super) fn build(handle: JointHandle, objects: &Objects) -> JointConstraints 
         user_data: user_data::from_handle(handle),
         ..Default::default()
     };
-    // Motors and hard limits on one axis share parts. Every other limit has parts of its own, which come last.
+    let offset = world_frames[0].inverse() * world_frames[1];
+    let counted_axis = joint_angles::counted_axis(&joint.desc);
+    // Hard limits on one axis share parts. Every other hard limit has parts of its own, which come last.
     let mut parts: JointParts = smallvec![blank];
     let mut dedicated_parts = JointParts::new();
-    let mut pose_dependent = false;
+    let mut drives: SmallVec<[Option<Drive>; 1]> = SmallVec::new();
+    let mut pose_dependent = counted_axis.is_some();
 
     for limit in joint.desc.limits.iter().flat_map(split_zero_limit) {
+        if limit.spring.is_some() {
+            drives.push(soft_limit_drive(joint, limit, offset));
+            continue;
+        }
+        if counted_axis == Some(limit.axes) {
+            continue;
+        }
         let axis_count = limit.axes.0.count_ones();
-        if limit.spring.is_none() && axis_count == 1 {
+        if axis_count == 1 {
             let is_axis_free = |part: &GenericJoint| (part.locked_axes | part.limit_axes).bits() & limit.axes.0 == 0;
             set_hard_limit(find_or_add_part(&mut parts, blank, is_axis_free), limit);
             continue;
         }
-        let is_coupled = limit.spring.is_none() && !(limit.axes.is_angular() && axis_count == 3);
+        let is_coupled = !(limit.axes.is_angular() && axis_count == 3);
         if is_coupled {
             let mut part = GenericJoint { coupled_axes: mask(limit.axes), ..blank };
             let lowest_axis = Axes(limit.axes.0 & limit.axes.0.wrapping_neg());
@@ -62,28 +76,43 @@ pub(super) fn build(handle: JointHandle, objects: &Objects) -> JointConstraints 
         let has_least_distance = limit.min > 0.0 && !limit.axes.is_angular();
         if !is_coupled || has_least_distance {
             pose_dependent = true;
-            dedicated_parts.push(aim_limit(blank, limit, world_frames[0].inverse() * world_frames[1]));
+            dedicated_parts.push(aim_limit(blank, limit, offset));
         }
     }
-    for &motor in &joint.desc.motors {
-        let is_axis_free = |part: &GenericJoint| part.motor_axes.bits() & motor.axis.0 == 0;
-        set_motor(find_or_add_part(&mut parts, blank, is_axis_free), motor);
+    let locks = parts[0].locked_axes;
+    if let Some(axis) = counted_axis
+        && let Some(range) = joint_angles::hard_range(&joint.desc, axis)
+    {
+        dedicated_parts.push(counted_limit(GenericJoint { locked_axes: locks, ..blank }, joint, axis, range, offset));
     }
     parts.extend(dedicated_parts);
 
+    // Drives come first, so that the limits have the last word.
+    for &motor in &joint.desc.motors {
+        drives.push((!locks.intersects(mask(motor.axis))).then(|| motor_drive(joint, motor, offset)));
+    }
+    if !drives.is_empty() {
+        pose_dependent = true;
+        let settings = objects.globals.settings;
+        let posed = PosedJoint { blank, bodies, frames: world_frames, offset, locked: Axes(locks.bits()), settings };
+        parts.insert_many(0, drives.iter().map(|drive| drive.as_ref().map_or(blank, |drive| posed.drive_part(drive))));
+    }
+
     // Rapier solves a limit together with the locks of its own part only. Apart from them, an angular limit would push
     // as if the body turned about its centre, and so give way under a body on a long arm.
-    if parts[0].locked_axes.contains(JointAxesMask::LIN_AXES) {
+    if locks.contains(JointAxesMask::LIN_AXES) {
         for part in parts.iter_mut().filter(|part| part.limit_axes.intersects(JointAxesMask::ANG_AXES)) {
             part.locked_axes |= JointAxesMask::LIN_AXES;
         }
     }
 
     // A rigid limit ends each substep on one side of its bound or the other, by rounding, and so holds only in every
-    // second one. With a softness of some micrometres it holds steadily, and its load can be read.
+    // second one. With a softness of some micrometres it holds steadily, and its load can be read. A drive's own
+    // limit is stiffer, since a stalled motor would otherwise be left with some of its speed.
     let Settings { tick_rate, solver_iterations, .. } = objects.globals.settings;
     for part in parts.iter_mut().filter(|part| !part.limit_axes.is_empty()) {
-        part.softness.natural_frequency = tick_rate * solver_iterations as f32 / 2.0;
+        let cycles_per_substep = if part.motor_axes.is_empty() { 0.5 } else { 4.0 };
+        part.softness.natural_frequency = tick_rate * solver_iterations as f32 * cycles_per_substep;
     }
     JointConstraints { parts, pose_dependent }
 }
@@ -108,97 +137,110 @@ fn find_or_add_part(
     &mut parts[index]
 }
 
-fn mask(axes: Axes) -> JointAxesMask {
-    JointAxesMask::from_bits_truncate(axes.0)
-}
-
-/// Sets a hard limit on one axis.
-fn set_hard_limit(part: &mut GenericJoint, Limit { axes, min, max, .. }: Limit) {
-    if min == 0.0 && max == 0.0 {
-        part.locked_axes |= mask(axes);
+/// Where a joint is along or about one axis, unless that is an angle which has no limits.
+fn axis_position(joint: &Joint, axis: Axes, offset: Pose) -> Option<f32> {
+    if axis.is_angular() {
+        joint_angles::limited_angle(&joint.desc, joint.turns, offset.rotation, axis)
     } else {
-        // Rapier takes an angular range of a full turn as no limit, which one that is open on one side is not.
-        let close = |end: f32| if axes.is_angular() && end.abs() >= LARGEST { PI.copysign(end) } else { end };
-        part.limit_axes |= mask(axes);
-        let range = [close(min).min(max), close(max).max(min)];
-        part.limits[axes.0.trailing_zeros() as usize] =
-            if axes.is_angular() { portable_angle_range(range) } else { range }.into();
+        Some(offset.translation.dot(axis_vector(axis)))
     }
 }
 
-/// Rapier takes the sine and cosine of half the middle of an angular range from the platform's maths library, and those
-/// differ in the last bit. So the range is widened, by some millionths of a radian as a rule, until both are so near
-/// to a float that any library gives that one.
-fn portable_angle_range([min, max]: [f32; 2]) -> [f32; 2] {
-    let rounds_safely = |exact: f64| {
-        let near = (exact as f32).abs();
-        (exact.abs() - f64::from(near)).abs() <= 0.2 * f64::from(near - near.next_down())
-    };
-    let suits = |&max: &f32| {
-        let (sine, cosine) = libm::sincos(f64::from((min + max) * 0.5 * 0.5));
-        rounds_safely(sine) && rounds_safely(cosine)
-    };
-    [min, (0..1000).map(|step| max + step as f32 * 2e-6).find(suits).unwrap_or(max)]
-}
-
-fn set_motor(part: &mut GenericJoint, motor: Motor) {
-    if motor.spring.stiffness > 0.0 || motor.spring.damping > 0.0 {
-        part.motor_axes |= mask(motor.axis);
-        part.motors[motor.axis.0.trailing_zeros() as usize] = JointMotor {
-            target_pos: motor.position,
-            target_vel: motor.velocity,
-            stiffness: motor.spring.stiffness,
-            damping: motor.spring.damping,
-            max_force: motor.max_force.unwrap_or(f32::MAX),
-            model: if motor.ignores_mass { MotorModel::AccelerationBased } else { MotorModel::ForceBased },
-            impulse: 0.0,
-        };
+/// The hard limits on one axis, measured from a position.
+fn room_from(joint: &Joint, axis: Axes, position: f32) -> Option<[f32; 2]> {
+    let mut range = joint_angles::hard_range(&joint.desc, axis)?;
+    if axis.is_angular() && joint_angles::counted_axis(&joint.desc) != Some(axis) {
+        range = joint_angles::closed_range(range);
+        if range[1] - range[0] >= TAU {
+            return None;
+        }
     }
+    Some(range.map(|end| end - position))
 }
 
-/// Makes a limit on several axes into one on X, with X aimed along the present displacement. `offset` is the second
-/// frame in the first.
-fn aim_limit(mut part: GenericJoint, limit: Limit, offset: Pose) -> GenericJoint {
-    // Each component is 1 if the limit is along or about that axis, and otherwise 0.
-    let limited = Vec3::from([0, 1, 2].map(|axis| f32::from((limit.axes.0 | limit.axes.0 >> 3) >> axis & 1)));
-    let rotation = if offset.rotation.w < 0.0 { -offset.rotation } else { offset.rotation };
-    let axis_count = limit.axes.0.count_ones();
-    let displacement = if !limit.axes.is_angular() {
+fn motor_drive(joint: &Joint, motor: Motor, offset: Pose) -> Drive {
+    let direction = axis_vector(motor.axis);
+    if let Some(position) = axis_position(joint, motor.axis, offset) {
+        let room = room_from(joint, motor.axis, position);
+        return Drive { motor: Motor { position: motor.position - position, ..motor }, direction, room };
+    }
+    // With no limit in its way, a servo goes the short way round.
+    let rotation = shortest(offset.rotation);
+    let half_sine = rotation.xyz().dot(direction);
+    let half_cosine = (rotation.xyz() - direction * half_sine).extend(rotation.w).length();
+    let error = motor.position - 2.0 * libm::atan2f(half_sine, half_cosine);
+    let position = error + TAU * joint_angles::turns_between(error, 0.0);
+    Drive { motor: Motor { position, ..motor }, direction, room: None }
+}
+
+/// The spring of a soft limit, unless the joint is within the limit.
+fn soft_limit_drive(joint: &Joint, limit: Limit, offset: Pose) -> Option<Drive> {
+    let (direction, position, room) = if limit.axes.0.is_power_of_two() {
+        // An axis that was split from a limit on several has no limit of its own to take its turn from.
+        let position = axis_position(joint, limit.axes, offset)
+            .unwrap_or_else(|| joint_angles::twist(offset.rotation, limit.axes));
+        (axis_vector(limit.axes), position, room_from(joint, limit.axes, position))
+    } else {
+        let (direction, position) = displacement(limit.axes, offset);
+        (direction, position, None)
+    };
+    let error = position.clamp(limit.min, limit.max) - position;
+    let motor = Motor { spring: limit.spring?, ignores_mass: false, ..Motor::servo(limit.axes, error) };
+    (error != 0.0 || limit.min == limit.max).then_some(Drive { motor, direction, room })
+}
+
+/// Adds a limit on the axis whose turns are counted. Rapier measures the angle from the nearest one that is allowed.
+fn counted_limit(
+    mut part: GenericJoint,
+    joint: &Joint,
+    axis: Axes,
+    [min, max]: [f32; 2],
+    offset: Pose,
+) -> GenericJoint {
+    let angle = axis_position(joint, axis, offset).expect("a counted axis has a limit");
+    let clamped = angle.clamp(min, max);
+    // A greater excess could wrap round to the other end of the range.
+    let excess = (angle - clamped).clamp(-1.0, 1.0);
+    let twist = joint_angles::twist(offset.rotation, axis);
+    part.local_frame2.rotation *= Quat::from_axis_angle(axis_vector(axis), excess - twist);
+    set_nearby_limit(&mut part, axis, [min - clamped, max - clamped]);
+    part
+}
+
+/// The direction and the size of a joint's distance or angle in several axes. `offset` is the second frame in the
+/// first.
+fn displacement(axes: Axes, offset: Pose) -> (Vec3, f32) {
+    let limited = axis_vector(axes);
+    let rotation = shortest(offset.rotation);
+    let displacement = if !axes.is_angular() {
         offset.translation * limited
-    } else if axis_count == 1 {
-        // The twist about the axis.
-        limited * 2.0 * libm::atan2f(rotation.xyz().dot(limited), rotation.w)
-    } else if axis_count == 2 {
+    } else if axes == Axes::ANGULAR {
+        rotation.to_scaled_axis()
+    } else {
         // The swing of the third axis.
         let free_axis = Vec3::ONE - limited;
         Quat::from_rotation_arc(free_axis, (rotation * free_axis).normalize()).to_scaled_axis()
-    } else {
-        rotation.to_scaled_axis()
     };
-    let direction =
-        if axis_count == 1 { limited } else { displacement.normalize_or(Vec3::AXES[limited.max_position()]) };
-    let position = displacement.dot(direction);
-    let clamped = position.clamp(limit.min, limit.max);
+    let direction = displacement.normalize_or(Vec3::AXES[limited.max_position()]);
+    (direction, displacement.dot(direction))
+}
 
-    // An angle is then measured from the clamped position, and a distance from zero.
+/// Makes a hard limit on several axes into one on X, with X aimed along the present displacement.
+fn aim_limit(mut part: GenericJoint, limit: Limit, offset: Pose) -> GenericJoint {
+    let (direction, position) = displacement(limit.axes, offset);
     let aim = Quat::from_rotation_arc(Vec3::X, direction);
     part.local_frame1.rotation *= aim;
-    let axis = if limit.axes.is_angular() { Axes::ABOUT_X } else { Axes::ALONG_X };
-    let origin = if limit.axes.is_angular() { clamped } else { 0.0 };
-    if limit.axes.is_angular() {
-        let excess = Quat::from_rotation_x(position - clamped);
-        part.local_frame2.rotation = (part.local_frame2.rotation * rotation.inverse() * aim * excess).normalize();
+    if !limit.axes.is_angular() {
+        set_hard_limit(&mut part, Limit::new(Axes::ALONG_X, limit.min, LARGEST));
+        return part;
     }
 
-    if let Some(spring) = limit.spring {
-        if clamped != position || limit.min == limit.max {
-            set_motor(&mut part, Motor { spring, ignores_mass: false, ..Motor::servo(axis, clamped - origin) });
-        }
-    } else if limit.axes.is_angular() {
-        let min = if limit.min > 0.0 { limit.min - origin } else { -PI / 2.0 };
-        set_hard_limit(&mut part, Limit::new(axis, min.max(-PI / 2.0), (limit.max - origin).min(PI / 2.0)));
-    } else {
-        set_hard_limit(&mut part, Limit::new(axis, limit.min, LARGEST));
-    }
+    // The angle is measured from the nearest one that is allowed.
+    let clamped = position.clamp(limit.min, limit.max);
+    let excess = Quat::from_rotation_x(position - clamped);
+    let rotation = shortest(offset.rotation);
+    part.local_frame2.rotation = (part.local_frame2.rotation * rotation.inverse() * aim * excess).normalize();
+    let min = if limit.min > 0.0 { limit.min - clamped } else { -PI / 2.0 };
+    set_hard_limit(&mut part, Limit::new(Axes::ABOUT_X, min.max(-PI / 2.0), (limit.max - clamped).min(PI / 2.0)));
     part
 }

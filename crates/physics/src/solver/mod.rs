@@ -5,7 +5,11 @@
 
 mod active_body;
 mod constraints;
+mod drives;
+mod hard_limits;
 mod hooks;
+mod hubs;
+mod jacobian;
 mod loads;
 mod rest;
 mod results;

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::active_body::ActiveBody;
+use super::hubs::{HUB_JOINTS, HubBodies};
 use super::rest::{DriftWatch, WatchedBody};
 use super::{constraints, hooks, user_data};
 use crate::contacts::ContactDispatcher;
@@ -53,6 +54,7 @@ pub(crate) struct Solver {
     pub active_bodies: Vec<ActiveBody>,
     statics: BTreeSet<ColliderHandle>,
     pub(super) active_joints: BTreeMap<JointHandle, ActiveJoint>,
+    hub_bodies: HubBodies,
     /// The bodies that fell asleep in the last step. They leave at the start of the next.
     pub fell_asleep: Vec<BodyHandle>,
     /// The awake bodies that the next step has to add, because the world was loaded without a solver.
@@ -103,6 +105,11 @@ impl Solver {
         self.active_joints.keys().copied()
     }
 
+    /// The joints whose constraints are made again for each step, in slot order.
+    pub fn pose_dependent_joints(&self) -> impl Iterator<Item = JointHandle> {
+        self.active_joints.iter().filter(|(_, joint)| joint.pose_dependent).map(|(&handle, _)| handle)
+    }
+
     /// Whether starting afresh would make clones much cheaper, once `leaving` bodies have gone.
     pub fn is_mostly_empty(&self, leaving: usize) -> bool {
         let staying = (self.bodies.len() + self.colliders.len()).saturating_sub(2 * leaving);
@@ -130,6 +137,10 @@ impl Solver {
                 let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);
                 self.native_colliders.insert(part, native_collider);
             }
+        }
+        if !objects.bodies[handle].joints.is_empty() {
+            // Drives are aimed by the body's mass, which Rapier would work out only within the step.
+            self.bodies[native].recompute_mass_properties_from_colliders(&self.colliders);
         }
         let query_pose = objects.motions[handle].pose;
         self.body_indices.insert(handle, self.active_bodies.len() as u32);
@@ -194,9 +205,37 @@ impl Solver {
                 Some(index) => self.active_bodies[index].native,
                 None => *self.world_body.get_or_insert_with(|| self.bodies.insert(rapier::RigidBodyBuilder::fixed())),
             });
-        let constraints::JointConstraints { parts, pose_dependent } = constraints::build(handle, objects);
+        if objects.joints[handle].bodies[0].is_some_and(|body| objects.bodies[body].joints.len() > HUB_JOINTS) {
+            self.hub_bodies.entering.extend([first, second]);
+        }
+        let constraints::JointConstraints { parts, pose_dependent } =
+            constraints::build(handle, [&self.bodies[first], &self.bodies[second]], objects);
         let natives = parts.into_iter().map(|part| self.joints.insert(first, second, part, true)).collect();
         self.active_joints.insert(handle, ActiveJoint { natives, pose_dependent });
+    }
+
+    /// Brings a joint that the solver has up to date with its description and its bodies' poses. It keeps its impulses
+    /// unless its number of parts has changed.
+    pub fn update_joint(&mut self, handle: JointHandle, objects: &Objects) {
+        let active = self.active_joints.get_mut(&handle).expect("the solver has the joint");
+        let native = self.joints.get(active.natives[0]).expect("an active joint's parts are in the set");
+        let constraints::JointConstraints { parts, pose_dependent } =
+            constraints::build(handle, [&self.bodies[native.body1()], &self.bodies[native.body2()]], objects);
+        if parts.len() != active.natives.len() {
+            self.remove_joint(handle);
+            self.add_joint(handle, objects);
+            return;
+        }
+        active.pose_dependent = pose_dependent;
+        for (&native, mut part) in active.natives.iter().zip(parts) {
+            // The step in which a joint falls asleep does not solve it, and its load is read from these.
+            let old = &mut self.joints.get_mut(native, false).expect("an active joint's parts are in the set").data;
+            for axis in 0..6 {
+                part.limits[axis].impulse = old.limits[axis].impulse;
+                part.motors[axis].impulse = old.motors[axis].impulse;
+            }
+            *old = part;
+        }
     }
 
     /// Removes a joint, if the solver has it.
@@ -225,6 +264,7 @@ impl Solver {
     /// Steps Rapier, and returns the pairs whose contact began or ended.
     pub fn step(&mut self, objects: &Objects, scratch: &mut SolverScratch) -> Vec<ColliderPair> {
         self.update_pose_dependent_joints(objects);
+        self.hub_bodies.mark(&mut self.bodies);
         self.keep_drifting_bodies_awake(objects);
         let settings = objects.globals.settings;
         let parameters = rapier::IntegrationParameters {
@@ -267,16 +307,8 @@ impl Solver {
     }
 
     fn update_pose_dependent_joints(&mut self, objects: &Objects) {
-        for (&handle, joint) in self.active_joints.iter().filter(|(_, joint)| joint.pose_dependent) {
-            for (&native, mut part) in joint.natives.iter().zip(constraints::build(handle, objects).parts) {
-                // The impulses are kept, since the step in which a joint falls asleep does not solve it.
-                let old = &mut self.joints.get_mut(native, false).expect("an active joint's parts are in the set").data;
-                for axis in 0..6 {
-                    part.limits[axis].impulse = old.limits[axis].impulse;
-                    part.motors[axis].impulse = old.motors[axis].impulse;
-                }
-                *old = part;
-            }
+        for handle in self.pose_dependent_joints().collect::<Vec<_>>() {
+            self.update_joint(handle, objects);
         }
     }
 }

@@ -10,6 +10,7 @@ mod continuous;
 mod motions;
 mod parking;
 mod sensors;
+mod turns;
 
 use std::mem;
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut Solv
     step.set_start_velocities(&calls);
     step.queue_changed_colliders(&calls);
     step.add_to_solver(&calls);
+    let twists = step.read_twists();
     let changed_pairs = step.solver.step(step.objects, scratch);
     step.changed_pairs.extend(changed_pairs);
     let Movers { fast_bodies, thin_bodies } = step.write_back_motions();
@@ -46,6 +48,7 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut Solv
     for &thin_body in &thin_bodies {
         step.keep_cores_outside(thin_body);
     }
+    step.count_turns(&twists);
     step.update_contacts();
     step.update_sensors(&fast_bodies);
     step.park_sleeping_bodies();

@@ -29,7 +29,7 @@ impl StepContext<'_> {
 
         let objects = &*self.objects;
         let freed_joints = self.solver.joint_handles().filter(|&joint| !objects.joints.contains(joint));
-        for joint in with_freed(calls, calls.joints.clone(), freed_joints) {
+        for joint in with_freed(calls, Vec::new(), freed_joints) {
             self.solver.remove_joint(joint);
         }
         let freed_statics = self.solver.static_handles().filter(|&collider| !objects.colliders.contains(collider));
@@ -144,6 +144,12 @@ impl StepContext<'_> {
             index += 1;
         }
 
+        // A change in whether a joint acts, or on what, has rebuilt its bodies and so taken it out of the solver.
+        for &joint in &calls.joints {
+            if self.solver.has_joint(joint) {
+                self.solver.update_joint(joint, self.objects);
+            }
+        }
         for index in first_new..self.solver.active_bodies.len() {
             for joint in self.objects.joints_of(self.solver.active_bodies[index].handle) {
                 self.add_joint_if_it_acts(joint);
