@@ -4,7 +4,7 @@
 use std::mem::take;
 
 use ridge_data::stored::Record;
-use ridge_data::stored::descriptions::{ClipRecord, ColliderDescRecord};
+use ridge_data::stored::descriptions::{ClipRecord, ColliderDescRecord, SurfaceFeaturesRecord};
 use ridge_data::{Channel, Clip, ContentHash, Invalid, Vec3};
 use ridge_physics::Geometry;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,15 @@ struct BareCollider {
     desc: ColliderDescRecord,
 }
 
+/// What the bare scene leaves out of one collider.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SceneSurfaceRecord {
+    pub node: usize,
+    /// An index into the node's colliders.
+    pub collider: usize,
+    pub features: SurfaceFeaturesRecord,
+}
+
 impl Scene {
     /// The scene's hierarchy, physics and animations.
     pub fn bare(&self) -> BareScene {
@@ -55,6 +64,19 @@ impl Scene {
         }
     }
 
+    /// A record for each collider that the bare scene does not describe in full.
+    pub(crate) fn surface_records(&self) -> Vec<SceneSurfaceRecord> {
+        let mut records = Vec::new();
+        for (node, SceneNode { colliders, .. }) in self.nodes.iter().enumerate() {
+            for (collider, SceneCollider { desc, .. }) in colliders.iter().enumerate() {
+                if let Some(features) = SurfaceFeaturesRecord::of(desc) {
+                    records.push(SceneSurfaceRecord { node, collider, features });
+                }
+            }
+        }
+        records
+    }
+
     /// What the bare scene lacks is added only where it is used, so that other scenes keep their hashes.
     pub(crate) fn simulation_hash(&self) -> ContentHash {
         let bare = ContentHash::of(&self.bare());
@@ -62,7 +84,9 @@ impl Scene {
         let data: Vec<_> = data.map(|(index, data)| (index, NodeDataRecord::freeze(data))).collect();
         let with_data = if data.is_empty() { bare } else { ContentHash::of(&(bare, data)) };
         let hidden = self.hidden_nodes();
-        if hidden.is_empty() { with_data } else { ContentHash::of(&(with_data, "hidden", hidden)) }
+        let with_hidden = if hidden.is_empty() { with_data } else { ContentHash::of(&(with_data, "hidden", hidden)) };
+        let surfaces = self.surface_records();
+        if surfaces.is_empty() { with_hidden } else { ContentHash::of(&(with_hidden, "surfaces", surfaces)) }
     }
 }
 

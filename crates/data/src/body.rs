@@ -144,7 +144,7 @@ pub enum Combine {
 /// The physical material of a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Surface {
-    /// Coulomb's coefficient, at rest and sliding alike.
+    /// Coulomb's coefficient while sliding, and at rest too unless there is a `static_friction`.
     pub friction: f32,
     /// The share of the approach speed that comes back.
     pub restitution: f32,
@@ -152,27 +152,67 @@ pub struct Surface {
     pub friction_combine: Option<Combine>,
     /// The rule for restitution, if this surface states one.
     pub restitution_combine: Option<Combine>,
+    /// Coulomb's coefficient at rest. One that is less than `friction` counts as `friction`.
+    #[serde(default)]
+    pub static_friction: Option<f32>,
+    /// The torque that resists the turning of a sphere, capsule or cylinder, over its radius and the load on it. It is
+    /// the steepest gradient on which a ball stays at rest. Of two surfaces' values the larger is used.
+    #[serde(default)]
+    pub rolling_resistance: f32,
+    /// How fast the surface runs while the collider stays, as a conveyor's does. It is in the collider's space, and
+    /// only the part along the surface counts.
+    #[serde(default)]
+    pub velocity: Vec3,
 }
 
 impl Surface {
-    /// The friction and restitution between two surfaces.
+    /// The sliding friction and the restitution between two surfaces.
     pub fn against(&self, other: &Self) -> (f32, f32) {
-        let combine = |rules: [Option<Combine>; 2], a: f32, b: f32| match rules.into_iter().flatten().min() {
-            None | Some(Combine::Average) => (a + b) / 2.0,
-            Some(Combine::Minimum) => a.min(b),
-            Some(Combine::Maximum) => a.max(b),
-            Some(Combine::Multiply) => a * b,
-        };
         (
             combine([self.friction_combine, other.friction_combine], self.friction, other.friction),
             combine([self.restitution_combine, other.restitution_combine], self.restitution, other.restitution),
         )
     }
+
+    /// The coefficient of friction while the surface does not slide.
+    pub fn friction_at_rest(&self) -> f32 {
+        self.static_friction.filter(|&at_rest| at_rest > self.friction).unwrap_or(self.friction)
+    }
+
+    /// The friction between two surfaces that do not slide on each other.
+    pub fn friction_at_rest_against(&self, other: &Self) -> f32 {
+        combine([self.friction_combine, other.friction_combine], self.friction_at_rest(), other.friction_at_rest())
+    }
+
+    fn check(&self) -> Result<(), Invalid> {
+        self.friction.not_negative("a friction")?;
+        self.static_friction.not_negative("a static friction")?;
+        self.restitution.not_negative("a restitution")?;
+        self.rolling_resistance.not_negative("a rolling resistance")?;
+        self.velocity.finite("a surface's velocity")
+    }
+}
+
+fn combine(rules: [Option<Combine>; 2], a: f32, b: f32) -> f32 {
+    match rules.into_iter().flatten().min() {
+        None | Some(Combine::Average) => (a + b) / 2.0,
+        Some(Combine::Minimum) => a.min(b),
+        Some(Combine::Maximum) => a.max(b),
+        Some(Combine::Multiply) => a * b,
+    }
 }
 
 impl Default for Surface {
     fn default() -> Self {
-        Self { friction: 0.6, restitution: 0.0, friction_combine: None, restitution_combine: None }
+        Self {
+            friction: 0.6,
+            restitution: 0.0,
+            friction_combine: None,
+            restitution_combine: None,
+            static_friction: None,
+            rolling_resistance: 0.0,
+            velocity: Vec3::ZERO,
+        }
     }
 }
 
@@ -217,13 +257,20 @@ pub struct ColliderDesc {
     pub sensor: bool,
     /// A disabled collider takes no part in steps or queries.
     pub enabled: bool,
+    /// Makes it solid only on the side that faces this way in its own space: `Some(Vec3::Y)` is a platform to jump up
+    /// through. Bodies and characters pass through it from elsewhere. Queries and sensors find it from every side.
+    #[serde(default)]
+    pub solid_side: Option<Vec3>,
 }
 
 impl ColliderDesc {
     /// The description with its rotation made exactly unit, unless a number is out of range.
     pub fn checked(self) -> Result<Self, Invalid> {
-        self.surface.friction.not_negative("a friction")?;
-        self.surface.restitution.not_negative("a restitution")?;
+        self.surface.check()?;
+        if let Some(side) = self.solid_side {
+            side.finite("a solid side")?;
+            crate::require!(side.length() >= 1e-5, "a solid side must be a direction, and {side} is too short");
+        }
         self.density.not_negative("a density")?;
         Ok(Self { pose: self.pose.checked()?, ..self })
     }
@@ -238,6 +285,7 @@ impl Default for ColliderDesc {
             density: 1.0,
             sensor: false,
             enabled: true,
+            solid_side: None,
         }
     }
 }

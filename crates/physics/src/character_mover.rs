@@ -49,6 +49,17 @@ impl<'a> CharacterMover<'a> {
         self.platform = None;
     }
 
+    /// Goes along with the surface of the ground for one tick, if that is a conveyor, and returns the ground there.
+    pub fn ride_surface(&mut self, ground: Hit) -> Option<Hit> {
+        let collider = &self.objects.colliders[ground.on.collider];
+        if collider.desc.surface.velocity == Vec3::ZERO {
+            return Some(ground);
+        }
+        let velocity = self.objects.pose_of(collider).rotation * collider.desc.surface.velocity;
+        let shift = velocity.reject_from_normalized(ground.normal) * self.objects.globals.settings.tick_length();
+        self.walk(shift.with_y(0.0))
+    }
+
     /// Moves the character as far as it can go, and returns the ground that it ends on.
     pub fn walk(&mut self, displacement: Vec3) -> Option<Hit> {
         self.depenetrate();
@@ -164,7 +175,9 @@ impl<'a> CharacterMover<'a> {
         let objects = self.objects;
         let accept = |other| self.is_obstacle(other) && objects.kind_of(&objects.colliders[other]) != BodyKind::Dynamic;
         for other in self.queries.near(self.capsule().bounds().grown(SKIN_WIDTH), QueryFilter::accepting(&accept)) {
-            if let Some(overlap) = pair_tests::contact(self.capsule(), objects.posed_geometry(other), SKIN_WIDTH / 2.0)
+            if !self.passes_through(other)
+                && let Some(overlap) =
+                    pair_tests::contact(self.capsule(), objects.posed_geometry(other), SKIN_WIDTH / 2.0)
             {
                 self.feet += overlap.normal2 * (SKIN_WIDTH - overlap.dist).min(self.desc.radius);
             }
@@ -172,8 +185,26 @@ impl<'a> CharacterMover<'a> {
     }
 
     fn cast(&self, direction: Vec3, reach: f32) -> Option<Hit> {
-        let accept = |other| self.is_obstacle(other);
+        let accept = |other| self.is_obstacle(other) && self.is_solid_along(other, direction, reach);
         self.queries.cast_shape_with_gap(self.capsule(), direction, reach, SKIN_WIDTH, QueryFilter::accepting(&accept))
+    }
+
+    /// Whether a cast may hit a collider: it must not meet a one-sided one from the wrong side, or start inside it.
+    fn is_solid_along(&self, other: ColliderHandle, direction: Vec3, reach: f32) -> bool {
+        if !self.objects.is_one_sided(other) {
+            return true;
+        }
+        let obstacle = self.objects.posed_geometry(other);
+        let Some(hit) = pair_tests::sweep(self.capsule(), direction, reach, SKIN_WIDTH, obstacle) else { return false };
+        let is_inside = pair_tests::are_within(self.capsule(), obstacle, 0.0) && self.passes_through(other);
+        !is_inside && self.objects.is_solid_towards(other, obstacle.pose.rotation * hit.normal2)
+    }
+
+    /// Whether a collider that the capsule overlaps is one-sided, and has not just moved its solid side into it.
+    fn passes_through(&self, other: ColliderHandle) -> bool {
+        let objects = self.objects;
+        let velocity = objects.colliders[other].body.map_or(Vec3::ZERO, |body| objects.motions[body].linear_velocity);
+        objects.passes_through(self.capsule(), |_| -velocity * objects.globals.settings.tick_length(), other)
     }
 
     fn capsule(&self) -> PosedGeometry<'a> {

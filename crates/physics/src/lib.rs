@@ -43,6 +43,7 @@ mod joint_angles;
 mod mass;
 mod native;
 mod objects;
+mod one_sided;
 mod pair_tests;
 mod pending;
 mod queries;

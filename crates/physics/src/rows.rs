@@ -3,10 +3,12 @@
 //! A row's serialised form is its term in the checksum, and fields that serde skips are outside that. Saves hold
 //! records and not these types.
 
+use ridge_data::stored::Record;
+use ridge_data::stored::descriptions::{ColliderDescRecord, SurfaceFeaturesRecord};
 use ridge_data::{BodyDesc, BodyKind, ColliderDesc, JointDesc, Motion, Vec3, digest, kind};
 use ridge_data::{BodyHandle, ColliderHandle, ShapeHandle};
 use ridge_handle::Handle;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use smallvec::SmallVec;
 
 use crate::events::Party;
@@ -96,10 +98,20 @@ impl Body {
 pub(crate) struct Collider {
     pub body: Option<BodyHandle>,
     pub shape: ShapeHandle,
+    #[serde(serialize_with = "serialize_collider_desc")]
     pub desc: ColliderDesc,
     /// The colliders that this one passes through. Each of them lists this one too.
     pub ignored: SortedHandles<kind::Collider>,
     pub owner: u64,
+}
+
+/// The features of a surface count in checksums and handles only where a collider uses them.
+fn serialize_collider_desc<S: Serializer>(desc: &ColliderDesc, serializer: S) -> Result<S::Ok, S::Error> {
+    let record = ColliderDescRecord::freeze(desc);
+    match SurfaceFeaturesRecord::of(desc) {
+        Some(features) => (record, features).serialize(serializer),
+        None => record.serialize(serializer),
+    }
 }
 
 impl Collider {

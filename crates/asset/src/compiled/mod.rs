@@ -59,7 +59,7 @@ impl Template {
     }
 
     /// [`Template::pack`] with only what simulates: the [bare scene](Scene::bare), each node's
-    /// [data](crate::SceneNode::data), and which nodes are [hidden](crate::SceneNode::hidden).
+    /// [data](crate::SceneNode::data), which nodes are [hidden](crate::SceneNode::hidden), and colliders' surfaces.
     pub fn pack_without_looks(&self) -> Vec<u8> {
         let mut writer = SectionWriter::default();
         write::simulation(&mut writer, self);

@@ -161,6 +161,10 @@ fn apply_additions(scene: &mut Scene, additions: &SceneAdditions) -> Result<()> 
         let map = scene.materials.get_mut(*material).and_then(|material| material.maps.get_mut(&kind));
         map.ok_or_else(|| missing("a map"))?.sampler.nearest_mipmap = true;
     }
+    for record in &additions.surfaces {
+        let collider = scene.nodes.get_mut(record.node).and_then(|node| node.colliders.get_mut(record.collider));
+        record.features.apply_to(&mut collider.ok_or_else(|| missing("a collider"))?.desc);
+    }
     scene.look_channels = additions.look_channels.thaw();
     Ok(())
 }

@@ -11,7 +11,7 @@ use ridge_data::stored::descriptions::{NavMeshDescRecord, ShapeDescRecord};
 use serde::{Deserialize, Serialize};
 
 use super::arrays::{ArrayRange, ArrayReader};
-use crate::bare::BareScene;
+use crate::bare::{BareScene, SceneSurfaceRecord};
 use crate::error::Result;
 use crate::records::{ColorSpaceRecord, MaterialRecord, MeshRecord, NodeDataRecord, NodeLookRecord};
 use crate::records::{DeformationRecord, LookChannelRecord, MapKindRecord, SkinRecord, StageRecord, VariantRecord};
@@ -36,6 +36,7 @@ pub(super) mod tag {
     pub const CAMERA_ASPECTS: &str = "camera aspects";
     pub const NEAREST_MIPMAPS: &str = "nearest mipmaps";
     pub const LOOK_CHANNELS: &str = "look channels";
+    pub const SURFACES: &str = "surfaces";
 }
 
 /// A stored scene that has been parsed, but not checked.
@@ -70,6 +71,7 @@ pub(super) struct SceneAdditions {
     /// Each map that reads only the nearest mipmap, by the index of its material.
     pub nearest_mipmaps: Vec<(usize, MapKindRecord)>,
     pub look_channels: Vec<LookChannelRecord>,
+    pub surfaces: Vec<SceneSurfaceRecord>,
 }
 
 impl SceneSections {
@@ -97,6 +99,7 @@ impl SceneSections {
                 camera_aspects: sections.optional(tag::CAMERA_ASPECTS)?.unwrap_or_default(),
                 nearest_mipmaps: sections.optional(tag::NEAREST_MIPMAPS)?.unwrap_or_default(),
                 look_channels: sections.optional(tag::LOOK_CHANNELS)?.unwrap_or_default(),
+                surfaces: sections.optional(tag::SURFACES)?.unwrap_or_default(),
             },
         };
         sections.finish()?;

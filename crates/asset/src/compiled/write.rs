@@ -32,6 +32,7 @@ pub(super) fn simulation(writer: &mut SectionWriter, scene: &Scene) {
         writer.record(tag::NODE_DATA, &data);
     }
     unless_empty(writer, tag::HIDDEN_NODES, &scene.hidden_nodes());
+    unless_empty(writer, tag::SURFACES, &scene.surface_records());
 }
 
 fn unless_empty(writer: &mut SectionWriter, tag: &str, records: &[impl Serialize]) {

@@ -266,6 +266,7 @@ objects! {
         physics_joints: BoundedList<GltfJoint>,
     }
     GltfPhysicsMaterial {
+        static_friction: Option<f32>,
         dynamic_friction: f32 = 0.6,
         restitution: f32,
         friction_combine: Option<Combine>,

@@ -91,6 +91,9 @@ impl PhysicsImporter<'_> {
         if let Some(material) = collider.physics_material {
             desc.surface = surface(lookup(&definitions.physics_materials, material, "physics material")?);
         }
+        if !sensor && self.is_one_sided_grid(geometry)? {
+            desc.solid_side = Some(if scale.y < 0.0 { Vec3::NEG_Y } else { Vec3::Y });
+        }
         let inherited_filter = if sensor { self.compound_filters.get(&node.file_index).copied() } else { None };
         if let Some(filter) = collider.collision_filter.or(inherited_filter) {
             desc.filter = self.filter(lookup(&definitions.collision_filters, filter, "collision filter")?)?;
@@ -98,6 +101,13 @@ impl PhysicsImporter<'_> {
         let collider = SceneCollider::new(scale, desc, |scale| self.geometry(geometry, node.scene_index, scale))?;
         self.scene.nodes[node.scene_index].colliders.push(collider);
         Ok(())
+    }
+
+    /// Whether a geometry is a bounded plane with one side. Its triangles alone would be solid from both.
+    fn is_one_sided_grid(&self, geometry: &GltfGeometry) -> Result<bool> {
+        let Some(index) = geometry.shape else { return Ok(false) };
+        let GltfShape { kind, plane, .. } = lookup(&self.document.json.extensions.shapes.shapes, index, "shape")?;
+        Ok(kind == "plane" && !plane.double_sided && (plane.size_x.is_some() || plane.size_z.is_some()))
     }
 
     fn add_joint(&mut self, node: &PhysicsNode, joint: &GltfNodeJoint) -> Result<()> {
@@ -250,8 +260,14 @@ fn body(motion: &GltfMotion, scale: Vec3) -> SceneBody {
 }
 
 fn surface(material: &GltfPhysicsMaterial) -> Surface {
-    let &GltfPhysicsMaterial { dynamic_friction, restitution, friction_combine, restitution_combine } = material;
-    Surface { friction: dynamic_friction, restitution, friction_combine, restitution_combine }
+    Surface {
+        friction: material.dynamic_friction,
+        static_friction: material.static_friction.filter(|&at_rest| at_rest > material.dynamic_friction),
+        restitution: material.restitution,
+        friction_combine: material.friction_combine,
+        restitution_combine: material.restitution_combine,
+        ..Surface::default()
+    }
 }
 
 fn implicit_shape(shape: &GltfShape) -> Result<ShapeDesc> {

@@ -12,4 +12,5 @@ mod import;
 mod pointers;
 mod shelf;
 mod specification;
+mod surfaces;
 mod watching;

@@ -35,7 +35,7 @@ records! {
         restitution: f32,
         friction_combine: Option<CombineRecord>,
         restitution_combine: Option<CombineRecord>,
-    };
+    } except { static_friction, rolling_resistance, velocity };
     pub struct FilterRecord for Filter { layers: u32, mask: u32 };
     pub struct ColliderDescRecord for ColliderDesc {
         pose: PoseRecord,
@@ -44,7 +44,7 @@ records! {
         density: f32,
         sensor: bool,
         enabled: bool,
-    };
+    } except { solid_side };
     pub enum ShapeDescRecord for ShapeDesc {
         Sphere { radius: f32 },
         Box { size: Vec3 },
@@ -92,6 +92,33 @@ records! {
         regions: Vec<String>,
         step: f32,
     };
+}
+
+/// What a [`ColliderDescRecord`] leaves out. It is stored and hashed only for the colliders that use any of it.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SurfaceFeaturesRecord {
+    pub static_friction: Option<f32>,
+    pub rolling_resistance: f32,
+    pub velocity: Vec3,
+    pub solid_side: Option<Vec3>,
+}
+
+impl SurfaceFeaturesRecord {
+    /// The record of a collider, unless all of its fields have their defaults.
+    #[inline]
+    pub fn of(desc: &ColliderDesc) -> Option<Self> {
+        let Surface { static_friction, rolling_resistance, velocity, .. } = desc.surface;
+        let record = Self { static_friction, rolling_resistance, velocity, solid_side: desc.solid_side };
+        (record != Self::default()).then_some(record)
+    }
+
+    /// Sets these fields of a description. They have not been checked.
+    pub fn apply_to(&self, desc: &mut ColliderDesc) {
+        desc.surface.static_friction = self.static_friction;
+        desc.surface.rolling_resistance = self.rolling_resistance;
+        desc.surface.velocity = self.velocity;
+        desc.solid_side = self.solid_side;
+    }
 }
 
 impl Record<Axes> for u8 {

@@ -16,7 +16,7 @@ use crate::server::PhysicsServer;
 pub struct CharacterMove {
     /// How far it got, apart from being carried.
     pub moved: Vec3,
-    /// How far the body that it stood on took it since its last move.
+    /// How far the body or the conveyor that it stood on took it since its last move.
     pub carried: Vec3,
     /// What it now stands on, if that is not too steep.
     pub ground: Option<Hit>,
@@ -68,8 +68,11 @@ impl PhysicsServer {
         {
             mover.ride(platform, motion.pose * (old_pose.inverse() * start.translation) - start.translation);
         }
-        let carried = mover.feet - start.translation;
+        let mut carried = mover.feet - start.translation;
         let ground = mover.walk(displacement);
+        let walked_to = mover.feet;
+        let ground = ground.and_then(|ground| mover.ride_surface(ground));
+        carried += mover.feet - walked_to;
         let CharacterMover { feet, hits, .. } = mover;
         let moved = feet - start.translation - carried;
 

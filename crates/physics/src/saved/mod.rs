@@ -5,9 +5,9 @@ mod records;
 
 use std::collections::BTreeMap;
 
-use ridge_data::stored::descriptions::{BodyDescRecord, BodyKindRecord, MotionRecord};
+use ridge_data::stored::descriptions::{BodyDescRecord, BodyKindRecord, MotionRecord, SurfaceFeaturesRecord};
 use ridge_data::stored::{Comparer, FormatError, Record, SectionWriter, Sections};
-use ridge_data::{BodyHandle, ContentHash, Invalid, JointHandle, kind};
+use ridge_data::{BodyHandle, ColliderHandle, ContentHash, Invalid, JointHandle, kind};
 use ridge_handle::Table;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,7 @@ const MAIN_SECTION: &str = "physics";
 const DRIVEN_SECTION: &str = "physics.driven";
 const LEADERS_SECTION: &str = "physics.leaders";
 const TURNS_SECTION: &str = "physics.turns";
+const SURFACES_SECTION: &str = "physics.surfaces";
 
 /// All of a simulation but its geometry and the solver's caches.
 ///
@@ -52,6 +53,8 @@ pub struct SavedPhysics {
     /// The joints whose count of turns is not zero.
     #[serde(skip)]
     turns: BTreeMap<JointHandle, i32>,
+    #[serde(skip)]
+    surfaces: BTreeMap<ColliderHandle, SurfaceFeaturesRecord>,
 }
 
 /// A body's records from both sections, as a comparer is shown them.
@@ -76,6 +79,9 @@ impl SavedPhysics {
         if !self.turns.is_empty() {
             file.record(TURNS_SECTION, &self.turns);
         }
+        if !self.surfaces.is_empty() {
+            file.record(SURFACES_SECTION, &self.surfaces);
+        }
     }
 
     /// Takes its sections from a file.
@@ -89,6 +95,10 @@ impl SavedPhysics {
         saved.turns = file.optional(TURNS_SECTION)?.unwrap_or_default();
         if let Some(joint) = saved.turns.keys().find(|&&joint| !saved.joints.contains(joint)) {
             return Err(FormatError::Damaged(format!("{joint:?} has made turns, but does not exist")));
+        }
+        saved.surfaces = file.optional(SURFACES_SECTION)?.unwrap_or_default();
+        if let Some(collider) = saved.surfaces.keys().find(|&&collider| !saved.colliders.contains(collider)) {
+            return Err(FormatError::Damaged(format!("{collider:?} has a surface, but does not exist")));
         }
         Ok(saved)
     }
@@ -107,6 +117,9 @@ impl SavedPhysics {
         comparer.tables("motion", saves.map(|save| &save.motions));
         comparer.tables("character", saves.map(|save| &save.characters));
         comparer.tables("", saves.map(|save| &save.colliders));
+        if saves.iter().any(|save| !save.surfaces.is_empty()) {
+            comparer.tables("surface", saves.map(Self::compared_surfaces).each_ref());
+        }
         comparer.tables("", saves.map(|save| &save.joints));
         comparer.values("turns", saves.map(|save| Vec::from_iter(&save.turns)).each_ref());
         comparer.values("touches", saves.map(|save| &save.touches));
@@ -119,6 +132,14 @@ impl SavedPhysics {
             bodies[body].driven_as = Some(kind.clone());
         }
         bodies
+    }
+
+    fn compared_surfaces(&self) -> Table<SurfaceFeaturesRecord, kind::Collider> {
+        let mut surfaces = self.colliders.map(|_| SurfaceFeaturesRecord::default());
+        for (&collider, features) in &self.surfaces {
+            surfaces[collider] = features.clone();
+        }
+        surfaces
     }
 
     fn freeze(objects: &Objects) -> Self {
@@ -149,6 +170,9 @@ impl SavedPhysics {
             driven: driven.map(|(handle, kind)| (handle, Record::freeze(&kind))).collect(),
             leaders: objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.leader?))).collect(),
             turns: wound.map(|(handle, joint)| (handle, joint.turns)).collect(),
+            surfaces: (objects.colliders.iter())
+                .filter_map(|(handle, collider)| Some((handle, SurfaceFeaturesRecord::of(&collider.desc)?)))
+                .collect(),
         }
     }
 
@@ -178,6 +202,9 @@ impl SavedPhysics {
         }
         for (&joint, &turns) in &self.turns {
             objects.joints[joint].turns = turns;
+        }
+        for (&collider, features) in &self.surfaces {
+            features.apply_to(&mut objects.colliders[collider].desc);
         }
         checks::check_numbers(&objects)?;
         checks::link_objects(&mut objects, self.touches.thaw())?;

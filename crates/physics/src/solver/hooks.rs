@@ -5,8 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use rapier3d::dynamics::SoftBodyTearEvent;
 use rapier3d::prelude::{self as rapier, ActiveHooks, CoefficientCombineRule, Group};
-use ridge_data::{BodyKind, ColliderDesc, ColliderHandle, Combine, JointHandle};
+use ridge_data::{BodyKind, ColliderDesc, ColliderHandle, Combine, JointHandle, Vec3};
 
+use super::slip::{self, ContactSide};
 use super::user_data;
 use crate::geometry::ShapeAdapter;
 use crate::objects::Objects;
@@ -16,7 +17,7 @@ use crate::touches::ColliderPair;
 /// A solid collider as Rapier takes it, but for its pose.
 pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rapier::ColliderBuilder {
     let collider = &objects.colliders[handle];
-    let ColliderDesc { surface, filter, .. } = collider.desc;
+    let ColliderDesc { surface, filter, solid_side, .. } = collider.desc;
     let mut hooks = ActiveHooks::empty();
 
     // Rapier does not know that a static body's colliders belong to it, so a joint to one cannot keep them apart.
@@ -28,23 +29,19 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
     let moving = objects.movable_body(handle).map(|body| &objects.bodies[body]);
     let filtered = !collider.ignored.is_empty()
         || moving.is_some_and(|body| body.leader.is_some() || body.joints.iter().any(joined_to_static));
-    hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filtered);
+    hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filtered || solid_side.is_some());
+    hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, always_modifies(&collider.desc));
 
-    // Rapier lets the later of average, minimum, multiply and maximum win, which is right only for the last two.
-    let mut combine_rule = |stated: Option<Combine>| match stated {
-        None => CoefficientCombineRule::Average,
+    let combine_rule = |stated: Option<Combine>| match stated {
+        None | Some(Combine::Average | Combine::Minimum) => CoefficientCombineRule::Average,
         Some(Combine::Maximum) => CoefficientCombineRule::Max,
         Some(Combine::Multiply) => CoefficientCombineRule::Multiply,
-        Some(Combine::Average | Combine::Minimum) => {
-            hooks |= ActiveHooks::MODIFY_SOLVER_CONTACTS;
-            CoefficientCombineRule::Average
-        }
     };
     let layers = Group::from_bits_retain(filter.layers);
     let mask = Group::from_bits_retain(filter.mask);
     rapier::ColliderBuilder::new(native_shape(collider, objects))
         .density(0.0)
-        .friction(surface.friction)
+        .friction(surface.friction_at_rest())
         .restitution(surface.restitution)
         .friction_combine_rule(combine_rule(surface.friction_combine))
         .restitution_combine_rule(combine_rule(surface.restitution_combine))
@@ -52,6 +49,16 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
         .active_hooks(hooks)
         .active_events(rapier::ActiveEvents::COLLISION_EVENTS)
         .user_data(user_data::from_handle(handle))
+}
+
+/// Whether a collider's contacts go through the hook even when it does not slide.
+pub(super) fn always_modifies(ColliderDesc { surface, solid_side, .. }: &ColliderDesc) -> bool {
+    // Rapier lets the later of average, minimum, multiply and maximum win, which is right only for the last two.
+    let is_misjudged = |rule| matches!(rule, Some(Combine::Average | Combine::Minimum));
+    is_misjudged(surface.friction_combine)
+        || is_misjudged(surface.restitution_combine)
+        || surface.velocity != Vec3::ZERO
+        || solid_side.is_some()
 }
 
 pub(super) fn native_shape(collider: &Collider, objects: &Objects) -> rapier::SharedShape {
@@ -67,22 +74,65 @@ fn pair_of(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]
     natives.map(|native| user_data::to_handle(colliders[native].user_data))
 }
 
-/// Filters pairs, and combines friction and restitution, as Ridge defines them.
+/// Filters pairs, and gives contacts the properties of their surfaces, as Ridge defines them.
 pub(super) struct ContactRules<'a>(pub &'a Objects);
+
+impl ContactRules<'_> {
+    /// Whether either collider is one-sided, and the other is passing through it. Rapier's sweeps ask this too.
+    fn passes_through(&self, context: &rapier::PairFilterContext, [a, b]: ColliderPair) -> bool {
+        let objects = self.0;
+        // A pair that touches has been let in already, and stays solid however hard it is pressed together.
+        if !(objects.is_one_sided(a) || objects.is_one_sided(b)) || objects.touches.get([a, b]).is_some() {
+            return false;
+        }
+        let [first, second] = [context.collider1, context.collider2]
+            .map(|native| ContactSide::new(&context.colliders[native], context.bodies, objects));
+        let tick_length = objects.globals.settings.tick_length();
+        let passes_at = |velocity_at: &dyn Fn(Vec3) -> Vec3| {
+            objects.passes_through(objects.posed_geometry(a), |point| velocity_at(point) * tick_length, b)
+                || objects.passes_through(objects.posed_geometry(b), |point| -velocity_at(point) * tick_length, a)
+        };
+        let start_velocity = |side: ContactSide, point: Vec3| {
+            let Some(body) = side.body else { return Vec3::ZERO };
+            let motion = &objects.motions[user_data::to_handle(body.user_data)];
+            motion.linear_velocity + motion.angular_velocity.cross(point - body.center_of_mass())
+        };
+        // Sweeps come after the solver, when a body that has just landed no longer approaches, and one that was struck
+        // has begun to. So the velocities from before the solver and from after it must both let the pair pass.
+        passes_at(&|point| start_velocity(first, point) - start_velocity(second, point))
+            && passes_at(&|point| first.velocity_at(point) - second.velocity_at(point))
+    }
+}
 
 impl rapier::PhysicsHooks for ContactRules<'_> {
     fn filter_contact_pair(&self, context: &rapier::PairFilterContext) -> Option<rapier::SolverFlags> {
         let [a, b] = pair_of(context.colliders, [context.collider1, context.collider2]);
-        self.0.may_touch(a, b).then(Default::default)
+        (self.0.may_touch(a, b) && !self.passes_through(context, [a, b])).then(Default::default)
     }
 
     fn modify_solver_contacts(&self, context: &mut rapier::ContactModificationContext) {
-        let [a, b] = pair_of(context.colliders, [context.collider1, context.collider2])
-            .map(|side| self.0.colliders[side].desc.surface);
-        if let Some(manifold) = context.rigid_mut() {
-            let (friction, restitution) = a.against(&b);
-            *manifold.friction = friction;
-            *manifold.restitution = restitution;
+        let natives = [context.collider1, context.collider2];
+        let [a, b] = pair_of(context.colliders, natives);
+        let sides = natives.map(|native| ContactSide::new(&context.colliders[native], context.bodies, self.0));
+        let Some(manifold) = context.rigid_mut() else { return };
+        let normal = *manifold.normal;
+        if !self.0.is_solid_towards(a, normal) || !self.0.is_solid_towards(b, -normal) {
+            manifold.solver_contacts.clear();
+        }
+
+        let [first, second] = sides.map(|side| side.surface);
+        let (sliding_friction, restitution) = first.against(second);
+        let friction_at_rest = first.friction_at_rest_against(second);
+        let points = manifold.solver_contacts.iter().map(|contact| (contact.anchor1 + contact.anchor2) / 2.0);
+        let sticks = friction_at_rest != sliding_friction && !slip::slides(sides, normal, points);
+        *manifold.friction = if sticks { friction_at_rest } else { sliding_friction };
+        *manifold.restitution = restitution;
+
+        if first.velocity != Vec3::ZERO || second.velocity != Vec3::ZERO {
+            let tangent_velocity = slip::tangent_velocity(sides, normal);
+            for contact in manifold.solver_contacts.iter_mut() {
+                contact.tangent_velocity = tangent_velocity;
+            }
         }
     }
 }

@@ -13,8 +13,12 @@ mod jacobian;
 mod loads;
 mod rest;
 mod results;
+mod rolling;
 mod sets;
+mod slip;
 mod stored;
+mod surface_lists;
+mod surfaces;
 mod user_data;
 
 pub(crate) use active_body::QUERY_MARGIN;

@@ -5,6 +5,7 @@ use ridge_data::{BodyHandle, Bounds, ColliderHandle, Motion, Vec3};
 
 use super::active_body::ActiveBody;
 use super::sets::Solver;
+use super::slip::{solved_manifolds, total_impulse};
 use super::user_data;
 use crate::events::Contact;
 use crate::native;
@@ -47,24 +48,35 @@ impl Solver {
     }
 
     fn search_broad_phase(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = &rapier::Collider> {
+        self.colliders_in_broad_phase(test).filter(|collider| collider.parent().is_some())
+    }
+
+    /// The colliders, static ones too, whose padded boxes as of the last step pass a test.
+    pub(super) fn colliders_in_broad_phase(
+        &self,
+        test: impl Fn(Bounds) -> bool,
+    ) -> impl Iterator<Item = &rapier::Collider> {
         let dispatcher = self.narrow_phase.query_dispatcher();
         let bvh = self.broad_phase.as_query_pipeline(dispatcher, &self.bodies, &self.colliders, Default::default()).bvh;
         bvh.leaves(move |node| test(Bounds { min: node.mins(), max: node.maxs() }))
             .filter_map(|leaf| Some(self.colliders.get_unknown_gen(leaf)?.0))
-            .filter(|collider| collider.parent().is_some())
+    }
+
+    pub(super) fn contact_pair(&self, [a, b]: ColliderPair) -> Option<&rapier::ContactPair> {
+        let first = *self.native_colliders.get(&a)?;
+        let second = *self.native_colliders.get(&b)?;
+        // Rapier goes through every pair of the collider that is named first, and the ground may have thousands.
+        match self.colliders[first].parent() {
+            Some(_) => self.narrow_phase.contact_pair(first, second),
+            None => self.narrow_phase.contact_pair(second, first),
+        }
     }
 
     /// How a pair touched in the last step, if it was in the solver and did.
     pub fn contact(&self, [a, b]: ColliderPair) -> Option<Contact> {
         let first = *self.native_colliders.get(&a)?;
-        let second = *self.native_colliders.get(&b)?;
-        // Rapier goes through every pair of the collider that is named first, and the ground may have thousands.
-        let pair = match self.colliders[first].parent() {
-            Some(_) => self.narrow_phase.contact_pair(first, second)?,
-            None => self.narrow_phase.contact_pair(second, first)?,
-        };
-        let solved = pair.solver_manifolds().iter().filter(|manifold| !manifold.data.solver_contacts.is_empty());
-        let manifold = solved.max_by(|a, b| total_impulse(a).total_cmp(&total_impulse(b)))?;
+        let pair = self.contact_pair([a, b])?;
+        let manifold = solved_manifolds(pair).max_by(|a, b| total_impulse(a).total_cmp(&total_impulse(b)))?;
 
         // Bodies have moved since the contact was found, so a static side tells best where it is.
         let use_second = self.colliders[pair.collider2].parent().is_none();
@@ -78,8 +90,4 @@ impl Solver {
         let contact = Contact { point, normal: manifold.data.normal, impulse: pair.total_impulse_magnitude() };
         Some(if pair.collider1 == first { contact } else { contact.flipped() })
     }
-}
-
-fn total_impulse(manifold: &rapier::ContactManifold) -> f32 {
-    manifold.points.iter().map(|point| point.data.impulse).sum()
 }

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::active_body::ActiveBody;
 use super::hubs::{HUB_JOINTS, HubBodies};
 use super::rest::{DriftWatch, WatchedBody};
+use super::surface_lists::SurfaceLists;
 use super::{constraints, hooks, user_data};
 use crate::contacts::ContactDispatcher;
 use crate::geometry::cores;
@@ -66,6 +67,8 @@ pub(crate) struct Solver {
     pub(super) body_indices: FxHashMap<BodyHandle, u32>,
     #[serde(skip)]
     pub(super) native_colliders: FxHashMap<ColliderHandle, rapier::ColliderHandle>,
+    #[serde(skip)]
+    pub(super) surfaces: SurfaceLists,
 }
 
 impl Solver {
@@ -136,6 +139,7 @@ impl Solver {
                 let builder = inertia::massless_at(hooks::collider_builder(part, objects), collider.desc.pose);
                 let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);
                 self.native_colliders.insert(part, native_collider);
+                self.surfaces.add_collider(part, &collider.desc);
             }
         }
         if !objects.bodies[handle].joints.is_empty() {
@@ -186,6 +190,7 @@ impl Solver {
             let pose = native::pose(objects.pose_of(&objects.colliders[handle]));
             let native = self.colliders.insert(hooks::collider_builder(handle, objects).position(pose));
             self.native_colliders.insert(handle, native);
+            self.surfaces.add_collider(handle, &objects.colliders[handle].desc);
         }
     }
 
@@ -256,6 +261,7 @@ impl Solver {
         body.set_vels(velocity, true);
         body.reset_forces(false);
         body.reset_torques(false);
+        self.surfaces.resisted.remove(&self.active_bodies[index].handle);
         body.add_force(pending.force, false);
         body.add_torque(pending.torque, false);
         body.wake_up(true);

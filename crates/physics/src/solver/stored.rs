@@ -4,6 +4,7 @@
 use rapier3d::prelude as rapier;
 
 use super::sets::Solver;
+use super::surface_lists::SurfaceLists;
 use super::{hooks, user_data};
 use crate::objects::Objects;
 
@@ -30,6 +31,7 @@ impl Solver {
             }
         }
         solver.body_indices = solver.active_bodies.iter().zip(0..).map(|(body, index)| (body.handle, index)).collect();
+        solver.surfaces = SurfaceLists::of(&solver.bodies, &solver.colliders, objects);
         solver.clear_change_flags();
         Ok((solver, rest))
     }

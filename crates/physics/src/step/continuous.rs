@@ -36,7 +36,7 @@ impl StepContext<'_> {
                 let may_be_missed = is_parked || matches!(obstacle.geometry.desc(), ShapeDesc::HeightField { .. });
                 if may_be_missed
                     && objects.is_static(other)
-                    && objects.may_touch(own, other)
+                    && self.can_be_stopped_by(own, start, travel, other)
                     && let Some(hit) = pair_tests::sweep(start, travel, fraction, 0.0, obstacle)
                 {
                     let depth = (hit.time_of_impact - 1.0) * travel.dot(obstacle.pose.rotation * hit.normal2);
@@ -69,9 +69,22 @@ impl StepContext<'_> {
         }
     }
 
+    /// `start` is the shape of `own` where it was before the step.
+    fn can_be_stopped_by(
+        &self,
+        own: ColliderHandle,
+        start: PosedGeometry,
+        travel: Vec3,
+        other: ColliderHandle,
+    ) -> bool {
+        self.objects.may_touch(own, other)
+            && (!self.objects.passes_through(start, |_| travel, other) || self.solver.contact([own, other]).is_some())
+    }
+
     fn crossings(&self, own: ColliderHandle, start_pose: Pose, end_pose: Pose) -> Vec<Crossing> {
         let objects = &*self.objects;
         let collider = &objects.colliders[own];
+        let shape = PosedGeometry { geometry: objects.geometry(collider), pose: start_pose * collider.desc.pose };
         let mut crossings = Vec::new();
         for Core { center, radius } in cores(&**objects.geometry(collider).native()) {
             let [start, end] = [start_pose, end_pose].map(|pose| pose * (collider.desc.pose * center));
@@ -81,10 +94,11 @@ impl StepContext<'_> {
             }
             for other in objects.index.solids_in(Bounds { min: start.min(end), max: start.max(end) }) {
                 if objects.is_static(other)
-                    && objects.may_touch(own, other)
                     && let Some(hit) =
                         ray_casts::cast(&Ray::new(start, direction), length, objects.posed_geometry(other))
                     && hit.time_of_impact > 0.0
+                    && objects.is_solid_towards(other, hit.normal)
+                    && self.can_be_stopped_by(own, shape, end - start, other)
                 {
                     let was_touching = self.solver.contact([own, other]).is_some();
                     let point = start + direction * hit.time_of_impact;

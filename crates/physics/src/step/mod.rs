@@ -38,6 +38,7 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut Solv
     step.queue_changed_colliders(&calls);
     step.add_to_solver(&calls);
     let twists = step.read_twists();
+    step.solver.prepare_surfaces(step.objects);
     let changed_pairs = step.solver.step(step.objects, scratch);
     step.changed_pairs.extend(changed_pairs);
     let Movers { fast_bodies, thin_bodies } = step.write_back_motions();

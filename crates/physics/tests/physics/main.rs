@@ -19,3 +19,4 @@ mod rollback;
 mod saves;
 mod scene;
 mod sleep;
+mod surfaces;
