@@ -145,7 +145,7 @@ impl From<ColliderDesc> for ridge3d::ColliderDesc {
     ) -> Self {
         let surface = Surface { friction, restitution, ..Surface::default() };
         let filter = Filter { layers, mask };
-        Self { pose, surface, filter, density, sensor: sensor.get(), enabled: enabled.get() }
+        Self { pose, surface, filter, density, sensor: sensor.get(), enabled: enabled.get(), solid_side: None }
     }
 }
 
@@ -378,7 +378,8 @@ functions! {
     fn set_collider_desc(ridge, collider: ColliderHandle, desc: ColliderDesc) {
         let ColliderDesc { friction, restitution, .. } = desc;
         ridge.world.physics_mut().edit_collider(collider, |old| {
-            *old = ridge3d::ColliderDesc { surface: Surface { friction, restitution, ..old.surface }, ..desc.into() };
+            let surface = Surface { friction, restitution, ..old.surface };
+            *old = ridge3d::ColliderDesc { surface, solid_side: old.solid_side, ..desc.into() };
         })?;
     }
 

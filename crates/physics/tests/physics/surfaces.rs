@@ -87,7 +87,7 @@ fn a_crate_that_has_broken_away_slides_with_the_lower_coefficient() {
         ground(&mut physics, tilt(degrees), rough());
         let slab = slab(&mut physics, tilt(degrees), rough());
         launch(&mut physics, slab, tilt(degrees) * Vec3::NEG_X * start_speed);
-        let acceleration = G * (degrees.to_radians().sin() - 0.5 * degrees.to_radians().cos());
+        let acceleration = G * (libm::sinf(degrees.to_radians()) - 0.5 * libm::cosf(degrees.to_radians()));
         assert_close(travel(&mut physics, slab, 120), 2.0 * start_speed + 2.0 * acceleration, 0.02);
     }
 }
@@ -203,7 +203,7 @@ fn a_ball_stays_on_a_slope_that_is_less_than_its_rolling_resistance() {
     };
     assert!(slope(5.0) < 0.003, "it crept {}", slope(5.0));
     let angle = 10f32.to_radians();
-    assert_close(slope(10.0), 8.0 * G * (angle.sin() - 0.1 * angle.cos()) / 1.4, 0.04);
+    assert_close(slope(10.0), 8.0 * G * (libm::sinf(angle) - 0.1 * libm::cosf(angle)) / 1.4, 0.04);
 }
 
 #[test]
