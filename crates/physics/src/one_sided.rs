@@ -50,7 +50,7 @@ impl Objects {
             Some(self.is_solid_towards(collider, obstacle.pose.rotation * hit.normal2))
         };
         let Some(contact) = pair_tests::contact(shape, obstacle, CONTACT_GAP) else {
-            // A shape whose sweep hits nothing may still swing into the collider, unless it moves out of the solid side.
+            // A shape whose sweep hits nothing may still swing into the collider, unless it comes from behind.
             let may_swing_in = || !self.is_solid_towards(collider, travel.normalize_or_zero());
             return !meets_solid_side(shape).unwrap_or_else(may_swing_in);
         };
