@@ -23,7 +23,7 @@ use crate::touches::ColliderPair;
 
 /// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version,
 /// and with how Ridge builds what it gives Rapier.
-pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 4";
+pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 5";
 
 const MAIN_SECTION: &str = "physics";
 const DRIVEN_SECTION: &str = "physics.driven";

@@ -27,7 +27,8 @@ fn a_layer_names_only_those_below_it_and_every_file_says_what_it_is() {
             assert!(text.starts_with("//!"), "{} has no heading", file.display());
             let code: String = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
             let is_below_world = ["sim", "timeline", "persist"].contains(&layer);
-            let names_world = code.split(|letter: char| !letter.is_alphanumeric() && letter != ':').any(|word| word == "World");
+            let names_world =
+                code.split(|letter: char| !letter.is_alphanumeric() && letter != ':').any(|word| word == "World");
             assert!(!(is_below_world && names_world), "{} uses World", file.display());
             for (other, _) in LAYERS.iter().filter(|(other, _)| *other != layer && !allowed.contains(other)) {
                 assert!(!code.contains(&format!("crate::{other}::")), "{} uses {other}", file.display());

@@ -483,6 +483,7 @@ fn what_was_under_a_removed_node_stays_where_a_clip_had_it() {
         assert_near(place(&world, "Glow"), Vec3::Y * glow_height);
         run(&mut world, 30);
         assert_near(place(&world, "Blade"), Vec3::new(1.0, 2.5, 0.0));
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use ridge3d::*;
 
 use crate::scene::*;
 
-const PINNED_SOLVER_TAG: &str = "rapier 0.36.1, parking 4";
+const PINNED_SOLVER_TAG: &str = "rapier 0.36.1, parking 5";
 
 struct Pin {
     name: &'static str,
@@ -21,17 +21,17 @@ struct Pin {
 
 const PINS: &[Pin] = &[
     Pin { name: "stacks", scene: stacks, trajectory: 0x6c712b9fe35d5ea5, checksum: 0x6285a50987524203 },
-    Pin { name: "joints", scene: joints, trajectory: 0xb8383856e18609fd, checksum: 0x0053bc59ac9959be },
+    Pin { name: "joints", scene: joints, trajectory: 0x45c071d4c2bae273, checksum: 0x8b026501797dec62 },
     Pin { name: "edits", scene: edits, trajectory: 0x4aff02678cb1bf4d, checksum: 0x81fdc6391708e708 },
-    Pin { name: "terrain", scene: terrain, trajectory: 0x796bd366b9ea0329, checksum: 0x21648d71ae452acb },
+    Pin { name: "terrain", scene: terrain, trajectory: 0x00e7da4c06351ae5, checksum: 0x97a8b2ba81523056 },
     Pin { name: "lifts", scene: lifts, trajectory: 0x9e6421de7ab74974, checksum: 0xedcfae47b15aee74 },
     Pin { name: "characters", scene: characters, trajectory: 0x53e8904f570ca0cb, checksum: 0x5b29d7b1eee51860 },
     #[cfg(feature = "nav")]
     Pin {
         name: "agents",
         scene: || crate::navigation::walking().0,
-        trajectory: 0xa5c18cc61602c22d,
-        checksum: 0xb21db7cb8a7703c0,
+        trajectory: 0x2f7a941bc2a66077,
+        checksum: 0xcba697c45d29ce04,
     },
 ];
 

@@ -328,11 +328,14 @@ fn a_schema_can_be_shared_between_threads() {
 
 #[test]
 fn a_whole_float_becomes_an_integer_that_holds_it() {
-    reads(&(3.0_f32, -128.0, 2_f64.powi(64), -(2_f64.powi(127))), (3_u8, i8::MIN, 1_u128 << 64, i128::MIN));
+    reads(
+        &(3.0_f32, -128.0, (1_u128 << 64) as f64, -((1_u128 << 127) as f64)),
+        (3_u8, i8::MIN, 1_u128 << 64, i128::MIN),
+    );
     refuses::<u8>(&256.0, "does not fit");
     refuses::<u8>(&-1.0, "does not fit");
-    refuses::<u64>(&2_f64.powi(64), "u64");
-    for number in [2_f64.powi(128), f64::INFINITY, f64::NAN] {
+    refuses::<u64>(&((1_u128 << 64) as f64), "u64");
+    for number in [u128::MAX as f64, f64::INFINITY, f64::NAN] {
         refuses::<u128>(&number, "is expected");
     }
 }

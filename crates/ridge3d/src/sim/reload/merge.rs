@@ -77,6 +77,7 @@ pub(super) fn collider(old: ColliderDesc, new: ColliderDesc, live: ColliderDesc)
         surface: surface(old.surface, new.surface, live.surface),
         filter: filter(old.filter, new.filter, live.filter),
         density: field(old.density, new.density, live.density),
+        solid_side: field(old.solid_side, new.solid_side, live.solid_side),
         sensor: field(old.sensor, new.sensor, live.sensor),
         enabled: field(old.enabled, new.enabled, live.enabled),
     }
@@ -85,6 +86,9 @@ pub(super) fn collider(old: ColliderDesc, new: ColliderDesc, live: ColliderDesc)
 fn surface(old: Surface, new: Surface, live: Surface) -> Surface {
     Surface {
         friction: field(old.friction, new.friction, live.friction),
+        static_friction: field(old.static_friction, new.static_friction, live.static_friction),
+        rolling_resistance: field(old.rolling_resistance, new.rolling_resistance, live.rolling_resistance),
+        velocity: field(old.velocity, new.velocity, live.velocity),
         restitution: field(old.restitution, new.restitution, live.restitution),
         friction_combine: field(old.friction_combine, new.friction_combine, live.friction_combine),
         restitution_combine: field(old.restitution_combine, new.restitution_combine, live.restitution_combine),

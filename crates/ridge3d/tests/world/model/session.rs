@@ -240,15 +240,10 @@ impl Session {
         let is_kept = |index: usize| ancestry(&old, index) == ancestry(&new, index);
         let origin = self.tree.nodes.contains_key(&root).then(|| self.tree.world_transform(root));
 
+        let dropped = (0..old.nodes.len()).rev().filter(|&index| !is_kept(index));
+        let dropped: Vec<_> = dropped.filter_map(|index| self.tree.member(spawn, index)).collect();
+        let orphans = self.tree.remove_but_children(&dropped);
         self.tree.set_playback(spawn, Playback::default());
-        for index in (0..old.nodes.len()).rev().filter(|&index| !is_kept(index)) {
-            let Some(dropped) = self.tree.member(spawn, index) else { continue };
-            let TreeNode { parent, children, .. } = self.tree.nodes[&dropped].clone();
-            for child in children {
-                self.tree.set_parent(child, parent);
-            }
-            self.tree.remove(dropped);
-        }
         let mut places = self.tree.body_places();
         places.retain(|&node, _| self.tree.is_led_by_body(node));
         self.tree.spawns[spawn].template = new.clone();
@@ -259,12 +254,21 @@ impl Session {
             }
             let Some(kept) = self.tree.member(spawn, index) else { continue };
             let is_led = places.contains_key(&kept);
+            let is_under_own_parent = |index: usize| {
+                let parent =
+                    new.nodes[index].parent.map_or(Some(root), |above| self.tree.member(spawn, above as usize));
+                self.tree
+                    .member(spawn, index)
+                    .is_some_and(|node| parent.is_some() && self.tree.nodes[&node].parent == parent)
+            };
+            let takes_transform = is_under_own_parent(index);
+            let origin = origin.filter(|_| ancestry(&new, index).into_iter().all(is_under_own_parent));
             let record = self.tree.node(kept);
             if record.body.is_some_and(|body| body.attached) {
                 continue;
             }
-            if !is_led && old.nodes[index].transform != new.nodes[index].transform {
-                record.rest = new.nodes[index].transform;
+            if !is_led && takes_transform {
+                record.rest = merged(old.nodes[index].transform, new.nodes[index].transform, record.rest);
             }
             match (record.body, described_kind(&new, index)) {
                 (Some(body), Some(kind)) => {
@@ -272,15 +276,15 @@ impl Session {
                     let kind = if is_redescribed { kind } else { body.kind };
                     record.body = Some(TreeBody { kind, may_move: body.may_move || kind == BodyKind::Dynamic, ..body });
                     if let Some(origin) = origin
-                        && is_led
-                        && old.placements()[index] != new.placements()[index]
+                        && let Some(place) = places.get_mut(&kept)
                     {
-                        places.insert(kept, compose(origin, new.placements()[index]));
+                        let [was, now] = [&old, &new].map(|template| compose(origin, template.placements()[index]));
+                        *place = merged(was, now, *place);
                     }
                 }
                 (_, kind) => {
                     record.body = kind.map(|kind| TreeBody::new(kind, false));
-                    if places.remove(&kept).is_some() {
+                    if origin.is_some() && places.remove(&kept).is_some() {
                         record.rest = new.nodes[index].transform;
                     }
                 }
@@ -292,6 +296,9 @@ impl Session {
             }
         }
         self.tree.set_playback(spawn, playback);
+        for (orphan, parent) in orphans {
+            self.tree.set_parent(orphan, parent);
+        }
     }
 
     fn label(&mut self, node: NodeHandle) {

@@ -137,6 +137,27 @@ impl Tree {
         }
     }
 
+    /// Removes nodes. Their other children stay in place with no parent, and are returned, each with the nearest node
+    /// that was above it and remains.
+    pub fn remove_but_children(&mut self, removed: &[NodeHandle]) -> Vec<(NodeHandle, Option<NodeHandle>)> {
+        let mut orphans = Vec::new();
+        for node in removed {
+            let mut above = std::iter::successors(Some(*node), |node| self.nodes[node].parent);
+            let remaining = above.find(|node| !removed.contains(node));
+            let children = self.nodes[node].children.iter().filter(|child| !removed.contains(child));
+            orphans.extend(children.map(|&child| (child, remaining)));
+        }
+        for &(orphan, _) in &orphans {
+            self.set_parent(orphan, None);
+        }
+        for node in removed {
+            if self.nodes.contains_key(node) {
+                self.remove(*node);
+            }
+        }
+        orphans
+    }
+
     /// Adds the node for one of a spawn's template's.
     pub fn add_member(&mut self, node: NodeHandle, parent: NodeHandle, spawn: usize, index: usize) {
         let template = &self.spawns[spawn].template;
@@ -257,5 +278,18 @@ pub fn compose(outer: Transform, inner: Transform) -> Transform {
         translation: outer.translation + outer.rotation * (outer.scale * inner.translation),
         rotation: (outer.rotation * inner.rotation).normalize(),
         scale: outer.scale * inner.scale,
+    }
+}
+
+/// A live transform, with the parts in which two versions of a file differ.
+pub fn merged(old: Transform, new: Transform, live: Transform) -> Transform {
+    Transform {
+        translation: if old.translation.abs_diff_eq(new.translation, 1e-4) {
+            live.translation
+        } else {
+            new.translation
+        },
+        rotation: if old.rotation.abs_diff_eq(new.rotation, 1e-4) { live.rotation } else { new.rotation },
+        scale: if old.scale.abs_diff_eq(new.scale, 1e-4) { live.scale } else { new.scale },
     }
 }
