@@ -54,7 +54,7 @@ fn first_picture(scratch: &Path) -> Result<[f64; 2]> {
 
 fn load_compiled(scratch: &Path) -> Result<[f64; 2]> {
     let (source, compiled) = (model(HELMET)?, scratch.join("helmet.ridge"));
-    ridge3d::stored::write_file(&compiled, &load(&source).wait()?.compile()?)?;
+    std::fs::write(&compiled, load(&source).wait()?.compile()?)?;
     Ok(race([&mut || drop(load(&compiled).wait().unwrap()), &mut || drop(gltf::import(&source).unwrap())]))
 }
 

@@ -9,6 +9,7 @@ use rapier3d::parry::shape::Shape;
 use ridge_data::Vec3;
 
 use super::face_contact;
+use crate::pair_tests::CONTACT_GAP;
 
 pub(crate) struct ContactDispatcher;
 
@@ -99,9 +100,41 @@ impl QueryDispatcher for ContactDispatcher {
         fn closest_points(pos12: &Pose, a: &dyn Shape, b: &dyn Shape, reach: f32) -> query::ClosestPoints;
         fn cast_shapes(pos12: &Pose, velocity: Vec3, a: &dyn Shape, b: &dyn Shape, options: query::ShapeCastOptions)
             -> Option<query::ShapeCastHit>;
-        fn cast_shapes_nonlinear(
-            motion_a: &NonlinearRigidMotion, a: &dyn Shape, motion_b: &NonlinearRigidMotion, b: &dyn Shape,
-            start: f32, end: f32, stop_at_penetration: bool
-        ) -> Option<query::ShapeCastHit>;
+    }
+
+    /// Rapier sweeps cylinders and cones with this, and stops a body at each hit. On triangles Parry also finds hits in
+    /// thin air, where the body would then hang, and on the next triangle of the floor that it rolls on.
+    fn cast_shapes_nonlinear(
+        &self,
+        motion1: &NonlinearRigidMotion,
+        shape1: &dyn Shape,
+        motion2: &NonlinearRigidMotion,
+        shape2: &dyn Shape,
+        start: f32,
+        end: f32,
+        stop_at_penetration: bool,
+    ) -> Result<Option<query::ShapeCastHit>, Unsupported> {
+        let hit = DefaultQueryDispatcher.cast_shapes_nonlinear(
+            motion1,
+            shape1,
+            motion2,
+            shape2,
+            start,
+            end,
+            stop_at_penetration,
+        )?;
+        let is_on_triangles = shape2.as_trimesh().is_some() || shape2.as_heightfield().is_some();
+        let Some(time) = hit.map(|hit| hit.time_of_impact).filter(|_| is_on_triangles) else { return Ok(hit) };
+
+        let pose1 = motion1.position_at_time(time);
+        let mut manifolds = Vec::new();
+        let pos12 = pose1.inv_mul(&motion2.position_at_time(time));
+        self.contact_manifolds(&pos12, shape1, shape2, CONTACT_GAP, &mut manifolds, &mut None)?;
+        let travel = pose1.rotation.inverse() * (motion1.linvel - motion2.linvel) * (end - time);
+        let is_impact = |manifold: &ContactManifold| {
+            manifold.points.iter().any(|point| point.dist < CONTACT_GAP)
+                && travel.dot(manifold.local_n1) > shape1.ccd_thickness() / 2.0
+        };
+        Ok(hit.filter(|_| manifolds.iter().any(is_impact)))
     }
 }

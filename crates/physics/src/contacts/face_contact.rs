@@ -51,10 +51,17 @@ pub(super) fn generate(
     let is_shallow = separation > -CONTACT_GAP;
     let entry = if is_shallow { deepest } else { face.crossing(convex.inner_point, deepest) };
     let is_over_face = face.edges_outside_of(entry).next().is_none();
-    let is_over_flat_edges =
-        || face.edges_outside_of(entry).all(|outwards| face.is_flat_at(outwards, constraints[flat]));
-    if !(is_over_face || (is_shallow && is_over_flat_edges())) {
-        return false;
+    if !is_over_face {
+        let is_beside = face.edges().any(|(start, out)| out.dot(convex.support_point(-out) - start) > prediction);
+        let is_past_flat_edges = face.edges_outside_of(entry).all(|out| face.is_flat_at(out, constraints[flat]));
+        // A shape that has sunk deep into the next triangle is that one's to push out.
+        if is_beside || (is_past_flat_edges && !is_shallow) {
+            manifold.clear();
+            return true;
+        }
+        if !is_past_flat_edges {
+            return false;
+        }
     }
 
     let old_points = std::mem::take(&mut manifold.points);
@@ -160,15 +167,19 @@ impl Face {
         from.lerp(to, above / (above - self.height_of(to)))
     }
 
-    /// The outward direction of each edge that a point lies beyond.
-    fn edges_outside_of(&self, point: Vec3) -> impl Iterator<Item = Vec3> {
+    /// The start of each edge, and the direction out of the face across it.
+    fn edges(&self) -> impl Iterator<Item = (Vec3, Vec3)> {
         let corners = &self.polygon.vertices[..self.polygon.num_vertices];
-        (0..corners.len()).filter_map(move |index| {
+        (0..corners.len()).map(move |index| {
             let [start, end, next] = [0, 1, 2].map(|step| corners[(index + step) % corners.len()]);
             let across = (end - start).cross(self.normal).normalize_or_zero();
-            let outwards = if across.dot(next - start) > 0.0 { -across } else { across };
-            (outwards.dot(point - start) > 0.0).then_some(outwards)
+            (start, if across.dot(next - start) > 0.0 { -across } else { across })
         })
+    }
+
+    /// The outward direction of each edge that a point lies beyond.
+    fn edges_outside_of(&self, point: Vec3) -> impl Iterator<Item = Vec3> {
+        self.edges().filter(move |&(start, outwards)| outwards.dot(point - start) > 0.0).map(|(_, outwards)| outwards)
     }
 
     /// Whether the mesh goes on level or upwards past an edge, so that the edge itself can touch nothing.
