@@ -46,6 +46,9 @@ pub trait Host {
     /// also ends when it is given back, or its leader is driven or freed.
     fn set_leader(&mut self, body: BodyHandle, leader: Option<BodyHandle>) -> Result<()>;
 
+    /// Whether any body has a leader.
+    fn has_towed_bodies(&self) -> bool;
+
     /// The body that tows one.
     fn leader(&self, body: BodyHandle) -> Option<BodyHandle>;
 
@@ -159,6 +162,10 @@ impl Host for PhysicsServer {
         }
         self.objects.set_leader(body, leader);
         Ok(())
+    }
+
+    fn has_towed_bodies(&self) -> bool {
+        self.objects.globals.towed_count > 0
     }
 
     fn leader(&self, body: BodyHandle) -> Option<BodyHandle> {

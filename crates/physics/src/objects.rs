@@ -23,6 +23,8 @@ pub(crate) struct PhysicsGlobals {
     pub pending: PendingCalls,
     /// The events of the last step.
     pub events: Arc<Vec<Event>>,
+    /// How many bodies have a leader.
+    pub towed_count: usize,
 }
 
 #[derive(Default)]

@@ -125,7 +125,7 @@ impl PhysicsServer {
             sums.colliders.sum(&objects.colliders, digest),
             sums.joints.sum(&objects.joints, Joint::digest),
         ];
-        let PhysicsGlobals { tick, settings, pending, events } = &objects.globals;
+        let PhysicsGlobals { tick, settings, pending, events, towed_count: _ } = &objects.globals;
         digest(&(tables, objects.touches.checksum(), tick, settings, pending.checksums(), events))
     }
 

@@ -20,9 +20,11 @@ impl Objects {
     pub fn link_to_leader(&mut self, body: BodyHandle, leader: Option<BodyHandle>) {
         if let Some(old) = std::mem::replace(&mut self.bodies[body].leader, leader) {
             remove_sorted(&mut self.bodies[old].towed, body);
+            self.globals.towed_count -= 1;
         }
         if let Some(new) = leader {
             insert_sorted(&mut self.bodies[new].towed, body);
+            self.globals.towed_count += 1;
         }
     }
 

@@ -14,7 +14,7 @@ use crate::geometry::inner_point;
 use crate::pair_tests::CONTACT_GAP;
 
 /// Normals count as the same within about a quarter of a degree.
-const SAME_DIRECTION: f32 = 0.99999;
+pub(super) const SAME_DIRECTION: f32 = 0.99999;
 
 /// Fills the manifold if one shape lies over a face of the other, and returns whether it has.
 pub(super) fn generate(

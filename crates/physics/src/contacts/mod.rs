@@ -2,5 +2,7 @@
 
 mod dispatcher;
 mod face_contact;
+mod seams;
 
 pub(crate) use dispatcher::ContactDispatcher;
+pub(crate) use seams::surface_across_seam;

@@ -190,6 +190,7 @@ impl SavedPhysics {
                 settings: self.globals.settings.thaw(),
                 pending: self.thaw_pending(),
                 events: self.globals.events.thaw(),
+                towed_count: 0,
             },
             ..Objects::default()
         };

@@ -26,6 +26,12 @@ pub(crate) struct ActiveBody {
     pub needs_query: bool,
     /// The body has a sensor, or its last query found one.
     pub near_sensor: bool,
+    /// Its last query found more than one static piece.
+    pub near_seam: bool,
+    /// Its pose when its contacts were last checked for seams.
+    pub(super) seam_pose: Option<Pose>,
+    /// It is dynamic, and allowed to sleep.
+    pub(super) can_rest: bool,
     pub(super) drift: DriftWatch,
 }
 
@@ -42,6 +48,13 @@ impl ActiveBody {
     #[inline]
     pub fn went_far_for_its_thickness(&self, from: Pose, to: Pose) -> bool {
         self.displacement(from, to) > self.core_radius
+    }
+
+    /// Whether the coming step has to check the body's contacts for seams. That keeps them from being recycled, so it is
+    /// done only as the body moves, but always before Rapier would make new ones unchecked.
+    #[inline]
+    pub(super) fn is_due_for_seam_check(&self, pose: Pose) -> bool {
+        self.seam_pose.is_none_or(|checked| self.displacement(checked, pose) > CONTACT_GAP / 4.0)
     }
 
     /// No point of the body is farther than this from where it was.

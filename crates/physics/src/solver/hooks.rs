@@ -6,13 +6,18 @@ use std::sync::{Mutex, PoisonError};
 use rapier3d::dynamics::SoftBodyTearEvent;
 use rapier3d::prelude::{self as rapier, ActiveHooks, CoefficientCombineRule, Group};
 use ridge_data::{BodyKind, ColliderDesc, ColliderHandle, Combine, JointHandle, Vec3};
+use smallvec::SmallVec;
 
 use super::slip::{self, ContactSide};
 use super::user_data;
+use crate::contacts::surface_across_seam;
 use crate::geometry::ShapeAdapter;
 use crate::objects::Objects;
 use crate::rows::Collider;
 use crate::touches::ColliderPair;
+
+/// The cosine of an angle a little past that within which Rapier merges manifolds.
+const MERGED_NORMALS: f32 = 0.99;
 
 /// A solid collider as Rapier takes it, but for its pose.
 pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rapier::ColliderBuilder {
@@ -78,6 +83,27 @@ fn pair_of(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]
 pub(super) struct ContactRules<'a>(pub &'a Objects);
 
 impl ContactRules<'_> {
+    /// Drops contacts with a seam. Rapier merges manifolds whose normals are within five degrees, so true contacts with
+    /// the surface can be among them, and those are kept.
+    fn smooth_seam(&self, [a, b]: ColliderPair, contacts: &mut rapier3d::geometry::SolverContacts, normal: &mut Vec3) {
+        let is_first_static = self.0.is_static(a);
+        if contacts.is_empty() || is_first_static == self.0.is_static(b) {
+            return;
+        }
+        let (piece, moving, sign) = if is_first_static { (a, b, 1.0) } else { (b, a, -1.0) };
+        let anchors = |contact: &rapier::SolverContact| {
+            if is_first_static { (contact.anchor1, contact.anchor2) } else { (contact.anchor2, contact.anchor1) }
+        };
+        let on_piece: SmallVec<[Vec3; 4]> = contacts.iter().map(|contact| anchors(contact).0).collect();
+        let Some(up) = surface_across_seam(self.0, moving, piece, &on_piece, *normal * sign) else { return };
+
+        let shape = self.0.posed_geometry(moving);
+        let convex = shape.native_shape().as_support_map().filter(|_| up.dot(*normal * sign) > MERGED_NORMALS);
+        let lowest = convex.map(|convex| convex.support_point(&shape.native_pose(), -up));
+        contacts.retain(|contact| lowest.is_some_and(|lowest| up.dot(anchors(contact).1 - lowest) < 5e-5));
+        *normal = up * sign;
+    }
+
     /// Whether either collider is one-sided, and the other is passing through it. Rapier's sweeps ask this too.
     fn passes_through(&self, context: &rapier::PairFilterContext, [a, b]: ColliderPair) -> bool {
         let objects = self.0;
@@ -115,6 +141,7 @@ impl rapier::PhysicsHooks for ContactRules<'_> {
         let [a, b] = pair_of(context.colliders, natives);
         let sides = natives.map(|native| ContactSide::new(&context.colliders[native], context.bodies, self.0));
         let Some(manifold) = context.rigid_mut() else { return };
+        self.smooth_seam([a, b], manifold.solver_contacts, manifold.normal);
         let normal = *manifold.normal;
         if !self.0.is_solid_towards(a, normal) || !self.0.is_solid_towards(b, -normal) {
             manifold.solver_contacts.clear();

@@ -53,13 +53,10 @@ pub(super) struct WatchedBody<'a> {
 }
 
 impl DriftWatch {
-    /// Follows a body before a step. Returns a new value for its `time_until_sleep`, if that has to change.
+    /// Follows a dynamic body that can sleep, before a step. Returns a new value for its `time_until_sleep`, if that has to change.
     #[inline]
     pub fn update(&mut self, body: &WatchedBody, tick_length: f32) -> Option<f32> {
         let activation = body.native.activation();
-        if activation.normalized_linear_threshold < 0.0 || !body.native.is_dynamic() {
-            return None;
-        }
         let pose = native::from_pose(body.native.position());
         if activation.time_since_can_sleep <= tick_length {
             *self = Self { window_start: pose, anchor: pose, ..Self::default() };

@@ -156,6 +156,9 @@ impl Solver {
             query_pose,
             needs_query: true,
             near_sensor: false,
+            near_seam: false,
+            seam_pose: None,
+            can_rest: objects.bodies[handle].kind() == BodyKind::Dynamic && objects.bodies[handle].desc.can_sleep,
             drift: DriftWatch::default(),
         });
     }
@@ -304,7 +307,9 @@ impl Solver {
 
     fn keep_drifting_bodies_awake(&mut self, objects: &Objects) {
         let tick_length = objects.globals.settings.tick_length();
-        for ActiveBody { handle, native, radius, drift, .. } in &mut self.active_bodies {
+        for ActiveBody { handle, native, radius, drift, .. } in
+            self.active_bodies.iter_mut().filter(|body| body.can_rest)
+        {
             let body = WatchedBody { handle: *handle, native: &self.bodies[*native], radius: *radius, objects };
             if let Some(delay) = drift.update(&body, tick_length) {
                 self.bodies[*native].activation_mut().time_until_sleep = delay;

@@ -2,7 +2,7 @@
 //! the torques of rolling resistance.
 //!
 //! Rapier is given the coefficient of friction at rest. A collider has the hook that puts the sliding one in its place
-//! only while it slides, so that what stands still keeps its recycled contacts.
+//! only while it slides, so that what stands still keeps its recycled contacts. The same hook drops contacts with seams.
 
 use std::collections::BTreeSet;
 
@@ -53,6 +53,13 @@ impl Solver {
             sliding.extend(&self.surfaces.added);
         }
         self.surfaces.added.clear();
+        for body in self.active_bodies.iter_mut().filter(|body| body.near_seam) {
+            let pose = objects.motions[body.handle].pose;
+            if body.is_due_for_seam_check(pose) {
+                body.seam_pose = Some(pose);
+                sliding.extend(&objects.bodies[body.handle].colliders);
+            }
+        }
 
         for &handle in sliding.union(&self.surfaces.hooked) {
             let Some(&native) = self.native_colliders.get(&handle) else { continue };

@@ -226,6 +226,7 @@ impl StepContext<'_> {
         let gap = if is_moving { CONTACT_GAP } else { 0.0 };
         let mut near_sleeper = false;
         let mut near_sensor = false;
+        let mut near_seam = false;
 
         for &own in &body.colliders {
             let desc = &objects.colliders[own].desc;
@@ -236,12 +237,16 @@ impl StepContext<'_> {
             let bounds = objects.bounds_of(own);
             let reach = bounds.grown(QUERY_MARGIN + swing).swept(travel);
             near_sensor = near_sensor || !objects.index.sensors_in(reach).is_empty();
+            let mut static_pieces = 0;
             for other in objects.index.solids_in(reach) {
                 if !objects.may_touch(own, other) {
                     continue;
                 }
                 let Some(sleeper) = objects.movable_body(other) else {
                     self.solver.add_static(other, objects);
+                    let compound = objects.geometry(&objects.colliders[other]).native().as_compound();
+                    static_pieces += compound.map_or(1, |compound| compound.shapes().len());
+                    near_seam |= static_pieces > 1;
                     continue;
                 };
                 near_sleeper = true;
@@ -257,5 +262,6 @@ impl StepContext<'_> {
         active.query_pose = motion.pose;
         active.needs_query = near_sleeper;
         active.near_sensor = near_sensor;
+        active.near_seam = near_seam && body.kind() == BodyKind::Dynamic;
     }
 }

@@ -18,5 +18,6 @@ mod rays;
 mod rollback;
 mod saves;
 mod scene;
+mod seams;
 mod sleep;
 mod surfaces;

@@ -18,7 +18,9 @@ pub(crate) fn step(state: &mut State) -> Vec<IdentifiedEvent> {
     let towing = Towing::before_step(state, end_time);
     ridge_physics::Host::step(&mut state.physics);
     state.globals.time = end_time;
-    towing.after_step(state);
+    if let Some(towing) = towing {
+        towing.after_step(state);
+    }
     driving::end_fades(state);
 
     state.signals.deliver();

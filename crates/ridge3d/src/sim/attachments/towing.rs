@@ -45,14 +45,17 @@ pub(crate) struct Towing {
 
 impl Towing {
     /// A towed body that moved in the last step is among the touched ones, since it would otherwise now be stopped.
-    pub fn before_step(state: &mut State, end_time: f64) -> Self {
+    pub fn before_step(state: &mut State, end_time: f64) -> Option<Self> {
         let physics = &state.physics;
+        if !physics.has_towed_bodies() {
+            return None;
+        }
         let touched = physics.touched_bodies().map(|(body, _)| physics.leader(body).unwrap_or(body));
         let leaders: Vec<_> = touched.filter(|&body| !physics.towed_by(body).is_empty()).collect();
         for node in nodes_towed_by(state, leaders.iter().copied()) {
             follow_node(state, node, Travel::Tow, end_time);
         }
-        Self { leaders, before_step: state.physics.motion_cursor() }
+        Some(Self { leaders, before_step: state.physics.motion_cursor() })
     }
 
     pub fn after_step(mut self, state: &mut State) {
