@@ -376,7 +376,10 @@ impl<'a> SceneResolver<'a> {
         if self.known.by_name.contains_key(name) {
             Invalid::bad_file(format!("its scene {name:?} has changed: its hash was {hash}")).into()
         } else {
-            Invalid::not_found(format!("its scene {name:?} is missing: load that, and give it with the save")).into()
+            let known: Vec<_> = self.known.by_name.keys().take(8).collect();
+            let message =
+                format!("its scene {name:?} is missing: give one of that name with the save; there are {known:?}");
+            Invalid::not_found(message).into()
         }
     }
 }

@@ -164,18 +164,26 @@ fn cell_of(point: Vec3) -> IVec3 {
 
 /// Events that were added and then rolled away, in case a replay has had them again.
 struct RolledAway {
-    by_place: FxHashMap<(Identity, u64, IVec3), VecDeque<Reported>>,
+    /// `None` for one that has been paired.
+    events: Vec<Option<Reported>>,
+    /// Indices into `events`.
+    by_place: FxHashMap<(Identity, u64, IVec3), VecDeque<u32>>,
     /// The identities and ticks among those, to rule most searches out.
     identities_and_ticks: FxHashSet<(Identity, u64)>,
 }
 
 impl RolledAway {
     fn new(events: VecDeque<Reported>) -> Self {
-        let mut rolled_away = Self { by_place: FxHashMap::default(), identities_and_ticks: FxHashSet::default() };
-        for reported in events {
+        let mut rolled_away = Self {
+            events: Vec::with_capacity(events.len()),
+            by_place: FxHashMap::default(),
+            identities_and_ticks: FxHashSet::default(),
+        };
+        for (reported, index) in events.into_iter().zip(0..) {
             let (identity, tick) = (Identity::of(&reported.latest), reported.latest.event.tick);
             rolled_away.identities_and_ticks.insert((identity, tick));
-            rolled_away.by_place.entry((identity, tick, cell_of(reported.point))).or_default().push_back(reported);
+            rolled_away.by_place.entry((identity, tick, cell_of(reported.point))).or_default().push_back(index);
+            rolled_away.events.push(Some(reported));
         }
         rolled_away
     }
@@ -205,12 +213,17 @@ impl RolledAway {
         let offsets = steps.clone().flat_map(|x| steps.clone().map(move |y| (x, y)));
         offsets.flat_map(|(x, y)| steps.clone().map(move |z| IVec3::new(x, y, z))).find_map(|offset| {
             let candidates = self.by_place.get_mut(&(identity, tick, cell_of(point).wrapping_add(offset)))?;
-            let near = candidates.iter().position(|earlier| earlier.point.distance(point) <= DISTANCE_TOLERANCE)?;
-            candidates.remove(near)
+            let is_near = |&index: &u32| {
+                self.events[index as usize]
+                    .as_ref()
+                    .is_some_and(|earlier| earlier.point.distance(point) <= DISTANCE_TOLERANCE)
+            };
+            let index = candidates.remove(candidates.iter().position(is_near)?)?;
+            self.events[index as usize].take()
         })
     }
 
     fn unpaired(self) -> impl Iterator<Item = Reported> {
-        self.by_place.into_values().flatten()
+        self.events.into_iter().flatten()
     }
 }
