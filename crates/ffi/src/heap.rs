@@ -9,7 +9,7 @@ const PAGE: usize = 1 << 16;
 struct GeometricGrowth;
 
 #[global_allocator]
-static HEAP: GeometricGrowth = Roomy;
+static HEAP: GeometricGrowth = GeometricGrowth;
 
 #[inline]
 fn allocate_with_headroom(allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
