@@ -104,6 +104,12 @@ impl Objects {
         })
     }
 
+    /// A collider's shape as it would lie with its body in another pose.
+    pub fn geometry_on(&self, handle: ColliderHandle, body_pose: Pose) -> PosedGeometry<'_> {
+        let collider = &self.colliders[handle];
+        PosedGeometry { geometry: self.geometry(collider), pose: body_pose * collider.desc.pose }
+    }
+
     /// Whether the rules let two enabled colliders touch, wherever they are. Rapier is set up to agree with this.
     pub fn may_touch(&self, first: ColliderHandle, second: ColliderHandle) -> bool {
         let [a, b] = [first, second].map(|handle| &self.colliders[handle]);

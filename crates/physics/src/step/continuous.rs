@@ -27,8 +27,7 @@ impl StepContext<'_> {
         let travel = objects.motions[handle].pose.translation - start_pose.translation;
         let mut fraction = 1.0f32;
         for &own in objects.bodies[handle].colliders.iter().filter(|&&own| self.solver.has_collider(own)) {
-            let collider = &objects.colliders[own];
-            let start = PosedGeometry { geometry: objects.geometry(collider), pose: start_pose * collider.desc.pose };
+            let start = objects.geometry_on(own, start_pose);
             for other in objects.index.solids_in(start.bounds().swept(travel)) {
                 let obstacle = objects.posed_geometry(other);
                 let is_parked = !self.solver.has_collider(other);
@@ -84,7 +83,7 @@ impl StepContext<'_> {
     fn crossings(&self, own: ColliderHandle, start_pose: Pose, end_pose: Pose) -> Vec<Crossing> {
         let objects = &*self.objects;
         let collider = &objects.colliders[own];
-        let shape = PosedGeometry { geometry: objects.geometry(collider), pose: start_pose * collider.desc.pose };
+        let shape = objects.geometry_on(own, start_pose);
         let mut crossings = Vec::new();
         for Core { center, radius } in cores(&**objects.geometry(collider).native()) {
             let [start, end] = [start_pose, end_pose].map(|pose| pose * (collider.desc.pose * center));

@@ -4,6 +4,7 @@
 //! A body is in the solver exactly while it is awake. A sleeping body is added, awake and with all that it touches or
 //! is joined to, when an awake body meets it. A static collider is added when it is within reach of an awake body.
 
+mod bullets;
 mod contacts;
 mod context;
 mod continuous;
@@ -49,6 +50,7 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut Solv
     for &thin_body in &thin_bodies {
         step.keep_cores_outside(thin_body);
     }
+    step.stop_bullets_at_moving_bodies(&thin_bodies);
     step.count_turns(&twists);
     step.update_contacts();
     step.update_sensors(&fast_bodies);

@@ -1,10 +1,10 @@
 //! Sensors never enter the solver. They are tested after the step, where the bodies have ended up, and only for
 //! colliders that have moved or changed: a body asleep inside a sensor stays inside it at no cost.
 
-use ridge_data::{ColliderHandle, Pose};
+use ridge_data::{Bounds, ColliderHandle, Pose};
 
 use super::context::{FastBody, StepContext};
-use crate::pair_tests::{self, PosedGeometry};
+use crate::pair_tests;
 use crate::queries::{Queries, QueryFilter};
 use crate::touches::Touch;
 
@@ -19,7 +19,7 @@ impl StepContext<'_> {
         if self.objects.index.has_sensors() {
             for body in fast_bodies {
                 for collider in self.objects.colliders_of(body.handle) {
-                    self.enter_sensors_on_path(collider, body.start_pose);
+                    self.begin_touches_on_path(collider, body.start_pose);
                     colliders.push(collider);
                 }
             }
@@ -31,24 +31,39 @@ impl StepContext<'_> {
         }
     }
 
-    /// Has a collider enter each sensor on its path. `update_overlaps` then has it leave those that it flew through.
-    fn enter_sensors_on_path(&mut self, handle: ColliderHandle, body_start_pose: Pose) {
-        if !self.solver.has_collider(handle) {
-            return;
-        }
+    /// Has a solid collider enter each sensor on its path, or a sensor take in each solid collider on its own.
+    /// `update_overlaps` then ends the touches of those that flew through.
+    fn begin_touches_on_path(&mut self, handle: ColliderHandle, body_start_pose: Pose) {
         let objects = &*self.objects;
         let collider = &objects.colliders[handle];
-        let start = PosedGeometry { geometry: objects.geometry(collider), pose: body_start_pose * collider.desc.pose };
+        if !objects.is_enabled(collider) {
+            return;
+        }
+        let start = objects.geometry_on(handle, body_start_pose);
         let travel = objects.pose_of(collider).translation - start.pose.translation;
-        let mut entered = objects.index.sensors_in(start.bounds().swept(travel));
-        entered.retain(|&sensor| {
-            objects.touches.get([handle, sensor]).is_none()
-                && objects.may_touch(handle, sensor)
-                && pair_tests::sweep(start, travel, 1.0, 0.0, objects.posed_geometry(sensor))
+        let mut met = self.counterparts_in(handle, start.bounds().swept(travel));
+        met.retain(|&other| {
+            objects.touches.get([handle, other]).is_none()
+                && objects.may_touch(handle, other)
+                && pair_tests::sweep(start, travel, 1.0, 0.0, objects.posed_geometry(other))
                     .is_some_and(|hit| hit.time_of_impact > 0.0)
         });
-        for sensor in entered {
-            self.objects.update_touch([handle, sensor], Some(Touch::Sensed), &mut self.events);
+        for other in met {
+            self.begin_touch(handle, other);
+        }
+    }
+
+    fn begin_touch(&mut self, handle: ColliderHandle, other: ColliderHandle) {
+        let touch = if self.objects.colliders[handle].desc.sensor { Touch::Senses } else { Touch::Sensed };
+        self.objects.update_touch([handle, other], Some(touch), &mut self.events);
+    }
+
+    /// The solid colliders in a region if this one is a sensor, and otherwise the sensors.
+    fn counterparts_in(&self, handle: ColliderHandle, region: Bounds) -> Vec<ColliderHandle> {
+        if self.objects.colliders[handle].desc.sensor {
+            Queries::present(self.objects, self.solver).near(region, QueryFilter::default())
+        } else {
+            self.objects.index.sensors_in(region)
         }
     }
 
@@ -60,9 +75,8 @@ impl StepContext<'_> {
         for other in ended {
             self.objects.update_touch([handle, other], None, &mut self.events);
         }
-        let touch = if self.objects.colliders[handle].desc.sensor { Touch::Senses } else { Touch::Sensed };
         for other in overlaps {
-            self.objects.update_touch([handle, other], Some(touch), &mut self.events);
+            self.begin_touch(handle, other);
         }
     }
 
@@ -73,12 +87,7 @@ impl StepContext<'_> {
         if !objects.is_enabled(collider) || !objects.index.has_sensors() {
             return Vec::new();
         }
-        let bounds = objects.bounds_of(handle);
-        let mut overlaps = if collider.desc.sensor {
-            Queries::present(objects, self.solver).near(bounds, QueryFilter::default())
-        } else {
-            objects.index.sensors_in(bounds)
-        };
+        let mut overlaps = self.counterparts_in(handle, objects.bounds_of(handle));
         // Both colliders of a pair test it in the same order, so that they round alike and agree.
         overlaps.retain(|&other| {
             objects.may_touch(handle, other) && objects.are_within(handle.min(other), handle.max(other), 0.0)

@@ -1,7 +1,7 @@
-//! Nothing falls through the ground, or is braked as it rolls slowly.
+//! Nothing passes through the ground or a bullet, or is braked as it rolls slowly.
 
 use ridge_data::{BodyDesc, BodyHandle, ColliderDesc, MeshDesc, Motion, Pose, Quat, ShapeDesc, Vec2, Vec3};
-use ridge_physics::{Geometry, PhysicsServer};
+use ridge_physics::{EventKind, Geometry, PhysicsServer};
 
 use crate::scene::*;
 
@@ -130,5 +130,37 @@ fn round_things_keep_their_speed_at_a_walking_pace() {
                 assert!((share - 1.0).abs() < 0.05, "{case} has {share} of its speed");
             }
         }
+    }
+}
+
+#[test]
+fn a_bullet_hits_what_flies_at_it() {
+    let bullet = BodyDesc { bullet: true, linear_damping: 0.0, ..WEIGHTLESS };
+    for target in [bullet, BodyDesc { bullet: false, ..bullet }] {
+        for (speed, trial) in [10.0, 40.0, 300.0].into_iter().flat_map(|speed| (0..20).map(move |trial| (speed, trial)))
+        {
+            let mut physics = PhysicsServer::new();
+            let gap = speed / 6.0 + trial as f32 * speed / 600.0;
+            let left = physics.thing(bullet, moving(Vec3::ZERO, Vec3::X * speed), ball(0.1));
+            let right = physics.thing(target, moving(Vec3::X * gap, Vec3::NEG_X * speed), ball(0.1));
+            physics.run(20);
+            // Equal masses with no bounce stop dead.
+            assert!(physics.position(left).x < physics.position(right).x, "at {speed} m/s from {gap} m");
+            for body in [left, right] {
+                assert_near(physics.motion(body).unwrap().linear_velocity, Vec3::ZERO, 0.01 * speed);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_fast_sensor_reports_a_thin_wall() {
+    for (speed, trial) in [40.0, 300.0].into_iter().flat_map(|speed| (0..20).map(move |trial| (speed, trial))) {
+        let mut physics = PhysicsServer::new();
+        physics.block(at(10.0 + trial as f32 * 0.23, 0.0, 0.0), at(0.2, 4.0, 4.0));
+        let body = physics.create_body(WEIGHTLESS, moving(Vec3::ZERO, Vec3::X * speed)).unwrap();
+        physics.add_collider(Some(body), ball(0.05), ColliderDesc { sensor: true, ..Default::default() }).unwrap();
+        let kinds: Vec<_> = physics.run(30).into_iter().map(|(_, event)| event.kind).collect();
+        assert_eq!(kinds, [EventKind::Entered, EventKind::Left], "at {speed} m/s, trial {trial}");
     }
 }
