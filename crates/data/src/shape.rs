@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Bounds, Invalid, Number, Pose, Transform, require};
+use crate::{Bounds, Invalid, Number, Pose, Quat, Transform, require};
 
 /// Collision geometry, centred on its origin. Round shapes stand along Y.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,26 +143,25 @@ impl ShapeDesc {
     }
 
     /// The shape stretched along its axes. A round shape that loses its roundness becomes a hull. Negative factors
-    /// mirror a hull or a mesh, and count as positive for the rest.
-    pub fn scaled(&self, scale: Vec3) -> Self {
-        let scale = if matches!(self, Self::Hull { .. } | Self::Mesh { .. }) { scale } else { scale.abs() };
+    /// mirror it, but count as positive for a plane or a height field.
+    pub fn scaled(&self, signed: Vec3) -> Self {
+        let scale = signed.abs();
+        let ends = |bottom: f32, top: f32| if signed.y < 0.0 { (top, bottom) } else { (bottom, top) };
         let nearly_equal = |a: f32, b: f32| (a - b).abs() <= 1e-4 * a.max(b);
         let stays_round = nearly_equal(scale.x, scale.z);
         let uniform = stays_round && nearly_equal(scale.x, scale.y);
-        let stretch = |points: &[Vec3]| points.iter().map(|&point| point * scale).collect();
+        let stretch = |points: &[Vec3]| points.iter().map(|&point| point * signed).collect();
         match *self {
             Self::Sphere { radius } if uniform => Self::Sphere { radius: radius * scale.x },
             Self::Box { size } => Self::Box { size: size * scale },
-            Self::Capsule { height, bottom_radius, top_radius } if uniform => Self::Capsule {
-                height: height * scale.y,
-                bottom_radius: bottom_radius * scale.x,
-                top_radius: top_radius * scale.x,
-            },
-            Self::Cylinder { height, bottom_radius, top_radius } if stays_round => Self::Cylinder {
-                height: height * scale.y,
-                bottom_radius: bottom_radius * scale.x,
-                top_radius: top_radius * scale.x,
-            },
+            Self::Capsule { height, bottom_radius, top_radius } if uniform => {
+                let (bottom_radius, top_radius) = ends(bottom_radius * scale.x, top_radius * scale.x);
+                Self::Capsule { height: height * scale.y, bottom_radius, top_radius }
+            }
+            Self::Cylinder { height, bottom_radius, top_radius } if stays_round => {
+                let (bottom_radius, top_radius) = ends(bottom_radius * scale.x, top_radius * scale.x);
+                Self::Cylinder { height: height * scale.y, bottom_radius, top_radius }
+            }
             Self::Plane => Self::Plane,
             Self::Mesh { ref vertices, ref triangles } => {
                 Self::Mesh { vertices: stretch(vertices), triangles: triangles.clone() }
@@ -175,16 +174,30 @@ impl ShapeDesc {
             Self::Compound { ref parts } => {
                 let scale_part = |(pose, part): &(Pose, Self)| {
                     if uniform {
-                        return (Pose::new(pose.translation * scale, pose.rotation), part.scaled(scale));
+                        // A mirror turns an axis of rotation as it does a direction, and reverses the angle.
+                        let signs = signed.signum();
+                        let axis = pose.rotation.xyz() * signs * signs.element_product();
+                        let rotation = Quat::from_vec4(axis.extend(pose.rotation.w));
+                        return (Pose::new(pose.translation * signed, rotation), part.scaled(signed));
                     }
-                    let matrix = Transform::new(Pose::IDENTITY, scale).matrix() * pose.matrix();
+                    let matrix = Transform::new(Pose::IDENTITY, signed).matrix() * pose.matrix();
                     let points = part.outline().into_iter().map(|point| matrix.transform_point3(point)).collect();
                     (Pose::IDENTITY, Self::Hull { points })
                 };
                 Self::Compound { parts: parts.iter().map(scale_part).collect() }
             }
-            _ => Self::Hull { points: stretch(&self.outline()) },
+            Self::Hull { ref points } => Self::Hull { points: stretch(points) },
+            // The outline of a round shape is symmetric about its axis, so only a mirror along that changes it.
+            _ => {
+                let factors = scale.with_y(if self.is_tapered() { signed.y } else { scale.y });
+                Self::Hull { points: self.outline().into_iter().map(|point| point * factors).collect() }
+            }
         }
+    }
+
+    fn is_tapered(&self) -> bool {
+        matches!(*self, Self::Capsule { bottom_radius, top_radius, .. } | Self::Cylinder { bottom_radius, top_radius, .. }
+            if bottom_radius != top_radius)
     }
 
     /// Points whose convex hull is that of the shape, with round parts approximated. A plane has none.

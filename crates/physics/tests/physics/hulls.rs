@@ -90,3 +90,24 @@ fn a_stored_hull_that_is_not_closed_is_refused() {
     damaged.swap(end - 1, end - 2);
     assert!(Geometry::with_structure(desc, &damaged).is_err());
 }
+
+#[test]
+fn a_mirrored_shape_has_the_mirrored_points() {
+    let cone = ShapeDesc::Cylinder { height: 2.0, bottom_radius: 1.0, top_radius: 0.0 };
+    let club = ShapeDesc::Capsule { height: 2.0, bottom_radius: 1.0, top_radius: 0.3 };
+    let tilted = Pose::new(Vec3::new(3.0, 1.0, -2.0), Quat::from_scaled_axis(Vec3::new(0.4, 0.9, -0.3)));
+    let compound = ShapeDesc::Compound { parts: vec![(tilted, cone.clone()), (Pose::IDENTITY, ShapeDesc::cube(1.0))] };
+    let reach =
+        |points: Vec<Vec3>, direction: Vec3| points.iter().map(|point| point.dot(direction)).fold(f32::MIN, f32::max);
+    for shape in [cone, club, compound] {
+        for scale in [[-1.0, 1.0, 1.0], [2.0, -2.0, 2.0], [-1.0, -1.0, 1.0], [-1.0, -3.0, 2.0]].map(Vec3::from) {
+            let mirrored = shape.scaled(scale);
+            Geometry::new(mirrored.clone()).unwrap();
+            for direction in [[1.0, 0.5, 0.0], [-0.3, -1.0, 0.2], [0.2, 0.4, -1.0], [-1.0, 0.7, 0.6]].map(Vec3::from) {
+                let expected = reach(shape.outline(), direction * scale);
+                let found = reach(mirrored.outline(), direction);
+                assert!((found - expected).abs() < 0.05, "{shape:?} by {scale} reaches {found}, not {expected}");
+            }
+        }
+    }
+}
