@@ -186,7 +186,8 @@ fn on_physics(world: &mut World, dice: &mut Dice, node: NodeHandle) -> Outcome {
             outcome.or_refused(if first == Some(body) { &["joint"] } else { &[] })
         }
         7 => done(physics.free_joint(dice.handle(physics.joints()))),
-        8..10 => done(physics.apply_impulse(body, dice.vector(3.0), Some(dice.point()))),
+        // Far from the centre of a small body, an ordinary impulse gives a spin that is out of range.
+        8..10 => done(physics.apply_impulse(body, dice.vector(3.0), Some(dice.point()))).or_refused(&["a velocity is"]),
         10 => done(physics.apply_force(body, dice.vector(30.0), None)),
         11 => done(physics.set_velocity(body, dice.vector(10.0), dice.vector(5.0))).or_refused(&[DRIVEN]),
         12..14 => done(physics.set_asleep(body, !dice.one_in(4))),

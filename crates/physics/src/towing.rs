@@ -30,6 +30,8 @@ impl Objects {
 
     pub fn set_leader(&mut self, body: BodyHandle, leader: Option<BodyHandle>) {
         if self.bodies[body].leader != leader {
+            // Its velocity was the old leader's.
+            self.stop_body(body);
             self.link_to_leader(body, leader);
             self.change_body(body, |_| {});
         }

@@ -428,3 +428,16 @@ fn a_flag_that_changes_hands_inside_a_trigger_does_not_cross_it() {
     }
     assert_eq!(crossings, [What::Entered]);
 }
+
+#[test]
+fn a_deck_stops_when_its_ship_loses_its_body() {
+    let mut world = World::new();
+    let sinking = ship(BodyDesc { mass: Some(1.0), ..BodyDesc::DYNAMIC }, Some(BodyDesc::KINEMATIC));
+    let root = world.spawn(&sinking, Vec3::ZERO).unwrap();
+    world.play(root, "slide", Play { speed: 0.0, ..ONCE }).unwrap();
+    steps(&mut world, 30);
+    let mut bodiless = asset::Scene::clone(&sinking);
+    bodiless.nodes[0].body = None;
+    world.replace_template(root, &Template::new(bodiless).unwrap()).unwrap();
+    steps(&mut world, 30);
+}

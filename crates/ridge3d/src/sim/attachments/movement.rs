@@ -214,7 +214,6 @@ impl NodeUpdate {
 
         // A damaged save can have a leading body that is driven, and then nothing is towed.
         let leader = leader.filter(|&leader| physics.is_driven(leader) == Ok(false));
-        let was_towed = physics.leader(body.handle).is_some();
         physics.set_leader(body.handle, leader).expect(CHECKED);
 
         let pose = self.world.pose();
@@ -224,7 +223,7 @@ impl NodeUpdate {
             physics.set_driven_target(body.handle, target).expect(CHECKED);
         } else if travel == Travel::CatchUp && is_close(now.pose, pose, self.rounding()) {
             // It keeps the velocity that it had in the step.
-        } else if now.pose != pose || leader.is_some() || was_towed {
+        } else if now.pose != pose || leader.is_some() {
             let motion = leader.map_or(pose.into(), |leader| moving_with(physics, leader, pose));
             if motion != (Motion { asleep: false, ..now }) {
                 physics.set_driven_motion(body.handle, motion).expect(CHECKED);
