@@ -33,7 +33,7 @@ impl BakeJob {
     fn new(ground: Ground, desc: BakeDesc) -> Result<Self, Invalid> {
         desc.check()?;
         ground.triangles.as_flattened().finite("a coordinate of the ground")?;
-        let bounds = desc.bounds.or(ground.bounds()).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO));
+        let bounds = desc.bounds.or_else(|| ground.bounds()).unwrap_or(Bounds::around(Vec3::ZERO, Vec3::ZERO));
         [bounds.min, bounds.max].within(-MAX_COORDINATE..=MAX_COORDINATE, "a coordinate of what is baked")?;
         let grid = TileGrid::new(desc, bounds)?;
         let tiles = grid.sort_into_tiles(&ground)?.into_iter().collect();

@@ -33,14 +33,14 @@ pub(super) struct SavedScenes {
     fits: BTreeMap<usize, FitRecord>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct SceneRecord {
     pub name: String,
     pub hash: ContentHash,
     pub contents: SceneContents,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum SceneContents {
     /// It is in a file. Its outline is enough to tell what a later version has changed.
     Outline(Bytes),
@@ -90,7 +90,7 @@ impl<'a> SpawnedScenes<'a> {
         for template in &self.distinct {
             let record =
                 SceneRecord { name: template.name.to_string(), hash: template.hash(), contents: self.pack(template) };
-            let index = *by_content.entry(ContentHash::of(&record)).or_insert_with(|| {
+            let index = *by_content.entry(record.clone()).or_insert_with(|| {
                 scenes.push(record);
                 scenes.len() - 1
             });

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::mem::{Discriminant, discriminant};
 use std::ops::Bound::{Excluded, Unbounded};
+use std::ops::Deref;
 use std::sync::Arc;
 
 use ridge_data::glam::IVec3;
@@ -39,10 +40,24 @@ pub struct News {
     pub event: Event,
 }
 
+/// An event of a step, which is shared with the log.
+struct LoggedEvent {
+    step: Arc<[IdentifiedEvent]>,
+    index: usize,
+}
+
+impl Deref for LoggedEvent {
+    type Target = IdentifiedEvent;
+
+    fn deref(&self) -> &IdentifiedEvent {
+        &self.step[self.index]
+    }
+}
+
 /// An event that has been added.
 struct Reported {
     id: u64,
-    latest: IdentifiedEvent,
+    latest: LoggedEvent,
     /// Where it was when it was added, and so where its effect is.
     point: Vec3,
 }
@@ -105,17 +120,19 @@ impl Journal {
     pub fn take_news(&mut self, log: &EventLog, now: u64) -> Vec<News> {
         let standing = self.open.partition_point(|reported| reported.latest.event.tick <= self.last_shared_tick);
         let mut rolled_away = RolledAway::new(self.open.split_off(standing));
-        let fresh: Vec<_> =
-            log.range((Excluded(self.last_shared_tick), Unbounded)).flat_map(|(_, events)| events.iter()).collect();
+        let mut fresh = Vec::new();
+        for (_, step) in log.range((Excluded(self.last_shared_tick), Unbounded)) {
+            fresh.extend((0..step.len()).map(|index| LoggedEvent { step: step.clone(), index }));
+        }
+        let earlier_runs = rolled_away.pair_with(&fresh);
 
         let mut added = Vec::new();
-        for (event, earlier) in fresh.iter().zip(rolled_away.pair_with(&fresh)) {
-            let latest = IdentifiedEvent::clone(event);
+        for (latest, earlier) in fresh.into_iter().zip(earlier_runs) {
             self.open.push_back(match earlier {
                 Some(earlier) => Reported { latest, ..earlier },
                 None => {
                     self.last_id += 1;
-                    let reported = Reported { id: self.last_id, point: point_of(event), latest };
+                    let reported = Reported { id: self.last_id, point: point_of(&latest), latest };
                     added.push(reported.news(NewsKind::Added));
                     reported
                 }
@@ -189,7 +206,7 @@ impl RolledAway {
     }
 
     /// Takes the earlier run of each event, if it has one. Those that have shifted least choose first.
-    fn pair_with(&mut self, events: &[&IdentifiedEvent]) -> Vec<Option<Reported>> {
+    fn pair_with(&mut self, events: &[LoggedEvent]) -> Vec<Option<Reported>> {
         let mut pairs: Vec<_> = events.iter().map(|_| None).collect();
         if self.by_place.is_empty() {
             return pairs;

@@ -1,6 +1,7 @@
 //! The navigation server's sections, and its meshes. They are left out while it has never been used, so that a build
 //! without navigation opens the save.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -71,7 +72,7 @@ impl StoredPart for NavServer {
     fn load(SavedNavigation { mut server, embedded, named }: SavedNavigation, context: &LoadContext) -> Result<Self> {
         let in_templates = context.known.all().iter().flat_map(|template| template.navigation.iter().cloned());
         let descs = embedded.iter().map(Record::<Arc<NavMeshDesc>>::thaw).chain(in_templates);
-        let descs: BTreeMap<_, _> = descs.map(|desc| (NavMesh::hash_of(&desc), desc)).collect();
+        let descs = LazyCell::new(|| descs.map(|desc| (NavMesh::hash_of(&desc), desc)).collect::<BTreeMap<_, _>>());
         let mut built: BTreeMap<_, _> = meshes(&context.present.nav).map(|mesh| (mesh.hash(), mesh.clone())).collect();
 
         let mut substituted = Vec::new();
