@@ -53,10 +53,7 @@ pub(crate) struct RestPose {
 
 impl RestPose {
     pub fn of(scene: &Scene) -> Self {
-        let mut matrices = Vec::new();
-        if !scene.skins.is_empty() {
-            matrices = scene.accumulate(|parent, node| parent.unwrap_or(Affine3A::IDENTITY) * node.transform.matrix());
-        }
+        let matrices = if scene.skins.is_empty() { Vec::new() } else { scene.matrices() };
         Self { placements: scene.placements(), matrices }
     }
 

@@ -199,7 +199,7 @@ impl Scene {
 
     /// The box round every vertex in use, at rest and undeformed.
     pub fn bounds(&self) -> Option<Bounds> {
-        let matrices = self.accumulate(|parent, node| parent.unwrap_or(Affine3A::IDENTITY) * node.transform.matrix());
+        let matrices = self.matrices();
         let mut meshes = BTreeMap::new();
         let mut total: Option<Bounds> = None;
         for (node, matrix) in self.nodes.iter().zip(matrices) {
@@ -252,8 +252,18 @@ impl Scene {
         values
     }
 
+    /// [`Scene::placements`] as matrices, which keep any shear.
+    pub(crate) fn matrices(&self) -> Vec<Affine3A> {
+        self.accumulate(|parent, node| parent.unwrap_or(Affine3A::IDENTITY) * node.transform.matrix())
+    }
+
+    /// How many instances an imported node has. They come right after it, and are the only nodes not in the file.
+    pub(crate) fn instance_count(&self, node: usize) -> usize {
+        self.nodes[node + 1..].iter().take_while(|next| next.index.is_none()).count()
+    }
+
     /// A node and then each of its ancestors, up to its root.
-    pub(crate) fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
+    pub fn ancestry(&self, node: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(node), |&node| self.nodes[node].parent.map(|parent| parent as usize))
     }
 }

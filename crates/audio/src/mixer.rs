@@ -44,6 +44,11 @@ impl MixerState {
 
 pub(crate) struct Mixer(Mutex<MixerState>);
 
+/// Locks, and ignores poison.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Mixer {
     /// Returns a mixer, and the manager that adds tracks to it.
     pub fn new(rate: u32) -> (Self, AudioManager<ManualBackend>) {
@@ -53,12 +58,8 @@ impl Mixer {
         (Self(Mutex::new(MixerState { renderer, rate, fraction: 0.0 })), manager)
     }
 
-    fn lock(&self) -> MutexGuard<'_, MixerState> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn set_rate(&self, rate: u32) {
-        let mut state = self.lock();
+        let mut state = lock(&self.0);
         if state.rate != rate {
             state.rate = rate;
             // Tracks that are still queued for the renderer have to hear of the change too.
@@ -68,7 +69,7 @@ impl Mixer {
     }
 
     pub fn mix(&self, frames: &mut [Frame]) {
-        self.lock().render(frames.as_flattened_mut(), 2);
+        lock(&self.0).render(frames.as_flattened_mut(), 2);
     }
 
     /// Mixes for a device's thread, which must never wait. While another thread is mixing, this gives silence.
@@ -81,7 +82,7 @@ impl Mixer {
 
     /// Mixes some seconds and throws them away.
     pub fn skip(&self, seconds: f64) {
-        let mut state = self.lock();
+        let mut state = lock(&self.0);
         let frames = state.fraction + seconds * f64::from(state.rate);
         state.fraction = frames.fract();
         state.render(&mut vec![0.0; frames as usize], 1);

@@ -5,6 +5,8 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::stored::Record;
+use crate::stored::descriptions::ConvexShapeRecord;
 use crate::{Bounds, Invalid, Number, Pose, Quat, Transform, require};
 
 /// Collision geometry, centred on its origin. Round shapes stand along Y.
@@ -36,27 +38,8 @@ pub enum ShapeDesc {
 
 /// Reads parts by a type that cannot nest, so that no stored file can recurse without end.
 fn convex_parts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(Pose, ShapeDesc)>, D::Error> {
-    #[derive(Deserialize)]
-    enum ConvexPart {
-        Sphere { radius: f32 },
-        Box { size: Vec3 },
-        Capsule { height: f32, bottom_radius: f32, top_radius: f32 },
-        Cylinder { height: f32, bottom_radius: f32, top_radius: f32 },
-        Hull { points: Vec<Vec3> },
-    }
-    let to_shape = |part| match part {
-        ConvexPart::Sphere { radius } => ShapeDesc::Sphere { radius },
-        ConvexPart::Box { size } => ShapeDesc::Box { size },
-        ConvexPart::Capsule { height, bottom_radius, top_radius } => {
-            ShapeDesc::Capsule { height, bottom_radius, top_radius }
-        }
-        ConvexPart::Cylinder { height, bottom_radius, top_radius } => {
-            ShapeDesc::Cylinder { height, bottom_radius, top_radius }
-        }
-        ConvexPart::Hull { points } => ShapeDesc::Hull { points },
-    };
-    let parts = Vec::<(Pose, ConvexPart)>::deserialize(deserializer)?;
-    Ok(parts.into_iter().map(|(pose, part)| (pose, to_shape(part))).collect())
+    let parts = Vec::<(Pose, ConvexShapeRecord)>::deserialize(deserializer)?;
+    Ok(parts.iter().map(|(pose, part)| (*pose, part.thaw())).collect())
 }
 
 /// The points in each ring of a round shape that becomes a hull. They keep its sides within 0.5% of the radius.

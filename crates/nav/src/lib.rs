@@ -19,6 +19,7 @@
 //! }
 //! assert_eq!(nav.agent_state(agent)?.status, AgentStatus::Arrived);
 //! # Ok::<(), ridge_nav::NavError>(())
+//! ```
 
 // In layers, each of which uses only those before it:
 // - meshes: `planar`, `portals`, `mesh`, `bake`

@@ -33,11 +33,6 @@ impl SavedNav {
         Ok(file.optional("nav")?.unwrap_or_default())
     }
 
-    /// The length of the `"nav"` section that these bytes begin with, for files from before sections had tags.
-    pub fn untagged_length(bytes: &[u8]) -> Option<usize> {
-        postcard::take_from_bytes::<Self>(bytes).ok().map(|(_, rest)| bytes.len() - rest.len())
-    }
-
     /// The maps that have a mesh, each with its hash.
     pub fn meshes(&self) -> impl Iterator<Item = (NavMapHandle, ContentHash)> {
         self.maps.iter().filter_map(|(handle, map)| Some((handle, map.mesh?)))

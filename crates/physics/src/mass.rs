@@ -3,6 +3,7 @@
 use rapier3d::parry::mass_properties::MassProperties as NativeMass;
 use ridge_data::{Axes, BodyHandle, BodyKind, Inertia, Mat3, Vec3};
 
+use crate::joint_angles::axis_vector;
 use crate::objects::Objects;
 use crate::{inertia, native};
 
@@ -65,13 +66,12 @@ impl Objects {
         let mass = self.mass_of(handle);
         let locked = if body.kind() == BodyKind::Dynamic { body.desc.locked } else { Axes::LINEAR | Axes::ANGULAR };
         // Each component is 1 if that axis is free, and 0 if it is locked.
-        let free_axes =
-            |first_bit: u8| Vec3::from([0, 1, 2].map(|axis| f32::from(!locked.0 >> (first_bit + axis) & 1)));
-        let axes =
-            Mat3::from_diagonal(free_axes(3)) * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
+        let free_axes = |kind: Axes| axis_vector(Axes(!locked.0 & kind.0));
+        let axes = Mat3::from_diagonal(free_axes(Axes::ANGULAR))
+            * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
         InverseMass {
             center: pose * mass.local_com,
-            mass: free_axes(0) * mass.inv_mass,
+            mass: free_axes(Axes::LINEAR) * mass.inv_mass,
             inertia: axes * Mat3::from_diagonal(mass.inv_principal_inertia) * axes.transpose(),
         }
     }

@@ -78,8 +78,7 @@ impl NodesByObject {
             for object in [Some(AnimatedObject::Node(index)), light, camera].into_iter().flatten() {
                 nodes.owners.entry(object).or_default().push(node);
             }
-            // A node's instances come right after it, and are the only nodes that are not in the file.
-            let instances = scene.nodes[node as usize + 1..].iter().take_while(|next| next.index.is_none()).count();
+            let instances = scene.instance_count(node as usize);
             let morphed: Vec<u32> = if instances == 0 { vec![node] } else { (node + 1..).take(instances).collect() };
             if let Some(mesh) = source.mesh
                 && source.weights.is_none()

@@ -1,12 +1,12 @@
 //! The server's side of a sound device: it says when the device goes and comes, and keeps time while there is none.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use super::driver::{DeviceFeed, SoundDriver};
 use super::watcher::{DeviceWatcher, POLL_INTERVAL};
-use crate::mixer::Mixer;
+use crate::mixer::{Mixer, lock};
 
 /// The most seconds that are made up for when a device turns out to have been lost a while ago.
 const MAX_CATCH_UP: f64 = 5.0;
@@ -31,16 +31,12 @@ struct WatcherThread {
     handle: JoinHandle<()>,
 }
 
-fn poll(watcher: &Mutex<DeviceWatcher>) {
-    watcher.lock().unwrap_or_else(PoisonError::into_inner).poll();
-}
-
 impl DeviceConnection {
     /// Tries once to open the device before it returns.
     pub fn open(driver: impl SoundDriver + 'static, mixer: Arc<Mixer>) -> Self {
         let feed = Arc::new(DeviceFeed::new(mixer.clone()));
         let watcher = Arc::new(Mutex::new(DeviceWatcher::new(Box::new(driver), feed.clone())));
-        poll(&watcher);
+        lock(&watcher).poll();
         Self {
             is_playing: feed.problem().is_none(),
             mixer,
@@ -59,7 +55,7 @@ impl DeviceConnection {
         let (stop, stopped) = mpsc::channel();
         let spawned = std::thread::Builder::new().name("ridge sound device".into()).spawn(move || {
             while stopped.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                poll(&watcher);
+                lock(&watcher).poll();
             }
         });
         self.thread = spawned.ok().map(|handle| WatcherThread { stop, handle });
@@ -81,7 +77,7 @@ impl DeviceConnection {
             self.seconds_since_poll += seconds;
             if self.seconds_since_poll >= POLL_INTERVAL.as_secs_f64() {
                 self.seconds_since_poll = 0.0;
-                poll(&self.watcher);
+                lock(&self.watcher).poll();
             }
         }
 

@@ -1,9 +1,9 @@
 //! What a sound driver has to do, and what its threads share with the server.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::mixer::Mixer;
+use crate::mixer::{Mixer, lock};
 
 /// The system's sound devices, or a mock of them. Errors are messages for the player.
 pub(crate) trait SoundDriver: Send {
@@ -61,7 +61,7 @@ impl DeviceFeed {
     }
 
     pub(super) fn disconnect(&self, cause: String) {
-        *self.cause.lock().unwrap_or_else(PoisonError::into_inner) = cause;
+        *lock(&self.cause) = cause;
         self.connected.store(false, Relaxed);
     }
 
@@ -82,6 +82,6 @@ impl DeviceFeed {
         if self.connected.load(Relaxed) {
             return None;
         }
-        Some(self.cause.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        Some(lock(&self.cause).clone())
     }
 }

@@ -125,7 +125,8 @@ impl Format {
         Ok(file)
     }
 
-    fn check_size(&self, bytes: u64) -> Result<(), FormatError> {
+    /// Refuses a body that is longer than the format allows.
+    pub fn check_size(&self, bytes: u64) -> Result<(), FormatError> {
         if bytes > self.max_bytes { Err(FormatError::Oversized { bytes, limit: self.max_bytes }) } else { Ok(()) }
     }
 }

@@ -103,12 +103,6 @@ impl SavedPhysics {
         Ok(saved)
     }
 
-    /// The length of the `"physics"` section that these bytes begin with, for files from before sections had tags.
-    pub fn untagged_length(bytes: &[u8]) -> Option<usize> {
-        let (_, rest) = postcard::take_from_bytes::<Self>(bytes).ok()?;
-        Some(bytes.len() - rest.len())
-    }
-
     /// Shows a comparer each part of two saves.
     pub fn compare(saves: [&Self; 2], comparer: &mut impl Comparer) {
         comparer.values("physics", saves.map(|save| &save.globals));

@@ -3,6 +3,7 @@
 use ridge_data::{Motion, Vec3};
 
 use super::context::{FastBody, StepContext};
+use crate::joint_angles::shortest;
 use crate::pending::CallLists;
 
 /// The bodies that need a closer look after a step. One can be in both lists.
@@ -24,7 +25,7 @@ impl StepContext<'_> {
             if !asleep && let Some(target) = pending.target {
                 let center = self.objects.mass_of(body).local_com;
                 let turn = target.rotation * pose.rotation.inverse();
-                let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
+                let shortest_turn = shortest(turn);
                 let motion = &mut self.objects.motions[body];
                 motion.linear_velocity = (target * center - pose * center) / self.tick_length;
                 motion.angular_velocity = shortest_turn.to_scaled_axis() / self.tick_length;

@@ -5,14 +5,6 @@ use ridge_physics::{EventKind, Geometry, PhysicsServer};
 
 use crate::scene::*;
 
-fn cylinder(height: f32, radius: f32) -> ShapeDesc {
-    ShapeDesc::Cylinder { height, bottom_radius: radius, top_radius: radius }
-}
-
-fn capsule(height: f32, radius: f32) -> ShapeDesc {
-    ShapeDesc::Capsule { height, bottom_radius: radius, top_radius: radius }
-}
-
 fn convex_shapes() -> Vec<(&'static str, ShapeDesc)> {
     let shard = vec![at(0.0, 0.0, 0.0), at(0.3, 0.0, 0.02), at(0.1, 0.0, 0.15), at(0.1, 0.03, 0.05)];
     vec![
@@ -21,12 +13,12 @@ fn convex_shapes() -> Vec<(&'static str, ShapeDesc)> {
         ("die", ShapeDesc::cube(0.03)),
         ("crate", ShapeDesc::cube(1.0)),
         ("plank", ShapeDesc::Box { size: at(1.0, 0.03, 0.2) }),
-        ("coin", cylinder(0.01, 0.05)),
-        ("can", cylinder(0.12, 0.033)),
-        ("rod", cylinder(1.0, 0.02)),
+        ("coin", ShapeDesc::cylinder(0.01, 0.05)),
+        ("can", ShapeDesc::cylinder(0.12, 0.033)),
+        ("rod", ShapeDesc::cylinder(1.0, 0.02)),
         ("cone", ShapeDesc::Cylinder { height: 0.2, bottom_radius: 0.05, top_radius: 0.0 }),
-        ("stick", capsule(0.4, 0.03)),
-        ("pole", capsule(2.0, 0.03)),
+        ("stick", ShapeDesc::capsule(0.4, 0.03)),
+        ("pole", ShapeDesc::capsule(2.0, 0.03)),
         ("shard", ShapeDesc::Hull { points: shard }),
     ]
 }
@@ -110,7 +102,11 @@ fn no_convex_shape_falls_through_any_ground() {
 fn round_things_keep_their_speed_at_a_walking_pace() {
     for (ground_name, ground, height) in grounds() {
         let ground = geometry(ground);
-        for (name, shape) in [("ball", ball(0.1)), ("cylinder", cylinder(0.6, 0.1)), ("capsule", capsule(0.6, 0.1))] {
+        for (name, shape) in [
+            ("ball", ball(0.1)),
+            ("cylinder", ShapeDesc::cylinder(0.6, 0.1)),
+            ("capsule", ShapeDesc::capsule(0.6, 0.1)),
+        ] {
             for speed in [0.5, 2.0] {
                 let mut physics = on_ground(&ground, height);
                 let motion = Motion {

@@ -14,7 +14,7 @@ fn shortest_body(length: u64) -> u64 {
 /// A whole file.
 pub(crate) fn seal(format: &Format, SectionWriter(sections): SectionWriter) -> Result<Vec<u8>, FormatError> {
     let length = sections.len() as u64;
-    check_length(format, length)?;
+    format.check_size(length)?;
     let mut file = vec![0; HEADER];
     file.extend(length.to_le_bytes());
     let block = lz4_flex::block::compress(&sections);
@@ -29,14 +29,10 @@ pub(crate) fn decompress(format: &Format, body: &[u8]) -> Result<Vec<u8>, Format
     let damaged = || FormatError::Damaged("it does not decompress".into());
     let (length, padded) = body.split_first_chunk().ok_or_else(damaged)?;
     let length = u64::from_le_bytes(*length);
-    check_length(format, length)?;
+    format.check_size(length)?;
     let plausible = usize::try_from(length).ok().filter(|_| shortest_body(length) <= padded.len() as u64);
     // A block starts with a count of literal bytes, which is not zero.
     let block = &padded[padded.iter().take_while(|&&byte| byte == 0).count()..];
     let sections = plausible.and_then(|length| lz4_flex::block::decompress(block, length).ok());
     sections.filter(|sections| sections.len() as u64 == length).ok_or_else(damaged)
-}
-
-fn check_length(format: &Format, bytes: u64) -> Result<(), FormatError> {
-    if bytes > format.max_bytes { Err(FormatError::Oversized { bytes, limit: format.max_bytes }) } else { Ok(()) }
 }

@@ -91,8 +91,7 @@ fn replace_placeholders(state: &mut State, nodes: &[NodeHandle], geometry: &Geom
 /// The last names of a node's path, which are plenty to know it by.
 fn path_of(template: &Template, index: usize) -> String {
     const MOST_NAMES: usize = 32;
-    let upwards =
-        std::iter::successors(Some(index), |&index| template.nodes[index].parent.map(|parent| parent as usize));
+    let upwards = template.ancestry(index);
     let mut names: Vec<_> =
         upwards.take(MOST_NAMES).map(|index| template.nodes[index].name.as_deref().unwrap_or("")).collect();
     names.reverse();

@@ -4,6 +4,7 @@ use ridge3d::asset::{Scene, Skin};
 use ridge3d::*;
 
 use crate::scene::{run, seeds};
+use crate::view::picture;
 
 const LAMP: LookSubject = LookSubject::Node(0);
 const RED: [u8; 3] = [255, 0, 0];
@@ -69,8 +70,7 @@ fn view() -> View {
 }
 
 fn colors<const N: usize>(view: &mut View, world: &World, points: [(f32, f32); N]) -> [[u8; 3]; N] {
-    view.draw(world).unwrap();
-    let image = view.read_image().unwrap();
+    let image = picture(view, world);
     points.map(|(x, y)| *image.pixel((16.0 + 8.0 * x) as u32, (16.0 - 8.0 * y) as u32).first_chunk().unwrap())
 }
 
@@ -201,10 +201,7 @@ fn a_view_that_has_followed_random_calls_draws_what_a_new_one_does() {
                 _ => drop(run(&mut world, 25)),
             }
             *reference.mirror() = Mirror::new(reference.renderer().server().clone());
-            let [followed, fresh] = [&mut follower, &mut reference].map(|view| {
-                view.draw(&world).unwrap();
-                view.read_image().unwrap()
-            });
+            let [followed, fresh] = [&mut follower, &mut reference].map(|view| picture(view, &world));
             assert!(followed == fresh, "seed {seed}, call {call}");
         }
     }

@@ -3,13 +3,8 @@
 use ridge3d::*;
 use serde::{Deserialize, Serialize};
 
-use crate::saves::{mutate, sections, with_sections};
+use crate::saves::{add_up, mutate, sections, with_sections};
 use crate::scene::*;
-
-fn add_up(world: &mut World, inputs: &[u32]) -> Result<()> {
-    world.resource_mut::<Score>()?.0 += inputs.iter().sum::<u32>();
-    Ok(())
-}
 
 /// From tick 30 to tick 77.
 fn recorded() -> (Recording<u32>, World) {

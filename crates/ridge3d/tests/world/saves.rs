@@ -214,7 +214,7 @@ fn a_diff_names_the_object_the_field_and_both_values() {
     assert_eq!(difference.values, ["11", "3"]);
 }
 
-fn add_up(world: &mut World, inputs: &[u32]) -> Result<()> {
+pub fn add_up(world: &mut World, inputs: &[u32]) -> Result<()> {
     world.resource_mut::<Score>().map(|score| score.0 += inputs.iter().sum::<u32>())
 }
 

@@ -11,7 +11,7 @@ fn view() -> View {
     view
 }
 
-fn picture(view: &mut View, world: &World) -> Image {
+pub fn picture(view: &mut View, world: &World) -> Image {
     view.draw(world).and_then(|_| view.read_image()).unwrap()
 }
 

@@ -87,7 +87,7 @@ pub(super) fn read_hints(
             None => NodeHint::default(),
         };
         // An instanced node has no mesh itself. Its instances come straight after it, and the hint applies to each.
-        let instances = scene.nodes[node + 1..].iter().take_while(|next| next.index.is_none()).count();
+        let instances = scene.instance_count(node);
         if instances == 0 {
             hints.push(hint);
         } else {

@@ -68,7 +68,7 @@ pub fn sections_of(version: u32, mut body: &[u8]) -> Result<Vec<u8>> {
     let mut file = SectionWriter::default();
     file.record(globals::SECTION, &take::<GlobalsRecord>(body)?);
     file.record(signals::SECTION, &convert_signals(take(body)?));
-    file.bytes("physics", take_bytes(body, SavedPhysics::untagged_length)?);
+    file.bytes("physics", take_bytes::<SavedPhysics>(body)?);
     file.record(nodes::SECTION, &take::<Table<_, kind::Node>>(body)?.map(convert_node));
     let spawns: Table<SpawnRecord<OldSceneName>, kind::Spawn> = take(body)?;
     let convert_spawn = |old: &SpawnRecord<OldSceneName>| SpawnRecord {
@@ -87,7 +87,7 @@ pub fn sections_of(version: u32, mut body: &[u8]) -> Result<Vec<u8>> {
     if !body.is_empty() {
         #[cfg(feature = "nav")]
         {
-            file.bytes("nav", take_bytes(body, ridge_nav::SavedNav::untagged_length)?);
+            file.bytes("nav", take_bytes::<ridge_nav::SavedNav>(body)?);
             file.bytes(crate::persist::parts::navigation::EMBEDDED_SECTION, body);
         }
         #[cfg(not(feature = "nav"))]
@@ -106,8 +106,11 @@ fn take<'a, T: Deserialize<'a>>(body: &mut &'a [u8]) -> Result<T> {
     Ok(record)
 }
 
-fn take_bytes<'a>(body: &mut &'a [u8], length: impl Fn(&[u8]) -> Option<usize>) -> Result<&'a [u8]> {
-    length(body).and_then(|length| body.split_off(..length)).ok_or_else(unreadable)
+/// Takes a record, and returns the bytes that it is stored as.
+fn take_bytes<'a, T: Deserialize<'a>>(body: &mut &'a [u8]) -> Result<&'a [u8]> {
+    let whole = *body;
+    take::<T>(body)?;
+    Ok(&whole[..whole.len() - body.len()])
 }
 
 fn unreadable() -> FormatError {
