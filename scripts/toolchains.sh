@@ -11,24 +11,15 @@ conda_programs() {
     echo "$prefix/bin"
 }
 
-# Prints a PATH whose Rust builds for WebAssembly.
-wasm_path() {
-    local programs target=wasm32-unknown-unknown
-    if [[ ! -d $(rustc --print target-libdir --target $target) ]]; then
-        if command -v micromamba >/dev/null; then
-            programs=$(conda_programs rust-for-wasm cargo rust=1.96.0 rust-std-$target=1.96.0) || return
-        else
-            rustup target add $target >&2 || return
-        fi
-    fi
-    echo "${programs:+$programs:}$PATH"
+need_wasm_target() {
+    local target=wasm32-unknown-unknown
+    [[ -d $(rustc --print target-libdir --target $target) ]] || rustup target add $target >&2
 }
 
 # Builds packages into target/wasm/wasm32-unknown-unknown/web.
 build_wasm() {
-    local path
-    path=$(wasm_path)
-    PATH=$path cargo build --locked --profile web --target wasm32-unknown-unknown --target-dir target/wasm \
+    need_wasm_target
+    cargo build --locked --profile web --target wasm32-unknown-unknown --target-dir target/wasm \
         --lib --no-default-features "$@"
 }
 
@@ -42,7 +33,12 @@ need_dart() {
 }
 
 need_node() {
-    command -v npm >/dev/null || install_packages nodejs npm
+    local version programs
+    version=$(node --version 2>/dev/null) || version=v0
+    version=${version#v}
+    ((${version%%.*} >= 26)) && return
+    programs=$(conda_programs node node 'nodejs>=26')
+    PATH=$programs:$PATH
 }
 
 # All that scripts/test-bindings uses.
@@ -50,5 +46,5 @@ need_binding_tools() {
     install_packages chromium cmake g++ make valgrind
     need_node
     need_dart
-    wasm_path >/dev/null
+    need_wasm_target
 }

@@ -1,3 +1,4 @@
+use std::convert::Infallible;
 use std::fmt;
 
 use postcard::ser_flavors::Flavor;
@@ -16,7 +17,7 @@ impl ContentHash {
 
     /// The hash of a description.
     pub fn of(value: &impl Serialize) -> Self {
-        Self::of_bytes(&postcard::to_stdvec(value).expect("descriptions are plain data"))
+        Self::of_bytes(&postcard::to_vec(value).expect("descriptions are plain data"))
     }
 }
 
@@ -58,14 +59,16 @@ struct Digester<'a> {
 
 impl Flavor for Digester<'_> {
     type Output = u64;
+    type PushError = Infallible;
+    type FinalizeError = Infallible;
 
     #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+    fn try_push(&mut self, byte: u8) -> Result<(), Infallible> {
         self.try_extend(&[byte])
     }
 
     #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+    fn try_extend(&mut self, bytes: &[u8]) -> Result<(), Infallible> {
         if let Some(place) = self.block.get_mut(self.filled..self.filled + bytes.len()) {
             place.copy_from_slice(bytes);
             self.filled += bytes.len();
@@ -77,7 +80,7 @@ impl Flavor for Digester<'_> {
     }
 
     #[inline]
-    fn finalize(self) -> postcard::Result<u64> {
+    fn finalize(self) -> Result<u64, Infallible> {
         Ok(xxh3_64_with_seed(&self.block[..self.filled], self.chain))
     }
 }

@@ -8,7 +8,7 @@ use crate::{Invalid, Number, require};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NavPolygon {
     /// Its vertices, in order round it either way.
-    pub corners: SmallVec<[u32; 6]>,
+    pub corners: SmallVec<u32, 6>,
     /// Triangles that follow the ground within it, for heights. Without them it is taken as a fan of its corners.
     pub surface: Vec<[u32; 3]>,
     /// An index into [`NavMeshDesc::regions`].

@@ -95,7 +95,7 @@ pub(crate) struct CrowdAgent {
     /// How many of its corridor's portals are behind it.
     pub portals_passed: u32,
     /// The portals through which other agents have pushed it out of its corridor.
-    pub detour: SmallVec<[u32; 4]>,
+    pub detour: SmallVec<u32, 4>,
     /// The seconds by which it has fallen behind the least progress that it expects.
     pub stuck_seconds: f32,
     /// The tick since which it has needed a new corridor.

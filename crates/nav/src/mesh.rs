@@ -55,7 +55,7 @@ impl NavMesh {
         let mut polygons = Vec::new();
         let mut leaves = Vec::new();
         for (polygon, index) in desc.polygons.iter().zip(0..) {
-            let mut corners: SmallVec<_> = polygon.corners.iter().map(vertex).collect();
+            let mut corners: SmallVec<_, 6> = polygon.corners.iter().map(vertex).collect();
             if polygon_area(&corners) < 0.0 {
                 corners.reverse();
             }

@@ -17,7 +17,7 @@ const Z_AXIS: usize = 2;
 /// A convex polygon of a mesh.
 pub(crate) struct Polygon {
     /// The inside is left of each edge.
-    pub corners: SmallVec<[Vec3; 6]>,
+    pub corners: SmallVec<Vec3, 6>,
     /// The portals that lead out of it.
     pub portals: Range<u32>,
     pub region: Option<u8>,

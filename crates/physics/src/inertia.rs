@@ -25,7 +25,7 @@ pub(crate) fn of_shape(shape: &dyn Shape) -> MassProperties {
 
 /// Adds up mass properties by the parallel axis theorem.
 pub(crate) fn sum(parts: impl Iterator<Item = MassProperties>) -> MassProperties {
-    let parts: smallvec::SmallVec<[_; 4]> = parts.filter(|part| part.mass() > 0.0).collect();
+    let parts: smallvec::SmallVec<_, 4> = parts.filter(|part| part.mass() > 0.0).collect();
     if parts.len() <= 1 {
         return parts.first().copied().unwrap_or_default();
     }

@@ -15,7 +15,7 @@ use crate::events::Party;
 use crate::geometry::Geometry;
 
 /// Handles in slot order, so that the list does not depend on the order in which they were added.
-pub(crate) type SortedHandles<K> = SmallVec<[Handle<K>; 2]>;
+pub(crate) type SortedHandles<K> = SmallVec<Handle<K>, 2>;
 
 pub(crate) fn insert_sorted<K>(list: &mut SortedHandles<K>, handle: Handle<K>) {
     if let Err(index) = list.binary_search(&handle) {

@@ -105,7 +105,7 @@ impl KeyWatcher {
 
 /// The keys of one collection, as its type saw them.
 #[derive(Default)]
-pub(crate) struct KeyHashes(SmallVec<[u64; 2]>);
+pub(crate) struct KeyHashes(SmallVec<u64, 2>);
 
 impl KeyHashes {
     #[inline]

@@ -82,7 +82,7 @@ struct ValueReader<'de> {
     depth: usize,
     stack_start: usize,
     /// An error leaves its steps here, so the path then leads to the error.
-    path: SmallVec<[PathStep<'de>; 8]>,
+    path: SmallVec<PathStep<'de>, 8>,
     buffered: bool,
     /// The last key that was read as a field's name. This tells a struct with `flatten` from a map.
     identifier: Option<&'de str>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine2, Affine3A, Quat, Vec2, Vec3, Vec4};
 use ridge_handle::{Handle, Kind, Table};
-use smallvec::{Array, SmallVec};
+use smallvec::SmallVec;
 
 use crate::ContentHash;
 
@@ -167,12 +167,12 @@ impl<R: Record<L>, L> Record<Arc<Vec<L>>> for Vec<R> {
     }
 }
 
-impl<R: Record<A::Item>, A: Array> Record<SmallVec<A>> for Vec<R> {
-    fn freeze(live: &SmallVec<A>) -> Self {
+impl<R: Record<L>, L, const N: usize> Record<SmallVec<L, N>> for Vec<R> {
+    fn freeze(live: &SmallVec<L, N>) -> Self {
         live.iter().map(R::freeze).collect()
     }
 
-    fn thaw(&self) -> SmallVec<A> {
+    fn thaw(&self) -> SmallVec<L, N> {
         self.iter().map(R::thaw).collect()
     }
 }

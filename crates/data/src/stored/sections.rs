@@ -16,7 +16,7 @@ impl SectionWriter {
     /// Adds a section that holds a [record](super::Record), in postcard.
     pub fn record(&mut self, tag: &str, record: &impl Serialize) {
         self.section(tag, |buffer| {
-            postcard::to_io(record, buffer).expect("records are plain data");
+            postcard::to_extend(record, buffer).expect("records are plain data");
         });
     }
 

@@ -157,7 +157,7 @@ impl Epochs {
             next: AtomicPtr::new(ptr::null_mut()),
         });
         let link = Arc::into_raw(reader.clone()).cast_mut();
-        let pushed = self.readers.fetch_update(AcqRel, Acquire, |head| {
+        let pushed = self.readers.try_update(AcqRel, Acquire, |head| {
             reader.next.store(head, Relaxed);
             Some(link)
         });

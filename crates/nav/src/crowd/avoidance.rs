@@ -28,7 +28,7 @@ pub(super) fn avoiding_velocity(
 ) -> Vec2 {
     let scale = radius_scale(agent);
     let velocity = xz(agent.state.velocity);
-    let mut others = SmallVec::<[_; MAX_NEIGHBOURS]>::new();
+    let mut others = SmallVec::<_, MAX_NEIGHBOURS>::new();
     for Neighbour { agent: other, .. } in neighbours {
         let mut offset = xz(other.position - agent.state.position);
         // In this degenerate case dodgy would draw a random direction, so the two are moved apart first.

@@ -52,7 +52,7 @@ pub(super) struct Neighbour {
 }
 
 /// There is room for one more than is kept, so that an insertion never allocates.
-type Neighbours = SmallVec<[Neighbour; MAX_NEIGHBOURS + 1]>;
+type Neighbours = SmallVec<Neighbour, { MAX_NEIGHBOURS + 1 }>;
 
 /// The widest gap at which an agent takes notice of another.
 fn query_range(agent: &CrowdAgent) -> f32 {

@@ -57,7 +57,7 @@ impl PathSearch<'_> {
 
     /// The nodes that can follow one, each with the cost of getting there.
     #[inline]
-    fn successors(&self, node: SearchNode) -> SmallVec<[(SearchNode, u64); 8]> {
+    fn successors(&self, node: SearchNode) -> SmallVec<(SearchNode, u64), 8> {
         let MapQuery { mesh, link_edges, .. } = self.map;
         let here = self.position(node);
         let came_from = match node {

@@ -57,7 +57,7 @@ fn rollbacks_and_saves_end_where_a_straight_run_does() {
                 }
                 nav.restore(&before);
             } else if random.u8(..9) == 0 {
-                nav = load(&postcard::to_stdvec(&nav.save()).unwrap(), nav.tick(), &meshes).unwrap();
+                nav = load(&postcard::to_vec(&nav.save()).unwrap(), nav.tick(), &meshes).unwrap();
             }
             random_call(&mut straight, map, &meshes, seed << 16 | call);
             random_call(&mut nav, map, &meshes, seed << 16 | call);
@@ -76,7 +76,7 @@ fn a_forged_save_is_refused_or_steps_without_a_panic() {
     let (meshes, mut nav, mut opened) = (meshes(), NavServer::new(), 0);
     let map = nav.create_map(Some(meshes[0].clone())).unwrap();
     (0..60).for_each(|call| random_call(&mut nav, map, &meshes[..1], call));
-    let save = postcard::to_stdvec(&nav.save()).unwrap();
+    let save = postcard::to_vec(&nav.save()).unwrap();
     for seed in seeds(3000) {
         let (mut forged, mut random) = (save.clone(), fastrand::Rng::with_seed(seed));
         forged[random.usize(..save.len())] = if random.bool() { random.u8(..8) } else { random.u8(..) };
@@ -101,7 +101,7 @@ fn meshes_checksums_and_saves_keep_their_bits() {
         for call in 0..600 {
             random_call(&mut nav, map, &meshes, seed << 16 | call);
             checksums.push(nav.checksum());
-            saves.extend(postcard::to_stdvec(&nav.save()).unwrap());
+            saves.extend(postcard::to_vec(&nav.save()).unwrap());
         }
     }
 

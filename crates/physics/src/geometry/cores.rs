@@ -2,7 +2,7 @@
 
 use rapier3d::parry::shape::Shape;
 use ridge_data::Vec3;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::adapter::ShapeAdapter;
 
@@ -13,7 +13,7 @@ pub(crate) struct Core {
 }
 
 /// One for each convex piece. A mesh has none.
-pub(crate) fn cores(shape: &dyn Shape) -> SmallVec<[Core; 1]> {
+pub(crate) fn cores(shape: &dyn Shape) -> SmallVec<Core, 1> {
     if let Some(compound) = shape.as_compound() {
         let mut placed = SmallVec::new();
         for (pose, part) in compound.shapes() {
@@ -24,7 +24,7 @@ pub(crate) fn cores(shape: &dyn Shape) -> SmallVec<[Core; 1]> {
     if !shape.is_convex() {
         return SmallVec::new();
     }
-    smallvec![Core { center: inner_point(shape), radius: shape.ccd_thickness() / 2.0 }]
+    SmallVec::from([Core { center: inner_point(shape), radius: shape.ccd_thickness() / 2.0 }])
 }
 
 /// A point well inside a convex shape.

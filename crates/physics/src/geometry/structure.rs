@@ -12,9 +12,9 @@ use super::indexed_triangles::IndexedTriangles;
 /// The bytes of a built shape. They are empty for a shape that is quick to build.
 pub(super) fn store(desc: &ShapeDesc, native: &SharedShape) -> Vec<u8> {
     let bytes = match desc {
-        ShapeDesc::Mesh { .. } => postcard::to_stdvec(native.as_trimesh().expect("a mesh is built as a TriMesh")),
+        ShapeDesc::Mesh { .. } => postcard::to_vec(native.as_trimesh().expect("a mesh is built as a TriMesh")),
         ShapeDesc::Hull { points } => match hull::triangulate(points) {
-            Ok(triangles) => postcard::to_stdvec(&triangles),
+            Ok(triangles) => postcard::to_vec(&triangles),
             // The hull was loaded from a structure that its points do not give.
             Err(_) => return Vec::new(),
         },

@@ -8,7 +8,7 @@ use std::f32::consts::{PI, TAU};
 
 use rapier3d::prelude::{GenericJoint, JointAxesMask, RigidBody};
 use ridge_data::{Axes, JointHandle, LARGEST, Limit, Motor, Pose, Quat, Vec3};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::drives::{Drive, PosedJoint};
 use super::hard_limits::{mask, set_hard_limit, set_nearby_limit};
@@ -19,7 +19,7 @@ use crate::objects::Objects;
 use crate::rows::Joint;
 use crate::settings::Settings;
 
-type JointParts = SmallVec<[GenericJoint; 2]>;
+type JointParts = SmallVec<GenericJoint, 2>;
 
 pub(super) struct JointConstraints {
     /// The number of parts does not depend on the poses. The last part is anchored where the joint is.
@@ -46,9 +46,9 @@ pub(super) fn build(handle: JointHandle, bodies: [&RigidBody; 2], objects: &Obje
     let offset = world_frames[0].inverse() * world_frames[1];
     let counted_axis = joint_angles::counted_axis(&joint.desc);
     // Hard limits on one axis share parts. Every other hard limit has parts of its own, which come last.
-    let mut parts: JointParts = smallvec![blank];
+    let mut parts = JointParts::from([blank]);
     let mut dedicated_parts = JointParts::new();
-    let mut drives: SmallVec<[Option<Drive>; 1]> = SmallVec::new();
+    let mut drives: SmallVec<Option<Drive>, 1> = SmallVec::new();
     let mut pose_dependent = counted_axis.is_some();
 
     for limit in joint.desc.limits.iter().flat_map(split_zero_limit) {
@@ -95,7 +95,7 @@ pub(super) fn build(handle: JointHandle, bodies: [&RigidBody; 2], objects: &Obje
         pose_dependent = true;
         let settings = objects.globals.settings;
         let posed = PosedJoint { blank, bodies, frames: world_frames, offset, locked: Axes(locks.bits()), settings };
-        parts.insert_many(0, drives.iter().map(|drive| drive.as_ref().map_or(blank, |drive| posed.drive_part(drive))));
+        parts.splice(0..0, drives.iter().map(|drive| drive.as_ref().map_or(blank, |drive| posed.drive_part(drive))));
     }
 
     // Rapier solves a limit together with the locks of its own part only. Apart from them, an angular limit would push
@@ -118,9 +118,9 @@ pub(super) fn build(handle: JointHandle, bodies: [&RigidBody; 2], objects: &Obje
 }
 
 /// A distance or angle of zero in several axes is zero in each, which needs no direction.
-fn split_zero_limit(limit: &Limit) -> SmallVec<[Limit; 3]> {
+fn split_zero_limit(limit: &Limit) -> SmallVec<Limit, 3> {
     if limit.axes.0.is_power_of_two() || limit.max > 0.0 {
-        return smallvec![*limit];
+        return SmallVec::from([*limit]);
     }
     limit.axes.indices().map(|axis| Limit { axes: Axes(1 << axis), min: 0.0, ..*limit }).collect()
 }

@@ -130,7 +130,7 @@ impl PosedJoint<'_> {
             is_lock: true,
             ..JacobianRow::new(self.frames[0].rotation * Vec3::AXES[axis % 3], axis >= 3)
         };
-        let mut rows: SmallVec<[JacobianRow; 7]> = self.locked.indices().map(lock).chain([row]).collect();
+        let mut rows: SmallVec<JacobianRow, 7> = self.locked.indices().map(lock).chain([row]).collect();
         orthogonalise(&mut rows, self.bodies, self.frames[1].translation);
         rows[rows.len() - 1]
     }

@@ -94,7 +94,7 @@ impl ContactRules<'_> {
         let anchors = |contact: &rapier::SolverContact| {
             if is_first_static { (contact.anchor1, contact.anchor2) } else { (contact.anchor2, contact.anchor1) }
         };
-        let on_piece: SmallVec<[Vec3; 4]> = contacts.iter().map(|contact| anchors(contact).0).collect();
+        let on_piece: SmallVec<Vec3, 4> = contacts.iter().map(|contact| anchors(contact).0).collect();
         let Some(up) = surface_across_seam(self.0, moving, piece, &on_piece, *normal * sign) else { return };
 
         let shape = self.0.posed_geometry(moving);

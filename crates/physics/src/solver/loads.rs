@@ -33,7 +33,7 @@ impl Solver {
     }
 }
 
-fn jacobian_rows(joint: &ImpulseJoint, bodies: [&RigidBody; 2]) -> SmallVec<[JacobianRow; 8]> {
+fn jacobian_rows(joint: &ImpulseJoint, bodies: [&RigidBody; 2]) -> SmallVec<JacobianRow, 8> {
     let GenericJoint { local_frame1, local_frame2, locked_axes, limit_axes, motor_axes, coupled_axes, .. } = joint.data;
     let first = native::from_pose(&(bodies[0].position() * local_frame1));
     let second = native::from_pose(&(bodies[1].position() * local_frame2));
@@ -68,7 +68,7 @@ fn jacobian_rows(joint: &ImpulseJoint, bodies: [&RigidBody; 2]) -> SmallVec<[Jac
         row(axis, direction, joint.data.limits[axis].impulse, false)
     });
 
-    let mut rows: SmallVec<[JacobianRow; 8]> = locks.chain(limits).collect();
+    let mut rows: SmallVec<JacobianRow, 8> = locks.chain(limits).collect();
     orthogonalise(&mut rows, bodies, second.translation);
     rows.extend(motors);
     rows

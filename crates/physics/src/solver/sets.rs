@@ -33,7 +33,7 @@ pub(crate) struct SolverScratch {
 /// A joint in the solver.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct ActiveJoint {
-    pub natives: SmallVec<[rapier::ImpulseJointHandle; 2]>,
+    pub natives: SmallVec<rapier::ImpulseJointHandle, 2>,
     /// The joint's constraints depend on the bodies' poses, and are made again for each step.
     pose_dependent: bool,
 }

@@ -1,6 +1,8 @@
 //! The solver as bytes, without its shapes. Each Rapier collider would serialise the whole of its shape, so all get a
 //! placeholder on the way out, and their own from Ridge's tables on the way in.
 
+use std::error::Error;
+
 use rapier3d::prelude as rapier;
 
 use super::sets::Solver;
@@ -15,12 +17,12 @@ impl Solver {
         for (_, collider) in solver.colliders.iter_mut() {
             collider.set_shape(placeholder.clone());
         }
-        postcard::to_stdvec(&solver).expect("Rapier's state is plain data")
+        postcard::to_vec(&solver).expect("Rapier's state is plain data")
     }
 
     /// Returns the solver and the bytes that follow it. Rapier follows its stored indices unchecked, so the bytes must
     /// be what `to_bytes` made for these objects.
-    pub fn from_bytes<'a>(bytes: &'a [u8], objects: &Objects) -> Result<(Self, &'a [u8]), postcard::Error> {
+    pub fn from_bytes<'a>(bytes: &'a [u8], objects: &Objects) -> Result<(Self, &'a [u8]), Box<dyn Error>> {
         let (mut solver, rest): (Self, _) = postcard::take_from_bytes(bytes)?;
         for (native, collider) in solver.colliders.iter_mut() {
             let handle = user_data::to_handle(collider.user_data);

@@ -36,7 +36,7 @@ fn a_damaged_save_is_a_bad_file_and_missing_geometry_is_not_found() {
     assert_eq!(kind_of(PhysicsServer::load(physics.save(), |_| None, None)), ErrorKind::NotFound);
     assert_eq!(kind_of(PhysicsServer::load(physics.save(), find, Some(&[]))), ErrorKind::BadFile);
 
-    let bytes = postcard::to_stdvec(&physics.save()).unwrap();
+    let bytes = postcard::to_vec(&physics.save()).unwrap();
     let mut refusals = 0;
     for index in 0..bytes.len() {
         for flip in [0x01, 0x7f] {

@@ -31,11 +31,11 @@ fn geometry_is_named_by_the_hash_of_its_record() {
 
 #[test]
 fn an_older_save_loses_its_pending_freed_objects() {
-    assert_eq!(postcard::to_stdvec(&PhysicsServer::new().save()).unwrap(), empty_world(&[0]));
+    assert_eq!(postcard::to_vec(&PhysicsServer::new().save()).unwrap(), empty_world(&[0]));
 
-    let freed = postcard::to_stdvec(&vec![PhysicsServer::new().floor()]).unwrap();
+    let freed = postcard::to_vec(&vec![PhysicsServer::new().floor()]).unwrap();
     let loaded = PhysicsServer::load(postcard::from_bytes(&empty_world(&freed)).unwrap(), |_| None, None).unwrap();
-    assert_eq!(postcard::to_stdvec(&loaded.save()).unwrap(), empty_world(&[0]));
+    assert_eq!(postcard::to_vec(&loaded.save()).unwrap(), empty_world(&[0]));
     assert_eq!(loaded.checksum(), PhysicsServer::new().checksum());
 }
 

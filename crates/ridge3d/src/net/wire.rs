@@ -74,7 +74,7 @@ enum Packet<'a> {
 
 impl Packet<'_> {
     fn send<A>(&self, socket: &mut dyn Socket<A>, to: &A) {
-        socket.send(to, &postcard::to_stdvec(self).expect("packets are plain data"));
+        socket.send(to, &postcard::to_vec(self).expect("packets are plain data"));
     }
 }
 
@@ -230,7 +230,7 @@ impl<A: Clone + Eq + Hash> Wire<A> {
 
     /// Queues a message. It arrives once, and after those queued before it.
     pub fn post(&self, to: &A, message: &impl Serialize) {
-        let bytes = postcard::to_stdvec(message).expect("messages are plain data");
+        let bytes = postcard::to_vec(message).expect("messages are plain data");
         let endpoint = &mut *self.0.borrow_mut();
         let connection = endpoint.connections.entry(to.clone()).or_default();
         if connection.unacked.is_empty() {

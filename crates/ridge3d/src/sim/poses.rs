@@ -102,11 +102,11 @@ impl<'a> Poses<'a> {
     }
 
     /// The nodes that a node's pose depends on, from the top down to the node itself.
-    pub fn chain(self, node: NodeHandle) -> Result<SmallVec<[(NodeHandle, &'a Node); 8]>, HandleError> {
+    pub fn chain(self, node: NodeHandle) -> Result<SmallVec<(NodeHandle, &'a Node), 8>, HandleError> {
         let above = |&(_, node): &(NodeHandle, &Node)| {
             node.parent().filter(|_| !node.is_in_world_space()).map(|parent| (parent, self.nodes.at(parent)))
         };
-        let mut chain: SmallVec<_> = std::iter::successors(Some((node, self.nodes.get(node)?)), above).collect();
+        let mut chain: SmallVec<_, 8> = std::iter::successors(Some((node, self.nodes.get(node)?)), above).collect();
         chain.reverse();
         Ok(chain)
     }

@@ -150,7 +150,7 @@ fn convert_scenes(
     bare: BTreeMap<ContentHash, BareScene>,
     whole: OldWholeScenes,
 ) -> Result<SavedScenes> {
-    let encode = |scene| Bytes::from(postcard::to_stdvec(&scene).expect("it is plain data"));
+    let encode = |scene| Bytes::from(postcard::to_vec(&scene).expect("it is plain data"));
     let bare: BTreeMap<_, _> = bare.into_iter().map(|(hash, scene)| (hash, encode(scene))).collect();
     let mut saved = SavedScenes::default();
     let mut bare_bytes = 0;

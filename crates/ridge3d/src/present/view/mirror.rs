@@ -23,7 +23,7 @@ use crate::{CameraDesc, MaterialDesc, MaterialHandle, Template, Transform, Vec4,
 struct DrawnNode {
     /// The identity of the template that it has acquired from [`Models`], if it has a mesh.
     model: Option<usize>,
-    instances: SmallVec<[InstanceHandle; 1]>,
+    instances: SmallVec<InstanceHandle, 1>,
     /// Those of its primitives' materials that are its spawn's own.
     animated_materials: Vec<AnimatedMaterialKey>,
     /// With its description in the node's space.
@@ -255,7 +255,7 @@ impl Mirror {
         template: &Template,
         mesh: usize,
         drawn: &mut DrawnNode,
-    ) -> SmallVec<[InstanceDesc; 1]> {
+    ) -> SmallVec<InstanceDesc, 1> {
         let matrix = self.feed.matrix(node.handle());
         let transform = matrix.filter(|matrix| matrix.to_cols_array().finite("a matrix").is_ok()).unwrap_or_default();
         let mut descs = SmallVec::new();

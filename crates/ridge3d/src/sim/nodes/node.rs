@@ -117,7 +117,7 @@ pub(super) fn non_null(node: NodeHandle) -> Option<NodeHandle> {
 pub(crate) struct NodePhysics {
     pub body: Option<NodeBody>,
     /// One for each of its template's.
-    pub colliders: SmallVec<[ColliderHandle; 1]>,
+    pub colliders: SmallVec<ColliderHandle, 1>,
     /// The node's scale in the world when their shapes were last made.
     pub scale: Vec3,
     /// Some may have been freed.
