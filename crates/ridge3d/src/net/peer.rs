@@ -21,6 +21,8 @@ enum Message<A> {
     Refused(String),
     Start { round: u32, you: usize, guests: Vec<Option<A>>, state: StartingState },
     DesyncSave { round: u32, tick: u64, save: Vec<u8>, wants_answer: bool },
+    /// Says nothing, but has to be acknowledged.
+    Ping,
 }
 
 /// The state that a round starts from.
@@ -132,6 +134,10 @@ impl<I: Input, A: Address> Match<I, A> {
                 let has_dropped_any = self.drop_silent_guests(notices);
                 if has_dropped_any {
                     self.restart(world, notices)?;
+                }
+                // After a lost greeting GGRS is quiet for a time on the clock, which can be any number of polls.
+                for guest in self.guests.iter().flatten().filter(|guest| !self.wire.awaits_answer(guest)) {
+                    self.post(guest, &Message::Ping);
                 }
             }
             (Some(host), None) => {
