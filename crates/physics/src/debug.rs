@@ -4,7 +4,7 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::shape::{Shape, Triangle, TypedShape};
 use ridge_data::{BodyKind, Bounds, Pose, Vec3};
 
-use crate::geometry::{ShapeAdapter, edges};
+use crate::geometry::{HullShape, edges};
 use crate::native;
 use crate::queries::QueryFilter;
 use crate::server::PhysicsServer;
@@ -79,7 +79,7 @@ fn outline(shape: &dyn Shape, pose: Pose, region: Bounds, add: &mut impl FnMut([
         TypedShape::Capsule(capsule) => capsule.to_outline(SEGMENTS),
         TypedShape::Cylinder(cylinder) => cylinder.to_outline(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_outline(SEGMENTS),
-        _ if let Some(hull) = ShapeAdapter::polyhedron(shape) => (hull.vertices.clone(), hull.outline().collect()),
+        _ if let Some(hull) = HullShape::polyhedron(shape) => (hull.vertices.clone(), hull.outline().collect()),
         TypedShape::TriMesh(mesh) => {
             for index in mesh.bvh().intersect_aabb(&local_region) {
                 add_triangle(&mesh.triangle(index));

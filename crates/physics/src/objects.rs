@@ -87,6 +87,11 @@ impl Objects {
         self.colliders[collider].party(collider, |body| self.bodies[body].owner)
     }
 
+    /// The solid colliders that a body touched in the last step.
+    pub fn colliders_touching(&self, body: BodyHandle) -> impl Iterator<Item = ColliderHandle> {
+        self.bodies[body].colliders.iter().flat_map(|&own| self.touches.in_contact_with(own))
+    }
+
     /// A copy of a body's list of colliders, to go through while the objects change.
     pub fn colliders_of(&self, body: BodyHandle) -> SortedHandles<kind::Collider> {
         self.bodies[body].colliders.clone()

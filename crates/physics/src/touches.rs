@@ -7,6 +7,7 @@ use ridge_data::{ColliderHandle, digest};
 use rpds::RedBlackTreeMapSync;
 use serde::Serialize;
 
+use crate::contacts::{PatchLoad, PatchLoads};
 use crate::events::Contact;
 
 /// How the first collider of a pair touches the second.
@@ -37,11 +38,27 @@ impl Touch {
 
 pub(crate) type ColliderPair = [ColliderHandle; 2];
 
+/// What a pair bore when it last left the solver. Like the solver, it is outside the checksum.
+#[derive(Clone)]
+pub(crate) struct ParkedLoads {
+    pub patches: PatchLoads,
+    /// The sum of the two bodies' inverse masses then.
+    pub inverse_mass: f32,
+}
+
+impl ParkedLoads {
+    pub fn is_finite(&self) -> bool {
+        self.inverse_mass.is_finite() && self.patches.iter().all(PatchLoad::is_finite)
+    }
+}
+
 /// Every touching pair, both ways round. Clones share what they have not changed.
 #[derive(Clone, Default)]
 pub(crate) struct Touches {
     /// The key is the first collider's slot and then the second's, so that one collider's touches lie together.
     pairs: RedBlackTreeMapSync<(usize, usize), (ColliderPair, Touch)>,
+    /// By the colliders in slot order, for the pairs that are not in the solver.
+    loads: RedBlackTreeMapSync<ColliderPair, ParkedLoads>,
     checksum: u64,
 }
 
@@ -70,6 +87,24 @@ impl Touches {
     pub fn set(&mut self, [a, b]: ColliderPair, touch: Option<Touch>) {
         self.set_one_way([a, b], touch);
         self.set_one_way([b, a], touch.map(Touch::flipped));
+        if !touch.is_some_and(Touch::is_solid) {
+            self.take_loads([a.min(b), a.max(b)]);
+        }
+    }
+
+    /// Keeps the loads of a pair that touches, until they are taken or it parts.
+    pub fn park_loads(&mut self, pair: ColliderPair, loads: ParkedLoads) {
+        self.loads.insert_mut(pair, loads);
+    }
+
+    pub fn take_loads(&mut self, pair: ColliderPair) -> Option<ParkedLoads> {
+        let loads = self.loads.get(&pair)?.clone();
+        self.loads.remove_mut(&pair);
+        Some(loads)
+    }
+
+    pub fn parked_loads(&self, pair: ColliderPair) -> Option<&ParkedLoads> {
+        self.loads.get(&pair)
     }
 
     fn set_one_way(&mut self, pair: ColliderPair, touch: Option<Touch>) {

@@ -1,85 +1,95 @@
-//! Sends each pair of convex pieces to Ridge's contact generation first, and everything else to Parry's.
+//! Where Rapier asks Ridge for the contacts of a pair of colliders.
 
 use rapier3d::geometry::{ContactData, ContactManifold, ContactManifoldData};
 use rapier3d::math::Pose;
-use rapier3d::parry::query::details::{self, NormalConstraints};
+use rapier3d::parry::query::details::NormalConstraints;
 use rapier3d::parry::query::{self, ContactManifoldsWorkspace, DefaultQueryDispatcher, Unsupported};
 use rapier3d::parry::query::{NonlinearRigidMotion, PersistentQueryDispatcher, QueryDispatcher};
 use rapier3d::parry::shape::Shape;
 use ridge_data::Vec3;
+use rustc_hash::FxHashMap;
 
-use super::face_contact;
-use crate::pair_tests::CONTACT_GAP;
+use super::loads::{LoadFrame, PatchLoads};
+use super::{face_contact, patches, seams};
+use crate::geometry::ColliderShape;
+use crate::touches::ColliderPair;
 
-pub(crate) struct ContactDispatcher;
+/// It serves for one step.
+pub(crate) struct ContactDispatcher {
+    /// The loads of the pairs that are new to the solver and have touched before, by their colliders in slot order.
+    pub carried_loads: FxHashMap<ColliderPair, PatchLoads>,
+    pub substep_length: f32,
+}
 
 impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDispatcher {
-    /// Parry's own version would send the pieces of a mesh or a compound back to itself.
     fn contact_manifolds(
         &self,
         pos12: &Pose,
-        shape1: &dyn Shape,
-        shape2: &dyn Shape,
+        first: &dyn Shape,
+        second: &dyn Shape,
         prediction: f32,
         manifolds: &mut Vec<ContactManifold>,
-        workspace: &mut Option<ContactManifoldsWorkspace>,
+        _: &mut Option<ContactManifoldsWorkspace>,
     ) -> Result<(), Unsupported> {
-        if shape1.is_convex() && shape2.is_convex() {
+        let first: &ColliderShape = first.as_shape().ok_or(Unsupported)?;
+        let second: &ColliderShape = second.as_shape().ok_or(Unsupported)?;
+        let frame = LoadFrame { is_first_smaller: first.is_smaller_than(second), substep_length: self.substep_length };
+        let [smaller, larger] = if frame.is_first_smaller { [first, second] } else { [second, first] };
+        let smaller_in_larger = || if frame.is_first_smaller { pos12.inverse() } else { *pos12 };
+
+        let mut loads = PatchLoads::new();
+        if first.inner().is_convex() && second.inner().is_convex() {
+            // These points keep their own impulses, since they are known by the features that make them.
             manifolds.resize_with(1, ContactManifold::new);
-            return self.contact_manifold_convex_convex(
-                pos12,
-                shape1,
-                shape2,
-                None,
-                None,
-                prediction,
-                &mut manifolds[0],
-            );
-        }
-        let flipped = shape1.is_convex();
-        let (pose, pieces, convex) = if flipped { (pos12.inverse(), shape2, shape1) } else { (*pos12, shape1, shape2) };
-        if !convex.is_convex() {
-            return DefaultQueryDispatcher.contact_manifolds(pos12, shape1, shape2, prediction, manifolds, workspace);
-        }
-        if let Some(mesh) = pieces.as_trimesh() {
-            details::contact_manifolds_trimesh_shape(
-                self, &pose, mesh, convex, prediction, manifolds, workspace, flipped,
-            );
-        } else if let Some(field) = pieces.as_heightfield() {
-            details::contact_manifolds_heightfield_shape(
-                self, &pose, field, convex, prediction, manifolds, workspace, flipped,
-            );
+            let shapes = [first.inner(), second.inner()];
+            face_contact::convex_manifold(pos12, shapes, [None, None], prediction, &mut manifolds[0]);
         } else {
-            let composite = pieces.as_composite_shape().ok_or(Unsupported)?;
-            details::contact_manifolds_composite_shape_shape(
-                self, &pose, composite, convex, prediction, manifolds, workspace, flipped,
-            );
+            loads = frame.read(manifolds);
+            let pose = smaller_in_larger();
+            let mut patches = patches::find(&pose, larger.inner(), smaller.inner(), prediction);
+            seams::drop_inner_seams(&mut patches, &larger.geometry, &smaller.geometry, &pose);
+            clear_manifolds(manifolds, patches.len());
+            for (patch, manifold) in patches.iter().zip(manifolds.iter_mut()) {
+                patch.write_to(manifold, &pose, frame.is_first_smaller);
+            }
         }
+        let carried =
+            self.carried_loads.get(&[first.collider.min(second.collider), first.collider.max(second.collider)]);
+        if let Some(carried) = carried {
+            frame.restore_points(carried, [smaller.inner(), larger.inner()], &smaller_in_larger(), manifolds);
+        }
+        frame.write(carried.unwrap_or(&loads), smaller.geometry.radius() / 2.0, manifolds);
         Ok(())
     }
 
     fn contact_manifold_convex_convex(
         &self,
         pos12: &Pose,
-        shape1: &dyn Shape,
-        shape2: &dyn Shape,
-        constraints1: Option<&dyn NormalConstraints>,
-        constraints2: Option<&dyn NormalConstraints>,
+        first: &dyn Shape,
+        second: &dyn Shape,
+        first_constraints: Option<&dyn NormalConstraints>,
+        second_constraints: Option<&dyn NormalConstraints>,
         prediction: f32,
         manifold: &mut ContactManifold,
     ) -> Result<(), Unsupported> {
-        if face_contact::generate(pos12, [shape1, shape2], [constraints1, constraints2], prediction, manifold) {
-            return Ok(());
-        }
-        DefaultQueryDispatcher.contact_manifold_convex_convex(
+        face_contact::convex_manifold(
             pos12,
-            shape1,
-            shape2,
-            constraints1,
-            constraints2,
+            [first, second],
+            [first_constraints, second_constraints],
             prediction,
             manifold,
-        )
+        );
+        Ok(())
+    }
+}
+
+/// Leaves at least `count` manifolds, all with no points. One that the last step solved has to stay for another step,
+/// because it holds its own place in Rapier's graph of constraints.
+fn clear_manifolds(manifolds: &mut Vec<ContactManifold>, count: usize) {
+    let last_solved = manifolds.iter().rposition(|manifold| !manifold.data.solver_contacts.is_empty());
+    manifolds.resize_with(count.max(last_solved.map_or(0, |index| index + 1)), ContactManifold::new);
+    for manifold in manifolds {
+        manifold.points.clear();
     }
 }
 
@@ -100,41 +110,9 @@ impl QueryDispatcher for ContactDispatcher {
         fn closest_points(pos12: &Pose, a: &dyn Shape, b: &dyn Shape, reach: f32) -> query::ClosestPoints;
         fn cast_shapes(pos12: &Pose, velocity: Vec3, a: &dyn Shape, b: &dyn Shape, options: query::ShapeCastOptions)
             -> Option<query::ShapeCastHit>;
-    }
-
-    /// Rapier sweeps cylinders and cones with this, and stops a body at each hit. On triangles Parry also finds hits in
-    /// thin air, where the body would then hang, and on the next triangle of the floor that it rolls on.
-    fn cast_shapes_nonlinear(
-        &self,
-        motion1: &NonlinearRigidMotion,
-        shape1: &dyn Shape,
-        motion2: &NonlinearRigidMotion,
-        shape2: &dyn Shape,
-        start: f32,
-        end: f32,
-        stop_at_penetration: bool,
-    ) -> Result<Option<query::ShapeCastHit>, Unsupported> {
-        let hit = DefaultQueryDispatcher.cast_shapes_nonlinear(
-            motion1,
-            shape1,
-            motion2,
-            shape2,
-            start,
-            end,
-            stop_at_penetration,
-        )?;
-        let is_on_triangles = shape2.as_trimesh().is_some() || shape2.as_heightfield().is_some();
-        let Some(time) = hit.map(|hit| hit.time_of_impact).filter(|_| is_on_triangles) else { return Ok(hit) };
-
-        let pose1 = motion1.position_at_time(time);
-        let mut manifolds = Vec::new();
-        let pos12 = pose1.inv_mul(&motion2.position_at_time(time));
-        self.contact_manifolds(&pos12, shape1, shape2, CONTACT_GAP, &mut manifolds, &mut None)?;
-        let travel = pose1.rotation.inverse() * (motion1.linvel - motion2.linvel) * (end - time);
-        let is_impact = |manifold: &ContactManifold| {
-            manifold.points.iter().any(|point| point.dist < CONTACT_GAP)
-                && travel.dot(manifold.local_n1) > shape1.ccd_thickness() / 2.0
-        };
-        Ok(hit.filter(|_| manifolds.iter().any(is_impact)))
+        fn cast_shapes_nonlinear(
+            path_a: &NonlinearRigidMotion, a: &dyn Shape, path_b: &NonlinearRigidMotion, b: &dyn Shape,
+            start: f32, end: f32, stop_at_penetration: bool
+        ) -> Option<query::ShapeCastHit>;
     }
 }

@@ -5,19 +5,46 @@
 
 use rapier3d::geometry::ContactManifold;
 use rapier3d::math::Pose;
-use rapier3d::parry::query::TrackedContact;
 use rapier3d::parry::query::details::NormalConstraints;
+use rapier3d::parry::query::{DefaultQueryDispatcher, PersistentQueryDispatcher, TrackedContact};
 use rapier3d::parry::shape::{PackedFeatureId, PolygonalFeature, Shape, SupportMap};
 use ridge_data::Vec3;
+use smallvec::SmallVec;
 
+use super::impact_times::{IMPACT_DEPTH, Plane};
 use crate::geometry::inner_point;
 use crate::pair_tests::CONTACT_GAP;
 
 /// Normals count as the same within about a quarter of a degree.
 pub(super) const SAME_DIRECTION: f32 = 0.99999;
 
+/// Fills the manifold of two convex shapes.
+pub(super) fn convex_manifold(
+    pos12: &Pose,
+    [first, second]: [&dyn Shape; 2],
+    constraints: [Option<&dyn NormalConstraints>; 2],
+    prediction: f32,
+    manifold: &mut ContactManifold,
+) {
+    if !generate(pos12, [first, second], constraints, prediction, manifold) {
+        DefaultQueryDispatcher
+            .contact_manifold_convex_convex(pos12, first, second, constraints[0], constraints[1], prediction, manifold)
+            .expect("Parry has contacts for every pair of Ridge's convex shapes");
+    }
+}
+
+/// If `flat` is a triangle or a box, the plane of its face towards a convex shape, and whether that lies over the face.
+/// One that only grazes an edge, as a crate does the top of a wall below it, does not.
+pub(super) fn nearest_face(flat: &dyn Shape, shape: &dyn Shape, pose: &Pose) -> Option<(Plane, bool)> {
+    let convex = PlacedConvex::new(shape, *pose)?;
+    let face = Face::towards(flat, &convex)?;
+    let entry = face.entry(&convex, convex.support_point(-face.normal));
+    let plane = Plane { normal: face.normal, point: face.polygon.vertices[0] };
+    Some((plane, face.edges().all(|(start, outwards)| outwards.dot(entry - start) < -IMPACT_DEPTH)))
+}
+
 /// Fills the manifold if one shape lies over a face of the other, and returns whether it has.
-pub(super) fn generate(
+fn generate(
     pos12: &Pose,
     shapes: [&dyn Shape; 2],
     constraints: [Option<&dyn NormalConstraints>; 2],
@@ -47,9 +74,8 @@ pub(super) fn generate(
         manifold.clear();
         return true;
     }
-    // A shape that reaches far behind the face may pass beside it, as a pole does that leans on a table.
     let is_shallow = separation > -CONTACT_GAP;
-    let entry = if is_shallow { deepest } else { face.crossing(convex.inner_point, deepest) };
+    let entry = face.entry(&convex, deepest);
     let is_over_face = face.edges_outside_of(entry).next().is_none();
     if !is_over_face {
         let is_beside = face.edges().any(|(start, out)| out.dot(convex.support_point(-out) - start) > prediction);
@@ -64,7 +90,7 @@ pub(super) fn generate(
         }
     }
 
-    let old_points = std::mem::take(&mut manifold.points);
+    let old_points: SmallVec<_, 8> = manifold.points.drain(..).collect();
     convex.clip_to(&face, manifold);
     if is_over_face && manifold.points.iter().all(|point| point.dist > separation + 1e-4) {
         let on_convex = convex.pose.inverse_transform_point(deepest);
@@ -119,17 +145,32 @@ impl<'a> PlacedConvex<'a> {
         let towards_face = self.pose.rotation.inverse() * -face.normal;
         let mut feature = PolygonalFeature::default();
         features.local_support_feature(towards_face, &mut feature);
-        let inverse = self.pose.inverse();
-        PolygonalFeature::contacts(
-            &self.pose,
-            &inverse,
-            face.normal,
-            towards_face,
-            &face.polygon,
-            &feature,
-            manifold,
-            false,
-        );
+        let corners = || feature.vertices[..feature.num_vertices].iter().map(|corner| self.pose * corner);
+        if face.edges().all(|(start, outwards)| corners().all(|corner| outwards.dot(corner - start) <= 0.0)) {
+            // Clipping takes the face into the shape's space, which is slow, and rounds badly if the face is large.
+            for ((corner, on_convex), id) in corners().zip(feature.vertices).zip(feature.vids) {
+                let height = face.height_of(corner);
+                manifold.points.push(TrackedContact::new(
+                    corner - face.normal * height,
+                    on_convex,
+                    face.polygon.fid,
+                    id,
+                    height,
+                ));
+            }
+        } else {
+            let inverse = self.pose.inverse();
+            PolygonalFeature::contacts(
+                &self.pose,
+                &inverse,
+                face.normal,
+                towards_face,
+                &face.polygon,
+                &feature,
+                manifold,
+                false,
+            );
+        }
         for point in &mut manifold.points {
             point.local_p2 += towards_face * rounding;
             point.dist -= rounding;
@@ -161,10 +202,14 @@ impl Face {
         self.normal.dot(point - self.polygon.vertices[0])
     }
 
-    /// Where the line from one point to another, which is behind the face, meets its plane.
-    fn crossing(&self, from: Vec3, to: Vec3) -> Vec3 {
-        let above = self.height_of(from).max(0.0);
-        from.lerp(to, above / (above - self.height_of(to)))
+    /// Where a shape meets the plane, or comes nearest to it. One that reaches far behind the face may pass beside it,
+    /// as a pole does that leans on a table, so its deepest point does not tell.
+    fn entry(&self, convex: &PlacedConvex, deepest: Vec3) -> Vec3 {
+        if self.height_of(deepest) > -CONTACT_GAP {
+            return deepest;
+        }
+        let above = self.height_of(convex.inner_point).max(0.0);
+        convex.inner_point.lerp(deepest, above / (above - self.height_of(deepest)))
     }
 
     /// The start of each edge, and the direction out of the face across it.

@@ -2,13 +2,17 @@
 //!
 //! Each pair of shapes is tested alone, so a crate that slides from one box onto a flush one meets the side of that.
 
+use rapier3d::math::Pose as NativePose;
 use rapier3d::parry::query::Ray;
-use ridge_data::{Bounds, ColliderHandle, Vec3};
+use ridge_data::{Bounds, ColliderHandle, Pose, Vec3};
+use smallvec::SmallVec;
 
 use super::face_contact::SAME_DIRECTION;
-use crate::geometry::inner_point;
+use super::patches::Patches;
+use crate::geometry::{Geometry, inner_point};
 use crate::objects::Objects;
-use crate::ray_casts;
+use crate::pair_tests::PosedGeometry;
+use crate::{native, ray_casts};
 
 /// Pieces count as flush within this many metres.
 const FLUSH_TOLERANCE: f32 = 0.003;
@@ -16,18 +20,53 @@ const FLUSH_TOLERANCE: f32 = 0.003;
 /// How far past an edge the surface is looked for.
 const PROBE_DISTANCE: f32 = 0.01;
 
-/// If a contact is with a seam, the normal of the surface that goes on across it. `points` are on the static collider, and `normal` leads out of it.
-pub(crate) fn surface_across_seam(
+/// Drops the patches in which a shape meets a seam between the pieces of one mesh or compound.
+pub(super) fn drop_inner_seams(patches: &mut Patches, ground: &Geometry, moving: &Geometry, pose: &NativePose) {
+    // A shape that meets a seam is also on the surface beside it.
+    if patches.len() < 2 || ground.native().as_composite_shape().is_none() {
+        return;
+    }
+    let ground = PosedGeometry { geometry: ground, pose: Pose::IDENTITY };
+    let moving = PosedGeometry { geometry: moving, pose: native::from_pose(pose) };
+    patches.retain(|patch| {
+        let points: SmallVec<Vec3, 8> = patch.points.iter().map(|point| point.on_first).collect();
+        surface_across_seam(moving, ground, &points, patch.normal, |_| [ground]).is_none()
+    });
+}
+
+/// If a contact is with a seam between static colliders, the normal of the surface that goes on across it. `points` are
+/// on the static one, and `normal` leads out of it.
+pub(crate) fn seam_between_colliders(
     objects: &Objects,
     moving: ColliderHandle,
     piece: ColliderHandle,
     points: &[Vec3],
     normal: Vec3,
 ) -> Option<Vec3> {
+    let ground_in = |region| {
+        let nearby = objects.index.solids_in(region).into_iter();
+        let ground = nearby.filter(|&other| objects.is_static(other) && objects.may_touch(moving, other));
+        ground.map(|other| objects.posed_geometry(other))
+    };
+    surface_across_seam(objects.posed_geometry(moving), objects.posed_geometry(piece), points, normal, ground_in)
+}
+
+/// `ground_in` gives all that the surface may be part of in a region.
+fn surface_across_seam<'a, Ground: IntoIterator<Item = PosedGeometry<'a>>>(
+    moving: PosedGeometry,
+    piece: PosedGeometry,
+    points: &[Vec3],
+    normal: Vec3,
+    ground_in: impl FnOnce(Bounds) -> Ground,
+) -> Option<Vec3> {
     let middle = points.iter().sum::<Vec3>() / points.len() as f32;
-    let shape = objects.posed_geometry(moving);
-    let inside_shape = middle.lerp(shape.pose * inner_point(shape.native_shape()), 0.25);
-    let on_surface = nearest_static_point(objects, moving, inside_shape, middle)?;
+    let inside_shape = middle.lerp(moving.pose * inner_point(moving.native_shape()), 0.25);
+    let reach = inside_shape.distance(middle);
+    let on_surface = ground_in(Bounds::around(inside_shape, Vec3::splat(reach)))
+        .into_iter()
+        .map(|ground| ground.native_shape().project_point(&ground.native_pose(), inside_shape, true).point)
+        .filter(|point| point.distance(inside_shape) < reach)
+        .min_by(|a, b| a.distance(inside_shape).total_cmp(&b.distance(inside_shape)))?;
     // A shape that has sunk that far gives no direction but that of rounding.
     let (up, height) = (inside_shape - on_surface).normalize_and_length();
     if height < 1e-4 {
@@ -35,7 +74,9 @@ pub(crate) fn surface_across_seam(
     }
     // The normal at a seam lies between that of the surface and one along it.
     let is_tilted = (-0.1..SAME_DIRECTION).contains(&up.dot(normal));
-    if !is_tilted || points.iter().any(|point| up.dot(point - on_surface) > FLUSH_TOLERANCE) {
+    // The nearest point of a large triangle is off by rounding, which close above it is a large angle.
+    let is_beyond_rounding = height * up.cross(normal).length() > piece.geometry.radius() * 1e-6;
+    if !is_tilted || !is_beyond_rounding || points.iter().any(|point| up.dot(point - on_surface) > FLUSH_TOLERANCE) {
         return None;
     }
     // The contact is level with the surface that the shape is on. It is a seam if this piece has that surface too. That
@@ -44,25 +85,8 @@ pub(crate) fn surface_across_seam(
     let level = middle - up * up.dot(middle - on_surface);
     let has_surface = [-across, across].into_iter().any(|side| {
         let probe = Ray::new(level + (side + up) * PROBE_DISTANCE, -up);
-        ray_casts::cast(&probe, PROBE_DISTANCE + FLUSH_TOLERANCE, objects.posed_geometry(piece))
+        ray_casts::cast(&probe, PROBE_DISTANCE + FLUSH_TOLERANCE, piece)
             .is_some_and(|hit| hit.time_of_impact > PROBE_DISTANCE - FLUSH_TOLERANCE)
     });
     has_surface.then_some(up)
-}
-
-/// The point nearest to `from` on any static collider that `moving` can touch, if one is nearer than `known`.
-fn nearest_static_point(objects: &Objects, moving: ColliderHandle, from: Vec3, known: Vec3) -> Option<Vec3> {
-    let mut reach = from.distance(known);
-    let mut nearest = None;
-    for other in objects.index.solids_in(Bounds { min: from - reach, max: from + reach }) {
-        if objects.is_static(other) && objects.may_touch(moving, other) {
-            let other = objects.posed_geometry(other);
-            let point = other.native_shape().project_point(&other.native_pose(), from, true).point;
-            if point.distance(from) < reach {
-                reach = point.distance(from);
-                nearest = Some(point);
-            }
-        }
-    }
-    nearest
 }

@@ -4,7 +4,7 @@ use rapier3d::parry::shape::Shape;
 use ridge_data::Vec3;
 use smallvec::SmallVec;
 
-use super::adapter::ShapeAdapter;
+use super::hull_shape::HullShape;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Core {
@@ -29,5 +29,5 @@ pub(crate) fn cores(shape: &dyn Shape) -> SmallVec<Core, 1> {
 
 /// A point well inside a convex shape.
 pub(crate) fn inner_point(shape: &dyn Shape) -> Vec3 {
-    ShapeAdapter::polyhedron(shape).map_or(Vec3::ZERO, |hull| hull.mass.local_com)
+    HullShape::polyhedron(shape).map_or(Vec3::ZERO, |hull| hull.mass.local_com)
 }

@@ -3,7 +3,7 @@
 use rapier3d::parry::shape::SharedShape;
 use ridge_data::{Invalid, Vec3};
 
-use super::adapter::ShapeAdapter;
+use super::hull_shape::HullShape;
 use super::indexed_triangles::IndexedTriangles;
 use super::polyhedron::{Polyhedron, argmax};
 use super::quickhull;
@@ -33,7 +33,7 @@ pub(super) fn triangulate(points: &[Vec3]) -> Result<IndexedTriangles, Invalid> 
 
 /// The quick part of building a hull, once its triangles are known.
 pub(super) fn from_triangles(triangles: IndexedTriangles) -> Option<SharedShape> {
-    ShapeAdapter::hull(Polyhedron::new(triangles)?)
+    HullShape::shared(Polyhedron::new(triangles)?)
 }
 
 pub(super) fn build(points: &[Vec3]) -> Result<SharedShape, Invalid> {

@@ -1,15 +1,18 @@
 //! A shape's description, built into the structures that collision detection needs.
 
-mod adapter;
+mod collider_shape;
 mod cores;
 mod hull;
+mod hull_shape;
 mod indexed_triangles;
+mod pieces;
 mod polyhedron;
 mod quickhull;
 mod structure;
+mod symmetry;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rapier3d::parry::mass_properties::MassProperties;
 use rapier3d::parry::shape::{HeightFieldFlags, Shape, SharedShape, TriMeshFlags, TypedShape};
@@ -19,9 +22,12 @@ use ridge_data::stored::descriptions::ShapeDescRecord;
 use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
-pub(crate) use self::adapter::ShapeAdapter;
+pub(crate) use self::collider_shape::ColliderShape;
 pub(crate) use self::cores::{Core, cores, inner_point};
+pub(crate) use self::hull_shape::HullShape;
 pub(crate) use self::indexed_triangles::edges;
+pub(crate) use self::pieces::{Piece, for_each_piece};
+pub(crate) use self::symmetry::Symmetry;
 use crate::{inertia, native};
 
 /// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
@@ -34,9 +40,11 @@ struct GeometryData {
     desc: ShapeDesc,
     hash: ContentHash,
     native: SharedShape,
-    bounds: Bounds,
     /// The mass properties at a density of 1.
     mass: MassProperties,
+    radius: f32,
+    /// Only the shapes of dynamic bodies are asked for it.
+    symmetry: OnceLock<Option<Symmetry>>,
 }
 
 impl Geometry {
@@ -71,7 +79,8 @@ impl Geometry {
         let hash = ContentHash::of(&<ShapeDescRecord as Record<ShapeDesc>>::freeze(&desc));
         let bounds = native::from_aabb(native.compute_local_aabb());
         let mass = unit_mass_properties(&desc, &native, bounds);
-        Self(Arc::new(GeometryData { desc, hash, native, bounds, mass }))
+        let radius = bounds.min.abs().max(bounds.max.abs()).length();
+        Self(Arc::new(GeometryData { desc, hash, native, mass, radius, symmetry: OnceLock::new() }))
     }
 
     /// What it was built from.
@@ -114,7 +123,16 @@ impl Geometry {
 
     /// No point of it is farther than this from its origin.
     pub(crate) fn radius(&self) -> f32 {
-        self.0.bounds.min.abs().max(self.0.bounds.max.abs()).length()
+        self.0.radius
+    }
+
+    /// Whether it is a surface with no inside.
+    pub(crate) fn is_hollow(&self) -> bool {
+        matches!(self.desc(), ShapeDesc::Plane | ShapeDesc::Mesh { .. } | ShapeDesc::HeightField { .. })
+    }
+
+    pub(crate) fn symmetry(&self) -> Option<Symmetry> {
+        *self.0.symmetry.get_or_init(|| Symmetry::of(&*self.0.native))
     }
 
     pub(crate) fn native(&self) -> &SharedShape {
@@ -195,7 +213,7 @@ fn add_triangles(shape: &dyn Shape, pose: Pose, corners: &mut Vec<Vec3>) {
         TypedShape::Capsule(capsule) => capsule.to_trimesh(SEGMENTS, SEGMENTS / 2),
         TypedShape::Cylinder(cylinder) => cylinder.to_trimesh(SEGMENTS),
         TypedShape::Cone(cone) => cone.to_trimesh(SEGMENTS),
-        _ if let Some(hull) = ShapeAdapter::polyhedron(shape) => (hull.vertices.clone(), hull.triangles.clone()),
+        _ if let Some(hull) = HullShape::polyhedron(shape) => (hull.vertices.clone(), hull.triangles.clone()),
         TypedShape::TriMesh(mesh) => (mesh.vertices().into(), mesh.indices().into()),
         TypedShape::Compound(compound) => {
             for (part_pose, part) in compound.shapes() {

@@ -46,7 +46,7 @@ impl PolygonFace {
 pub(crate) struct Polyhedron {
     pub vertices: Vec<Vec3>,
     pub triangles: Vec<[u32; 3]>,
-    /// The mass properties at a density of 1. Rapier asks for them in every sweep.
+    /// The mass properties at a density of 1.
     pub mass: MassProperties,
     faces: Vec<PolygonFace>,
 }
@@ -94,6 +94,11 @@ impl Polyhedron {
             return None;
         }
         Some(Self { mass: inertia::of_solid(&vertices, &triangles), vertices, triangles, faces })
+    }
+
+    /// The normal of each face and a point on it, the faces with the largest triangles first.
+    pub fn face_planes(&self) -> impl Iterator<Item = (Vec3, Vec3)> {
+        self.faces.iter().map(|face| (face.normal, self.vertices[face.boundary[0] as usize]))
     }
 
     /// The edges between its faces, each once in either direction.

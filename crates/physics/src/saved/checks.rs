@@ -5,7 +5,7 @@ use ridge_data::{BodyKind, Number, require};
 use crate::error::Result;
 use crate::objects::Objects;
 use crate::rows::insert_sorted;
-use crate::touches::{ColliderPair, Touch};
+use crate::touches::{ColliderPair, ParkedLoads, Touch};
 
 /// Refuses any number that a call would have refused.
 pub(super) fn check_numbers(objects: &Objects) -> Result<()> {
@@ -67,5 +67,14 @@ pub(super) fn link_objects(objects: &mut Objects, touches: Vec<(ColliderPair, To
         objects.colliders.get_disjoint_mut(pair)?;
         objects.touches.set(pair, Some(touch));
     }
+    Ok(())
+}
+
+/// Checks the loads of a pair, and keeps them for when it enters the solver.
+pub(super) fn park_loads(objects: &mut Objects, pair: ColliderPair, loads: ParkedLoads) -> Result<()> {
+    let is_touching = pair[0] < pair[1] && objects.touches.get(pair).is_some_and(Touch::is_solid);
+    require!(is_touching, "{pair:?} bear a load, but do not touch");
+    require!(loads.is_finite(), "the load of {pair:?} is not finite");
+    objects.touches.park_loads(pair, loads);
     Ok(())
 }

@@ -23,12 +23,13 @@ use crate::touches::ColliderPair;
 
 /// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version,
 /// and with how Ridge builds what it gives Rapier.
-pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 5";
+pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 6";
 
 const MAIN_SECTION: &str = "physics";
 const DRIVEN_SECTION: &str = "physics.driven";
 const LEADERS_SECTION: &str = "physics.leaders";
 const TURNS_SECTION: &str = "physics.turns";
+const LOADS_SECTION: &str = "physics.loads";
 const SURFACES_SECTION: &str = "physics.surfaces";
 
 /// All of a simulation but its geometry and the solver's caches.
@@ -55,6 +56,9 @@ pub struct SavedPhysics {
     turns: BTreeMap<JointHandle, i32>,
     #[serde(skip)]
     surfaces: BTreeMap<ColliderHandle, SurfaceFeaturesRecord>,
+    /// What each touching pair bears, whether or not it is in the solver.
+    #[serde(skip)]
+    loads: Vec<(ColliderPair, ParkedLoadsRecord)>,
 }
 
 /// A body's records from both sections, as a comparer is shown them.
@@ -82,6 +86,9 @@ impl SavedPhysics {
         if !self.surfaces.is_empty() {
             file.record(SURFACES_SECTION, &self.surfaces);
         }
+        if !self.loads.is_empty() {
+            file.record(LOADS_SECTION, &self.loads);
+        }
     }
 
     /// Takes its sections from a file.
@@ -100,6 +107,7 @@ impl SavedPhysics {
         if let Some(collider) = saved.surfaces.keys().find(|&&collider| !saved.colliders.contains(collider)) {
             return Err(FormatError::Damaged(format!("{collider:?} has a surface, but does not exist")));
         }
+        saved.loads = file.optional(LOADS_SECTION)?.unwrap_or_default();
         Ok(saved)
     }
 
@@ -136,10 +144,12 @@ impl SavedPhysics {
         surfaces
     }
 
-    fn freeze(objects: &Objects) -> Self {
+    fn freeze(objects: &Objects, solver: &Solver) -> Self {
         let pending = objects.globals.pending.to_lists();
         let driven = objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.driven_as?)));
         let wound = objects.joints.iter().filter(|(_, joint)| joint.turns != 0);
+        let loads_of = |pair| objects.touches.parked_loads(pair).cloned().or_else(|| solver.loads_of(pair));
+        let solid_pairs = objects.touches.iter().filter(|(_, touch)| touch.is_solid()).map(|(pair, _)| pair);
         Self {
             globals: PhysicsGlobalsRecord {
                 tick: objects.globals.tick,
@@ -167,6 +177,7 @@ impl SavedPhysics {
             surfaces: (objects.colliders.iter())
                 .filter_map(|(handle, collider)| Some((handle, SurfaceFeaturesRecord::of(&collider.desc)?)))
                 .collect(),
+            loads: solid_pairs.filter_map(|pair| Some((pair, Record::freeze(&loads_of(pair)?)))).collect(),
         }
     }
 
@@ -203,6 +214,9 @@ impl SavedPhysics {
         }
         checks::check_numbers(&objects)?;
         checks::link_objects(&mut objects, self.touches.thaw())?;
+        for (pair, loads) in &self.loads {
+            checks::park_loads(&mut objects, *pair, loads.thaw())?;
+        }
         Ok(objects)
     }
 
@@ -240,7 +254,7 @@ const FREED_OBJECTS_MARK: u8 = 1;
 impl PhysicsServer {
     /// The state in Ridge's own schema. [`PhysicsServer::shapes`] has the geometry that it names.
     pub fn save(&self) -> SavedPhysics {
-        SavedPhysics::freeze(&self.objects)
+        SavedPhysics::freeze(&self.objects, &self.solver)
     }
 
     /// The solver's caches, with which a loaded simulation goes on bit for bit. They hold no geometry.
@@ -256,8 +270,8 @@ impl PhysicsServer {
     /// otherwise `BadFile`.
     ///
     /// `solver` is what [`PhysicsServer::save_solver`] gave at the same moment, under this [`SOLVER_TAG`]. Those bytes
-    /// cannot be checked, so pass them only from a source that you trust. Without them the state is the same, but
-    /// contacts start cold and the next steps differ slightly.
+    /// cannot be checked, so pass them only from a source that you trust. Without them the state is the same and
+    /// stacks stand as they did, but the next steps differ in their last bits.
     pub fn load(
         saved: SavedPhysics,
         geometry: impl Fn(ContentHash) -> Option<Geometry>,
@@ -280,6 +294,11 @@ impl PhysicsServer {
             }
             None => Solver::default(),
         };
+        for &(pair, _) in &saved.loads {
+            if solver.contact_pair(pair).is_some() {
+                objects.touches.take_loads(pair);
+            }
+        }
         if solver.is_idle() {
             solver.bodies_to_add = unmarked_awake_bodies(&objects);
         }

@@ -1,4 +1,4 @@
-//! The records of the `"physics"` section. Their layout is frozen, and their field names are the paths that a diff
+//! The records of the physics sections. Their layout is frozen, and their field names are the paths that a diff
 //! prints. New state goes into a new section.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,11 +8,12 @@ use ridge_data::{BodyHandle, ColliderHandle, ContentHash, JointHandle, ShapeHand
 use serde::{Deserialize, Serialize};
 
 use crate::character::{Character, CharacterDesc};
+use crate::contacts::PatchLoad;
 use crate::events::{Contact, Event, EventKind, Party};
 use crate::pending::PendingBody;
 use crate::rows::{Body, Collider, Joint, JointLoad};
 use crate::settings::Settings;
-use crate::touches::Touch;
+use crate::touches::{ParkedLoads, Touch};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct PhysicsGlobalsRecord {
@@ -52,6 +53,8 @@ records! {
     pub(super) enum EventKindRecord for EventKind { Touched(contact: ContactRecord), Parted, Entered, Left };
     pub(super) struct PhysicsEventRecord for Event { kind: EventKindRecord, parties: [PartyRecord; 2] };
     pub(super) enum TouchRecord for Touch { Solid(contact: ContactRecord), Senses, Sensed };
+    pub(super) struct PatchLoadRecord for PatchLoad { normal: Vec3, friction: Vec3, twist: f32, points: Vec<(Vec3, f32)> };
+    pub(super) struct ParkedLoadsRecord for ParkedLoads { patches: Vec<PatchLoadRecord>, inverse_mass: f32 };
 
     pub(super) struct BodyRecord for Body { desc: BodyDescRecord, owner: u64 }
         except { driven_as, colliders, joints, leader, towed, teleported };

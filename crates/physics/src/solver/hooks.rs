@@ -4,20 +4,25 @@
 use std::sync::{Mutex, PoisonError};
 
 use rapier3d::dynamics::SoftBodyTearEvent;
+use rapier3d::geometry::SolverContacts;
 use rapier3d::prelude::{self as rapier, ActiveHooks, CoefficientCombineRule, Group};
-use ridge_data::{BodyKind, ColliderDesc, ColliderHandle, Combine, JointHandle, Vec3};
+use ridge_data::{BodyHandle, BodyKind, ColliderDesc, ColliderHandle, Combine, JointHandle, Vec3};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::active_body::ActiveBody;
 use super::slip::{self, ContactSide};
 use super::user_data;
-use crate::contacts::surface_across_seam;
-use crate::geometry::ShapeAdapter;
+use crate::contacts::seam_between_colliders;
+use crate::geometry::ColliderShape;
 use crate::objects::Objects;
-use crate::rows::Collider;
 use crate::touches::ColliderPair;
 
-/// The cosine of an angle a little past that within which Rapier merges manifolds.
+/// The cosine of an angle a little past that within which contacts are merged into one manifold.
 const MERGED_NORMALS: f32 = 0.99;
+
+/// The sine of the angle from which a wheel leans.
+const LEANING: f32 = 0.05;
 
 /// A solid collider as Rapier takes it, but for its pose.
 pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rapier::ColliderBuilder {
@@ -44,7 +49,7 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
     };
     let layers = Group::from_bits_retain(filter.layers);
     let mask = Group::from_bits_retain(filter.mask);
-    rapier::ColliderBuilder::new(native_shape(collider, objects))
+    rapier::ColliderBuilder::new(ColliderShape::shared(handle, objects.geometry(collider)))
         .density(0.0)
         .friction(surface.friction_at_rest())
         .restitution(surface.restitution)
@@ -66,28 +71,23 @@ pub(super) fn always_modifies(ColliderDesc { surface, solid_side, .. }: &Collide
         || solid_side.is_some()
 }
 
-pub(super) fn native_shape(collider: &Collider, objects: &Objects) -> rapier::SharedShape {
-    let native = objects.geometry(collider).native().clone();
-    if native.as_trimesh().is_some() && objects.kind_of(collider) == BodyKind::Dynamic {
-        ShapeAdapter::mesh(native)
-    } else {
-        native
-    }
-}
-
 fn pair_of(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]) -> ColliderPair {
     natives.map(|native| user_data::to_handle(colliders[native].user_data))
 }
 
 /// Filters pairs, and gives contacts the properties of their surfaces, as Ridge defines them.
-pub(super) struct ContactRules<'a>(pub &'a Objects);
+pub(super) struct ContactRules<'a> {
+    pub objects: &'a Objects,
+    pub bodies: &'a [ActiveBody],
+    pub body_indices: &'a FxHashMap<BodyHandle, u32>,
+}
 
 impl ContactRules<'_> {
-    /// Drops contacts with a seam. Rapier merges manifolds whose normals are within five degrees, so true contacts with
+    /// Drops contacts with a seam. Contacts whose normals are within five degrees are merged, so true contacts with
     /// the surface can be among them, and those are kept.
-    fn smooth_seam(&self, [a, b]: ColliderPair, contacts: &mut rapier3d::geometry::SolverContacts, normal: &mut Vec3) {
-        let is_first_static = self.0.is_static(a);
-        if contacts.is_empty() || is_first_static == self.0.is_static(b) {
+    fn smooth_seam(&self, [a, b]: ColliderPair, contacts: &mut SolverContacts, normal: &mut Vec3) {
+        let is_first_static = self.objects.is_static(a);
+        if contacts.is_empty() || is_first_static == self.objects.is_static(b) {
             return;
         }
         let (piece, moving, sign) = if is_first_static { (a, b, 1.0) } else { (b, a, -1.0) };
@@ -95,18 +95,18 @@ impl ContactRules<'_> {
             if is_first_static { (contact.anchor1, contact.anchor2) } else { (contact.anchor2, contact.anchor1) }
         };
         let on_piece: SmallVec<Vec3, 4> = contacts.iter().map(|contact| anchors(contact).0).collect();
-        let Some(up) = surface_across_seam(self.0, moving, piece, &on_piece, *normal * sign) else { return };
+        let Some(up) = seam_between_colliders(self.objects, moving, piece, &on_piece, *normal * sign) else { return };
 
-        let shape = self.0.posed_geometry(moving);
+        let shape = self.objects.posed_geometry(moving);
         let convex = shape.native_shape().as_support_map().filter(|_| up.dot(*normal * sign) > MERGED_NORMALS);
         let lowest = convex.map(|convex| convex.support_point(&shape.native_pose(), -up));
         contacts.retain(|contact| lowest.is_some_and(|lowest| up.dot(anchors(contact).1 - lowest) < 5e-5));
         *normal = up * sign;
     }
 
-    /// Whether either collider is one-sided, and the other is passing through it. Rapier's sweeps ask this too.
+    /// Whether either collider is one-sided, and the other is passing through it.
     fn passes_through(&self, context: &rapier::PairFilterContext, [a, b]: ColliderPair) -> bool {
-        let objects = self.0;
+        let objects = self.objects;
         // A pair that touches has been let in already, and stays solid however hard it is pressed together.
         if !(objects.is_one_sided(a) || objects.is_one_sided(b)) || objects.touches.get([a, b]).is_some() {
             return false;
@@ -114,36 +114,55 @@ impl ContactRules<'_> {
         let [first, second] = [context.collider1, context.collider2]
             .map(|native| ContactSide::new(&context.colliders[native], context.bodies, objects));
         let tick_length = objects.globals.settings.tick_length();
-        let passes_at = |velocity_at: &dyn Fn(Vec3) -> Vec3| {
-            objects.passes_through(objects.posed_geometry(a), |point| velocity_at(point) * tick_length, b)
-                || objects.passes_through(objects.posed_geometry(b), |point| -velocity_at(point) * tick_length, a)
-        };
-        let start_velocity = |side: ContactSide, point: Vec3| {
-            let Some(body) = side.body else { return Vec3::ZERO };
-            let motion = &objects.motions[user_data::to_handle(body.user_data)];
-            motion.linear_velocity + motion.angular_velocity.cross(point - body.center_of_mass())
-        };
-        // Sweeps come after the solver, when a body that has just landed no longer approaches, and one that was struck
-        // has begun to. So the velocities from before the solver and from after it must both let the pair pass.
-        passes_at(&|point| start_velocity(first, point) - start_velocity(second, point))
-            && passes_at(&|point| first.velocity_at(point) - second.velocity_at(point))
+        let travel_at = |point| (first.velocity_at(point) - second.velocity_at(point)) * tick_length;
+        objects.passes_through(objects.posed_geometry(a), travel_at, b)
+            || objects.passes_through(objects.posed_geometry(b), |point| -travel_at(point), a)
+    }
+
+    fn active_body(&self, side: ContactSide) -> Option<&ActiveBody> {
+        Some(&self.bodies[self.body_indices[&user_data::to_handle(side.body?.user_data)] as usize])
+    }
+
+    /// Gives contacts the velocity of a side's hidden spin. `sign` is 1 for the first side, and -1 for the second.
+    fn add_hidden_spin(&self, side: ContactSide, sign: f32, contacts: &mut SolverContacts, normal: Vec3) {
+        let (Some(body), Some(active)) = (side.body, self.active_body(side)) else { return };
+        if active.spin.hidden == Vec3::ZERO {
+            return;
+        }
+        let spin = *body.rotation() * active.spin.hidden;
+        // Friction against twisting would miss the spin about the normal, and could drive it. One point has none.
+        if spin.normalize().dot(normal).abs() > LEANING {
+            let deepest = contacts.iter().map(|contact| contact.dist).fold(f32::INFINITY, f32::min);
+            contacts.retain(|contact| contact.dist < deepest + 1e-4);
+        }
+        let forwards = spin.cross(normal).normalize_or_zero();
+        for contact in contacts {
+            // A hull's corner is ahead of its axis or behind, where the normal force would drive the spin at no cost.
+            let arm = (contact.anchor1 + contact.anchor2) / 2.0 - body.center_of_mass();
+            let lead = forwards * forwards.dot(arm);
+            contact.anchor1 -= lead;
+            contact.anchor2 -= lead;
+            contact.tangent_velocity += spin.cross(arm - lead).reject_from_normalized(normal) * sign;
+        }
     }
 }
 
 impl rapier::PhysicsHooks for ContactRules<'_> {
     fn filter_contact_pair(&self, context: &rapier::PairFilterContext) -> Option<rapier::SolverFlags> {
         let [a, b] = pair_of(context.colliders, [context.collider1, context.collider2]);
-        (self.0.may_touch(a, b) && !self.passes_through(context, [a, b])).then(Default::default)
+        (self.objects.may_touch(a, b) && !self.passes_through(context, [a, b])).then(Default::default)
     }
 
     fn modify_solver_contacts(&self, context: &mut rapier::ContactModificationContext) {
         let natives = [context.collider1, context.collider2];
         let [a, b] = pair_of(context.colliders, natives);
-        let sides = natives.map(|native| ContactSide::new(&context.colliders[native], context.bodies, self.0));
+        let sides = natives.map(|native| ContactSide::new(&context.colliders[native], context.bodies, self.objects));
         let Some(manifold) = context.rigid_mut() else { return };
-        self.smooth_seam([a, b], manifold.solver_contacts, manifold.normal);
+        if sides.iter().any(|&side| self.active_body(side).is_some_and(|body| body.near_seam)) {
+            self.smooth_seam([a, b], manifold.solver_contacts, manifold.normal);
+        }
         let normal = *manifold.normal;
-        if !self.0.is_solid_towards(a, normal) || !self.0.is_solid_towards(b, -normal) {
+        if !self.objects.is_solid_towards(a, normal) || !self.objects.is_solid_towards(b, -normal) {
             manifold.solver_contacts.clear();
         }
 
@@ -155,12 +174,12 @@ impl rapier::PhysicsHooks for ContactRules<'_> {
         *manifold.friction = if sticks { friction_at_rest } else { sliding_friction };
         *manifold.restitution = restitution;
 
-        if first.velocity != Vec3::ZERO || second.velocity != Vec3::ZERO {
-            let tangent_velocity = slip::tangent_velocity(sides, normal);
-            for contact in manifold.solver_contacts.iter_mut() {
-                contact.tangent_velocity = tangent_velocity;
-            }
+        let running = slip::tangent_velocity(sides, normal);
+        for contact in manifold.solver_contacts.iter_mut() {
+            contact.tangent_velocity = running;
         }
+        self.add_hidden_spin(sides[0], 1.0, manifold.solver_contacts, normal);
+        self.add_hidden_spin(sides[1], -1.0, manifold.solver_contacts, normal);
     }
 }
 

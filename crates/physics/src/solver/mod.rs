@@ -4,6 +4,7 @@
 //! it has no unprocessed changes, which Rapier would not serialise.
 
 mod active_body;
+mod carried_loads;
 mod constraints;
 mod drives;
 mod hard_limits;
@@ -16,6 +17,7 @@ mod results;
 mod rolling;
 mod sets;
 mod slip;
+mod spin;
 mod stored;
 mod surface_lists;
 mod surfaces;

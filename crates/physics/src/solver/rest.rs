@@ -76,7 +76,7 @@ impl DriftWatch {
 
     fn end_window(&mut self, body: &WatchedBody, pose: Pose, duration: f32) {
         let has_motor = body.has_motor();
-        let is_touching = body.is_touching();
+        let is_touching = body.objects.colliders_touching(body.handle).next().is_some();
         let radius = if has_motor { body.radius.max(MOTOR_RADIUS) } else { body.radius };
         let drift = distance(self.window_start, pose, radius);
         let from_anchor = distance(self.anchor, pose, radius);
@@ -116,11 +116,6 @@ impl WatchedBody<'_> {
     fn has_motor(&self) -> bool {
         let joints = &self.objects.bodies[self.handle].joints;
         joints.iter().any(|&joint| !self.objects.joints[joint].desc.motors.is_empty())
-    }
-
-    fn is_touching(&self) -> bool {
-        let colliders = &self.objects.bodies[self.handle].colliders;
-        colliders.iter().any(|&collider| self.objects.touches.in_contact_with(collider).next().is_some())
     }
 
     /// Whether damping alone stops the body soon, with nothing to start it again.

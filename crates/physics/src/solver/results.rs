@@ -3,7 +3,6 @@
 use rapier3d::prelude as rapier;
 use ridge_data::{BodyHandle, Bounds, ColliderHandle, Motion, Vec3};
 
-use super::active_body::ActiveBody;
 use super::sets::Solver;
 use super::slip::{solved_manifolds, total_impulse};
 use super::user_data;
@@ -12,20 +11,26 @@ use crate::native;
 use crate::touches::ColliderPair;
 
 impl Solver {
-    /// Each active body, with its motion as Rapier has it.
+    /// An active body's motion after the step, given its motion before.
     #[inline]
-    pub fn results(&mut self) -> impl Iterator<Item = (&mut ActiveBody, Motion)> {
-        self.active_bodies.iter_mut().map(|active| {
-            let body = &self.bodies[active.native];
-            let pose = native::from_pose(body.position());
-            // Rapier disables a body whose numbers have overflowed, at its last finite pose.
-            let motion = if body.is_sleeping() || !body.is_enabled() {
-                Motion { pose, asleep: true, ..Motion::default() }
-            } else {
-                Motion { pose, linear_velocity: body.linvel(), angular_velocity: body.angvel(), asleep: false }
-            };
-            (active, motion)
-        })
+    pub fn motion_after_step(&mut self, index: usize, before: &Motion, tick_length: f32) -> Motion {
+        let active = &mut self.active_bodies[index];
+        let body = &self.bodies[active.native];
+        let pose = native::from_pose(body.position());
+        // Rapier disables a body whose numbers have overflowed, at its last finite pose.
+        let motion = if body.is_sleeping() || !body.is_enabled() {
+            Motion { pose, asleep: true, ..Motion::default() }
+        } else {
+            Motion { pose, linear_velocity: body.linvel(), angular_velocity: body.angvel(), asleep: false }
+        };
+        active.spin.end_step(body, before, motion, tick_length)
+    }
+
+    /// An active body's centre of mass, and how far from that a point can be that turning moves.
+    pub fn swing_of(&self, body: BodyHandle) -> (Vec3, f32) {
+        let active = self.active_body(body);
+        let center = self.bodies[active.native].local_center_of_mass();
+        (center, active.swing_radius + center.length())
     }
 
     /// The colliders of active bodies whose padded boxes, as of the last step, pass a test.
@@ -62,7 +67,7 @@ impl Solver {
             .filter_map(|leaf| Some(self.colliders.get_unknown_gen(leaf)?.0))
     }
 
-    pub(super) fn contact_pair(&self, [a, b]: ColliderPair) -> Option<&rapier::ContactPair> {
+    pub(crate) fn contact_pair(&self, [a, b]: ColliderPair) -> Option<&rapier::ContactPair> {
         let first = *self.native_colliders.get(&a)?;
         let second = *self.native_colliders.get(&b)?;
         // Rapier goes through every pair of the collider that is named first, and the ground may have thousands.

@@ -15,6 +15,8 @@ struct RollingContact<'a> {
     /// The dynamic body that rolls.
     body: &'a RigidBody,
     other: Option<&'a RigidBody>,
+    /// The body's angular velocity, less that of what it rolls on.
+    spin: Vec3,
     point: Vec3,
     /// In newton metres.
     max_torque: f32,
@@ -46,7 +48,7 @@ pub(super) fn torques(pairs: &[(&ContactPair, [ContactSide; 2])], objects: &Obje
         torques.insert(body, torque_from_supports(&contacts, objects));
     }
     for (contact, other) in between_bodies {
-        let (axis, speed) = (other.angvel() - contact.body.angvel()).normalize_and_length();
+        let (axis, speed) = (-contact.spin).normalize_and_length();
         // Each body's inertia is shared between its contacts, or together they would turn it back.
         let inverse_inertia = |body: &RigidBody| {
             axis.dot(body.mass_properties().effective_world_inv_inertia.mul_vec(axis))
@@ -89,18 +91,26 @@ fn rolling_contact<'a>(
     let load = slip::total_impulse(manifold) / objects.globals.settings.tick_length();
     let max_torque = coefficient * radii[0].max(radii[1]) * load;
     let grips = manifold.data.friction > 0.0 && !slip::slides(sides, normal, slip::contact_points(sides, manifold));
-    (max_torque > 0.0).then_some(RollingContact { body: roller.body?, other: other.body, point, max_torque, grips })
+    let spin = roller.angular_velocity - other.angular_velocity;
+    (max_torque > 0.0).then_some(RollingContact {
+        body: roller.body?,
+        other: other.body,
+        spin,
+        point,
+        max_torque,
+        grips,
+    })
 }
 
 /// The torque on one body from all that it cannot push. They count as one contact, each weighted by its limit.
 fn torque_from_supports(contacts: &[&RollingContact], objects: &Objects) -> Vec3 {
     let body = contacts[0].body;
     let max_torque: f32 = contacts.iter().map(|contact| contact.max_torque).sum();
-    let mut spin = body.angvel();
+    let mut spin = Vec3::ZERO;
     let mut arm = Vec3::ZERO;
     for contact in contacts {
         let weight = contact.max_torque / max_torque;
-        spin -= contact.other.map_or(Vec3::ZERO, RigidBody::angvel) * weight;
+        spin += contact.spin * weight;
         arm += (body.center_of_mass() - contact.point) * weight;
     }
     let settings = objects.globals.settings;

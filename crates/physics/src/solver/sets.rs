@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rapier3d::prelude as rapier;
-use ridge_data::{BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, ShapeDesc};
+use ridge_data::{BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -11,9 +11,10 @@ use smallvec::SmallVec;
 use super::active_body::ActiveBody;
 use super::hubs::{HUB_JOINTS, HubBodies};
 use super::rest::{DriftWatch, WatchedBody};
+use super::spin::Spin;
 use super::surface_lists::SurfaceLists;
-use super::{constraints, hooks, user_data};
-use crate::contacts::ContactDispatcher;
+use super::{constraints, hooks, slip, user_data};
+use crate::contacts::{ContactDispatcher, PatchLoads};
 use crate::geometry::cores;
 use crate::objects::Objects;
 use crate::pending::PendingBody;
@@ -23,11 +24,18 @@ use crate::{inertia, native};
 /// In m/s. Rapier's own limit of 400 would slow a rifle's bullet.
 const MAX_SPEED: f32 = 10_000.0;
 
+/// A contact gives way by its load over the mass of the body that bears it, so under Rapier's 60 Hz a crate presses a rod
+/// into the floor. This is sixteen times as stiff, and pushes a body out at the same rate.
+const STATIC_CONTACTS: rapier::SpringCoefficients<f32> =
+    rapier::SpringCoefficients { natural_frequency: 240.0, damping_ratio: 40.0 };
+
+/// The extra passes of the solver in each substep of a hard impact.
+const IMPACT_ITERATIONS: usize = 6;
+
 /// Rapier's scratch memory, which no snapshot keeps.
 #[derive(Default)]
 pub(crate) struct SolverScratch {
     pipeline: rapier::PhysicsPipeline,
-    ccd: rapier::CCDSolver,
 }
 
 /// A joint in the solver.
@@ -69,6 +77,9 @@ pub(crate) struct Solver {
     pub(super) native_colliders: FxHashMap<ColliderHandle, rapier::ColliderHandle>,
     #[serde(skip)]
     pub(super) surfaces: SurfaceLists,
+    /// What the pairs that enter in this step bore when they last left a solver.
+    #[serde(skip)]
+    pub(super) carried_loads: FxHashMap<ColliderPair, PatchLoads>,
 }
 
 impl Solver {
@@ -86,12 +97,21 @@ impl Solver {
         self.body_indices.get(&body).map(|&index| index as usize)
     }
 
+    /// A body that the solver has.
+    pub fn active_body(&self, body: BodyHandle) -> &ActiveBody {
+        &self.active_bodies[self.body_indices[&body] as usize]
+    }
+
     pub fn has_body(&self, body: BodyHandle) -> bool {
         self.body_indices.contains_key(&body)
     }
 
     pub fn has_collider(&self, collider: ColliderHandle) -> bool {
         self.native_colliders.contains_key(&collider)
+    }
+
+    pub fn has_static(&self, collider: ColliderHandle) -> bool {
+        self.statics.contains(&collider)
     }
 
     pub fn has_joint(&self, joint: JointHandle) -> bool {
@@ -142,17 +162,20 @@ impl Solver {
                 self.surfaces.add_collider(part, &collider.desc);
             }
         }
-        if !objects.bodies[handle].joints.is_empty() {
-            // Drives are aimed by the body's mass, which Rapier would work out only within the step.
-            self.bodies[native].recompute_mass_properties_from_colliders(&self.colliders);
-        }
+        // Rapier would work out the mass only within the step.
+        self.bodies[native].recompute_mass_properties_from_colliders(&self.colliders);
+        let spin = Spin::of(handle, &self.bodies[native], objects);
+        let swing_radius = if spin.is_ball() { self.bodies[native].local_center_of_mass().length() } else { radius };
         let query_pose = objects.motions[handle].pose;
         self.body_indices.insert(handle, self.active_bodies.len() as u32);
         self.active_bodies.push(ActiveBody {
             handle,
             native,
             radius,
+            swing_radius,
             core_radius,
+            is_bullet: objects.bodies[handle].desc.bullet && objects.bodies[handle].kind() == BodyKind::Dynamic,
+            impact_steps: 0,
             query_pose,
             needs_query: true,
             near_sensor: false,
@@ -160,6 +183,7 @@ impl Solver {
             seam_pose: None,
             can_rest: objects.bodies[handle].kind() == BodyKind::Dynamic && objects.bodies[handle].desc.can_sleep,
             drift: DriftWatch::default(),
+            spin,
         });
     }
 
@@ -264,7 +288,7 @@ impl Solver {
         body.set_vels(velocity, true);
         body.reset_forces(false);
         body.reset_torques(false);
-        self.surfaces.resisted.remove(&self.active_bodies[index].handle);
+        self.surfaces.torqued.remove(&self.active_bodies[index].handle);
         body.add_force(pending.force, false);
         body.add_torque(pending.torque, false);
         body.wake_up(true);
@@ -272,6 +296,12 @@ impl Solver {
 
     /// Steps Rapier, and returns the pairs whose contact began or ended.
     pub fn step(&mut self, objects: &Objects, scratch: &mut SolverScratch) -> Vec<ColliderPair> {
+        let balancing_torques = self.prepare_spins(objects);
+        self.prepare_surfaces(objects);
+        for (body, torque) in balancing_torques {
+            self.add_torque_for_step(body, torque);
+        }
+        self.prepare_impacts();
         self.update_pose_dependent_joints(objects);
         self.hub_bodies.mark(&mut self.bodies);
         self.keep_drifting_bodies_awake(objects);
@@ -280,10 +310,17 @@ impl Solver {
             dt: settings.tick_length(),
             num_solver_iterations: settings.solver_iterations as usize,
             normalized_max_linear_velocity: MAX_SPEED,
+            static_contact_softness: STATIC_CONTACTS,
+            // Ridge merges contacts and sweeps fast bodies itself.
+            contact_clustering: false,
+            max_ccd_substeps: 0,
             ..Default::default()
         };
-        // Neither a new solver nor a loaded one has it.
-        self.narrow_phase.set_query_dispatcher(ContactDispatcher);
+        self.substep_length = parameters.dt / parameters.num_solver_iterations as f32;
+        let carried_loads = std::mem::take(&mut self.carried_loads);
+        self.narrow_phase
+            .set_query_dispatcher(ContactDispatcher { carried_loads, substep_length: self.substep_length });
+        let rules = hooks::ContactRules { objects, bodies: &self.active_bodies, body_indices: &self.body_indices };
         let listener = hooks::ContactListener::default();
         scratch.pipeline.step(
             settings.gravity,
@@ -296,13 +333,51 @@ impl Solver {
             &mut self.joints,
             &mut rapier::MultibodyJointSet::default(),
             &mut rapier::SoftBodySet::default(),
-            &mut scratch.ccd,
-            &hooks::ContactRules(objects),
+            &mut rapier::CCDSolver::new(),
+            &rules,
             &listener,
         );
-        self.substep_length = parameters.dt / parameters.num_solver_iterations as f32;
         self.peak_count = self.peak_count.max(self.bodies.len() + self.colliders.len());
         listener.into_pairs()
+    }
+
+    /// Returns the torques that the step needs.
+    fn prepare_spins(&mut self, objects: &Objects) -> Vec<(BodyHandle, Vec3)> {
+        let mut torques = Vec::new();
+        let tick_length = objects.globals.settings.tick_length();
+        for ActiveBody { handle, native, spin, .. } in &mut self.active_bodies {
+            let motion = &objects.motions[*handle];
+            let body = &self.bodies[*native];
+            let lies_flat = |axis: Vec3| {
+                let pairs = body.colliders().iter().flat_map(|&own| self.narrow_phase.contact_pairs_with(own));
+                let mut manifolds = pairs.flat_map(slip::solved_manifolds);
+                manifolds.any(|manifold| {
+                    manifold.data.solver_contacts.len() > 1 && manifold.data.normal.dot(axis).abs() > 0.99
+                })
+            };
+            let Some(angular_velocity) = spin.begin_step(body, motion, tick_length, lies_flat) else { continue };
+            torques.extend(spin.balancing_torque(body, tick_length).map(|torque| (*handle, torque)));
+            if spin.was_hidden || spin.hidden != Vec3::ZERO {
+                self.bodies[*native].set_position(native::pose(motion.pose), false);
+                self.bodies[*native].wake_up(true);
+            }
+            // A change makes work for Rapier, and most bodies that are awake hardly turn.
+            if !self.bodies[*native].angvel().abs_diff_eq(angular_velocity, 1e-6) {
+                self.bodies[*native].set_angvel(angular_velocity, false);
+            }
+        }
+        torques
+    }
+
+    /// One pass over four corners leaves a few percent of an impact's speed, which sends a crate that lands flat flying.
+    fn prepare_impacts(&mut self) {
+        for active in &mut self.active_bodies {
+            let wanted = if active.impact_steps > 0 { IMPACT_ITERATIONS } else { 0 };
+            active.impact_steps = active.impact_steps.saturating_sub(1);
+            if self.bodies[active.native].additional_pgs_iterations() != wanted {
+                self.bodies[active.native].set_additional_pgs_iterations(wanted);
+            }
+        }
     }
 
     fn keep_drifting_bodies_awake(&mut self, objects: &Objects) {
@@ -329,11 +404,6 @@ fn body_builder(handle: BodyHandle, objects: &Objects) -> rapier::RigidBodyBuild
     let motion = &objects.motions[handle];
     let kinematic = body.kind() == BodyKind::Kinematic;
     let kind = if kinematic { rapier::RigidBodyType::KinematicVelocityBased } else { rapier::RigidBodyType::Dynamic };
-    // Rapier holds a body to an eighth of a turn in a step, lest it swing through a wall. That would brake a wheel.
-    let is_round = |&collider: &ColliderHandle| {
-        let shape = objects.geometry(&objects.colliders[collider]).desc();
-        matches!(shape, ShapeDesc::Sphere { .. } | ShapeDesc::Cylinder { .. })
-    };
     rapier::RigidBodyBuilder::new(kind)
         .pose(native::pose(motion.pose))
         .linvel(motion.linear_velocity)
@@ -344,8 +414,7 @@ fn body_builder(handle: BodyHandle, objects: &Objects) -> rapier::RigidBodyBuild
         .gravity_scale(body.desc.gravity_scale)
         .locked_axes(rapier::LockedAxes::from_bits_truncate(body.desc.locked.0))
         .can_sleep(body.desc.can_sleep)
-        .ccd_enabled(body.desc.bullet)
-        .gyroscopic_forces_enabled(!kinematic)
-        .allow_fast_rotation(kinematic || !body.joints.is_empty() || body.colliders.iter().all(is_round))
+        .gyroscopic_forces_enabled(!kinematic && !body.joints.is_empty())
+        .allow_fast_rotation(true)
         .user_data(user_data::from_handle(handle))
 }

@@ -15,16 +15,20 @@ pub(super) struct ContactSide<'a> {
     pub collider: &'a Collider,
     pub body: Option<&'a RigidBody>,
     pub surface: &'a Surface,
+    /// As it truly is before the step, which is not always as Rapier has it.
+    pub angular_velocity: Vec3,
 }
 
 impl<'a> ContactSide<'a> {
     pub fn new(collider: &'a Collider, bodies: &'a RigidBodySet, objects: &'a Objects) -> Self {
         let body = collider.parent().map(|parent| &bodies[parent]);
-        Self { collider, body, surface: &objects.colliders[user_data::to_handle(collider.user_data)].desc.surface }
+        let row = &objects.colliders[user_data::to_handle(collider.user_data)];
+        let angular_velocity = body.and(row.body).map_or(Vec3::ZERO, |body| objects.motions[body].angular_velocity);
+        Self { collider, body, surface: &row.desc.surface, angular_velocity }
     }
 
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
-        self.body.map_or(Vec3::ZERO, |body| body.velocity_at_point(point))
+        self.body.map_or(Vec3::ZERO, |body| body.linvel() + self.angular_velocity.cross(point - body.center_of_mass()))
     }
 
     /// The velocity of the surface over its collider, in world space.

@@ -7,7 +7,8 @@ use rapier3d::prelude as rapier;
 
 use super::sets::Solver;
 use super::surface_lists::SurfaceLists;
-use super::{hooks, user_data};
+use super::user_data;
+use crate::geometry::ColliderShape;
 use crate::objects::Objects;
 
 impl Solver {
@@ -29,7 +30,7 @@ impl Solver {
             solver.native_colliders.insert(handle, native);
             // A collider that has been freed keeps the placeholder. It leaves before the next step.
             if let Some(row) = objects.colliders.find(handle) {
-                collider.set_shape(hooks::native_shape(row, objects));
+                collider.set_shape(ColliderShape::shared(handle, objects.geometry(row)));
             }
         }
         solver.body_indices = solver.active_bodies.iter().zip(0..).map(|(body, index)| (body.handle, index)).collect();

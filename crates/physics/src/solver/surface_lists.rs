@@ -17,8 +17,8 @@ pub(super) struct SurfaceLists {
     pub added: Vec<ColliderHandle>,
     /// The colliders that may have been given a hook for the last step alone.
     pub hooked: BTreeSet<ColliderHandle>,
-    /// The bodies that still have the last step's torque of rolling resistance.
-    pub resisted: BTreeSet<BodyHandle>,
+    /// The bodies that still have a torque that Ridge added for the last step.
+    pub torqued: BTreeSet<BodyHandle>,
 }
 
 impl SurfaceLists {
@@ -36,7 +36,7 @@ impl SurfaceLists {
         }
         // A body whose torque came from a call is marked, and so leaves this list before it is read.
         let twisted = bodies.iter().filter(|(_, body)| body.user_torque() != Vec3::ZERO);
-        lists.resisted = twisted.map(|(_, body)| user_data::to_handle(body.user_data)).collect();
+        lists.torqued = twisted.map(|(_, body)| user_data::to_handle(body.user_data)).collect();
         lists
     }
 

@@ -2,12 +2,13 @@
 //! the torques of rolling resistance.
 //!
 //! Rapier is given the coefficient of friction at rest. A collider has the hook that puts the sliding one in its place
-//! only while it slides, so that what stands still keeps its recycled contacts. The same hook drops contacts with seams.
+//! only while it slides, so that what stands still keeps its recycled contacts. The same hook drops contacts with seams,
+//! and gives a surface the spin that is hidden from Rapier.
 
 use std::collections::BTreeSet;
 
 use rapier3d::prelude::{self as rapier, ActiveHooks};
-use ridge_data::{Bounds, ColliderHandle, Surface, Vec3};
+use ridge_data::{BodyHandle, Bounds, ColliderHandle, Surface, Vec3};
 
 use super::sets::Solver;
 use super::slip::{self, ContactSide};
@@ -21,7 +22,7 @@ const ARRIVING_SPEED: f32 = 0.25;
 
 impl Solver {
     /// Call this just before a step, once the solver holds all that the step needs.
-    pub fn prepare_surfaces(&mut self, objects: &Objects) {
+    pub(super) fn prepare_surfaces(&mut self, objects: &Objects) {
         self.surfaces.featured.retain(|&collider| {
             self.native_colliders.contains_key(&collider) && needs_preparing(&objects.colliders[collider].desc)
         });
@@ -53,10 +54,12 @@ impl Solver {
             sliding.extend(&self.surfaces.added);
         }
         self.surfaces.added.clear();
-        for body in self.active_bodies.iter_mut().filter(|body| body.near_seam) {
-            let pose = objects.motions[body.handle].pose;
-            if body.is_due_for_seam_check(pose) {
-                body.seam_pose = Some(pose);
+        for body in &mut self.active_bodies {
+            let checks_seams = body.near_seam && body.is_due_for_seam_check(objects.motions[body.handle].pose);
+            if checks_seams {
+                body.seam_pose = Some(objects.motions[body.handle].pose);
+            }
+            if checks_seams || body.spin.hidden != Vec3::ZERO || body.spin.was_hidden {
                 sliding.extend(&objects.bodies[body.handle].colliders);
             }
         }
@@ -130,7 +133,7 @@ impl Solver {
     }
 
     fn resist_rolling(&mut self, objects: &Objects) {
-        for body in std::mem::take(&mut self.surfaces.resisted) {
+        for body in std::mem::take(&mut self.surfaces.torqued) {
             if let Some(index) = self.body_index(body) {
                 self.bodies[self.active_bodies[index].native].reset_torques(false);
             }
@@ -146,10 +149,14 @@ impl Solver {
             }
         }
         for (body, torque) in rolling::torques(&pairs, objects) {
-            let index = self.body_index(body).expect("a body that has contacts is in the solver");
-            self.bodies[self.active_bodies[index].native].add_torque(torque, false);
-            self.surfaces.resisted.insert(body);
+            self.add_torque_for_step(body, torque);
         }
+    }
+
+    pub(super) fn add_torque_for_step(&mut self, body: BodyHandle, torque: Vec3) {
+        let native = self.active_body(body).native;
+        self.bodies[native].add_torque(torque, false);
+        self.surfaces.torqued.insert(body);
     }
 }
 
@@ -161,7 +168,7 @@ fn top_speed(side: ContactSide) -> f32 {
 fn swinging_speed(side: ContactSide) -> f32 {
     let Some(body) = side.body else { return 0.0 };
     let sphere = side.collider.shape().compute_bounding_sphere(side.collider.position());
-    body.angvel().length() * (sphere.center.distance(body.center_of_mass()) + sphere.radius)
+    side.angular_velocity.length() * (sphere.center.distance(body.center_of_mass()) + sphere.radius)
 }
 
 /// A bound on the speed at which one collider moves relative to another.

@@ -20,9 +20,9 @@ pub(super) struct StepContext<'a> {
     pub events: Vec<Event>,
 }
 
-/// A body that may have left the region of its last broad-phase query during the step.
+/// A body, with where it was before the step.
 #[derive(Clone, Copy)]
-pub(super) struct FastBody {
+pub(super) struct MovedBody {
     pub handle: BodyHandle,
     pub start_pose: Pose,
 }

@@ -4,10 +4,10 @@
 //! A body is in the solver exactly while it is awake. A sleeping body is added, awake and with all that it touches or
 //! is joined to, when an awake body meets it. A static collider is added when it is within reach of an awake body.
 
-mod bullets;
 mod contacts;
 mod context;
 mod continuous;
+mod cores;
 mod motions;
 mod parking;
 mod sensors;
@@ -39,18 +39,14 @@ pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut Solv
     step.queue_changed_colliders(&calls);
     step.add_to_solver(&calls);
     let twists = step.read_twists();
-    step.solver.prepare_surfaces(step.objects);
     let changed_pairs = step.solver.step(step.objects, scratch);
     step.changed_pairs.extend(changed_pairs);
-    let Movers { fast_bodies, thin_bodies } = step.write_back_motions();
+    let Movers { fast_bodies, swept_bodies, thin_bodies, bullet_targets } = step.write_back_motions();
     step.finish_calls(&calls);
-    for &fast_body in &fast_bodies {
-        step.stop_at_parked_colliders(fast_body);
+    step.stop_at_impacts(&swept_bodies, &bullet_targets);
+    for &body in swept_bodies.iter().chain(&thin_bodies) {
+        step.keep_cores_outside(body);
     }
-    for &thin_body in &thin_bodies {
-        step.keep_cores_outside(thin_body);
-    }
-    step.stop_bullets_at_moving_bodies(&thin_bodies);
     step.count_turns(&twists);
     step.update_contacts();
     step.update_sensors(&fast_bodies);

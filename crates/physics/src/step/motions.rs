@@ -2,16 +2,21 @@
 
 use ridge_data::{Motion, Vec3};
 
-use super::context::{FastBody, StepContext};
+use super::context::{MovedBody, StepContext};
 use crate::joint_angles::shortest;
 use crate::pending::CallLists;
 
-/// The bodies that need a closer look after a step. One can be in both lists.
+/// The bodies that need a closer look after a step. One can be in several lists.
+#[derive(Default)]
 pub(super) struct Movers {
     /// Those that may have left the region of their last broad-phase query.
-    pub fast_bodies: Vec<FastBody>,
-    /// Those that went far for their thickness.
-    pub thin_bodies: Vec<FastBody>,
+    pub fast_bodies: Vec<MovedBody>,
+    /// Those that contacts alone may not have stopped.
+    pub swept_bodies: Vec<MovedBody>,
+    /// The others that are thin and have moved.
+    pub thin_bodies: Vec<MovedBody>,
+    /// All of them, if any is a bullet.
+    pub bullet_targets: Vec<MovedBody>,
 }
 
 impl StepContext<'_> {
@@ -40,22 +45,31 @@ impl StepContext<'_> {
 
     /// Copies Rapier's results into the table of motions.
     pub fn write_back_motions(&mut self) -> Movers {
-        let mut fast_bodies = Vec::new();
-        let mut thin_bodies = Vec::new();
+        let mut movers = Movers::default();
         let mut fell_asleep = Vec::new();
-        for (body, mut motion) in self.solver.results() {
-            let handle = body.handle;
-            let start_pose = self.objects.motions[handle].pose;
-            if !body.query_covers(&motion, self.tick_length) {
-                body.needs_query = true;
-                fast_bodies.push(FastBody { handle, start_pose });
-                // Calls and saves refuse numbers that are out of range, so a body that reaches them stops where it was.
-                if motion.checked().is_err() {
-                    motion = Motion { pose: start_pose, asleep: true, ..Motion::default() };
-                }
+        let has_bullets = self.solver.active_bodies.iter().any(|body| body.is_bullet);
+        for index in 0..self.solver.active_bodies.len() {
+            let handle = self.solver.active_bodies[index].handle;
+            let before = self.objects.motions[handle];
+            let mut motion = self.solver.motion_after_step(index, &before, self.tick_length);
+            let moved = MovedBody { handle, start_pose: before.pose };
+            let body = &mut self.solver.active_bodies[index];
+            // Calls and saves refuse numbers that are out of range, so a body that reaches them stops where it was.
+            let is_covered = body.query_covers(&motion, self.tick_length);
+            if (!is_covered || body.swing_radius < body.radius) && motion.checked().is_err() {
+                motion = Motion { pose: before.pose, asleep: true, ..Motion::default() };
             }
-            if body.went_far_for_its_thickness(start_pose, motion.pose) {
-                thin_bodies.push(FastBody { handle, start_pose });
+            if !is_covered {
+                body.needs_query = true;
+                movers.fast_bodies.push(moved);
+            }
+            if body.needs_sweep(before.pose, motion.pose) {
+                movers.swept_bodies.push(moved);
+            } else if body.may_be_pressed_through(before.pose, motion.pose) {
+                movers.thin_bodies.push(moved);
+            }
+            if has_bullets {
+                movers.bullet_targets.push(moved);
             }
             self.objects.motions[handle] = motion;
             if motion.asleep {
@@ -66,7 +80,7 @@ impl StepContext<'_> {
             }
         }
         self.solver.fell_asleep = fell_asleep;
-        Movers { fast_bodies, thin_bodies }
+        movers
     }
 
     /// Puts kinematic bodies exactly on their targets, and has the next step stop them and clear this step's forces.

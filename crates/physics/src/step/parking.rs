@@ -1,5 +1,6 @@
 //! What leaves the solver and what enters it. An object that is outside the solver is *parked*.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle};
@@ -7,6 +8,7 @@ use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle};
 use super::context::StepContext;
 use crate::pair_tests::CONTACT_GAP;
 use crate::pending::CallLists;
+use crate::rows::Body;
 use crate::solver::{QUERY_MARGIN, Solver, SolverScratch};
 use crate::touches::Touch;
 
@@ -26,6 +28,7 @@ impl StepContext<'_> {
             self.replace_solver(scratch);
             return;
         }
+        self.park_loads(&leaving, &calls.colliders);
 
         let objects = &*self.objects;
         let freed_joints = self.solver.joint_handles().filter(|&joint| !objects.joints.contains(joint));
@@ -64,8 +67,30 @@ impl StepContext<'_> {
         with_freed(calls, changed, held.filter(|&body| !self.objects.bodies.contains(body)))
     }
 
+    /// Keeps what the touching pairs of some bodies and colliders bear, before those leave the solver.
+    fn park_loads(&mut self, bodies: &[BodyHandle], colliders: &[ColliderHandle]) {
+        let objects = &*self.objects;
+        let of_bodies = bodies.iter().filter_map(|&body| objects.bodies.find(body)).flat_map(|body| &body.colliders);
+        let statics = colliders.iter().filter(|&&collider| self.solver.has_static(collider));
+        let mut pairs = Vec::new();
+        for &collider in of_bodies.chain(statics) {
+            pairs.extend(
+                objects.touches.in_contact_with(collider).map(|other| [collider.min(other), collider.max(other)]),
+            );
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+        for pair in pairs {
+            if let Some(loads) = self.solver.loads_of(pair) {
+                self.objects.touches.park_loads(pair, loads);
+            }
+        }
+    }
+
     /// Starts again with an empty solver, and queues the awake bodies of the old one.
     fn replace_solver(&mut self, scratch: &mut SolverScratch) {
+        let held: Vec<_> = self.solver.active_bodies.iter().map(|body| body.handle).collect();
+        self.park_loads(&held, &[]);
         for body in mem::take::<Solver>(self.solver).active_bodies {
             if self.objects.motions.find(body.handle).is_some_and(|motion| !motion.asleep) {
                 self.bodies_to_add.push(body.handle);
@@ -158,6 +183,15 @@ impl StepContext<'_> {
         for &joint in &calls.joints {
             self.add_joint_if_it_acts(joint);
         }
+        for &[a, b] in &self.changed_pairs {
+            let pair = [a.min(b), a.max(b)];
+            if self.solver.has_collider(a)
+                && self.solver.has_collider(b)
+                && let Some(loads) = self.objects.touches.take_loads(pair)
+            {
+                self.solver.start_from_loads(pair, loads);
+            }
+        }
     }
 
     /// A joint acts if its bodies are enabled, and one of them is dynamic and awake.
@@ -176,16 +210,13 @@ impl StepContext<'_> {
 
     /// Wakes and adds the queued bodies, with all that they touch or are joined to.
     fn add_queued_bodies(&mut self) {
-        // The queue is first in, first out, so a stack that was created from the bottom up is solved in that order.
-        let mut next = 0;
-        while let Some(&handle) = self.bodies_to_add.get(next) {
-            next += 1;
-            if self.solver.has_body(handle) || !self.objects.bodies.find(handle).is_some_and(|body| body.can_move()) {
+        let mut entering = BTreeSet::new();
+        while let Some(handle) = self.bodies_to_add.pop() {
+            let can_enter =
+                !self.solver.has_body(handle) && self.objects.bodies.find(handle).is_some_and(Body::can_move);
+            if !can_enter || !entering.insert(handle) {
                 continue;
             }
-            self.objects.clear_asleep(handle);
-            self.solver.add_body(handle, self.objects);
-            self.remove_from_index(handle);
             let objects = &*self.objects;
             let body = &objects.bodies[handle];
             for &joint in &body.joints {
@@ -200,7 +231,12 @@ impl StepContext<'_> {
                 }
             }
         }
-        self.bodies_to_add.clear();
+        // Rapier solves in the order of its own slots, and a stack leans a little by that order. It should not change.
+        for handle in entering {
+            self.objects.clear_asleep(handle);
+            self.solver.add_body(handle, self.objects);
+            self.remove_from_index(handle);
+        }
     }
 
     /// From now on Rapier's broad phase answers for the body's solid colliders.
@@ -220,7 +256,7 @@ impl StepContext<'_> {
         let body = &objects.bodies[active.handle];
         let motion = &objects.motions[active.handle];
         let travel = motion.linear_velocity * self.tick_length;
-        let swing = (motion.angular_velocity.length() * self.tick_length).min(2.0) * active.radius;
+        let swing = (motion.angular_velocity.length() * self.tick_length).min(2.0) * active.swing_radius;
         // A resting body wakes only what it has sunk into. Otherwise two that lie close would wake each other for ever.
         let is_moving = is_changed || travel.length() + swing > RESTING_SPEED * self.tick_length;
         let gap = if is_moving { CONTACT_GAP } else { 0.0 };
@@ -237,23 +273,23 @@ impl StepContext<'_> {
             let bounds = objects.bounds_of(own);
             let reach = bounds.grown(QUERY_MARGIN + swing).swept(travel);
             near_sensor = near_sensor || !objects.index.sensors_in(reach).is_empty();
-            let mut static_pieces = 0;
+            let mut statics = 0;
             for other in objects.index.solids_in(reach) {
                 if !objects.may_touch(own, other) {
                     continue;
                 }
                 let Some(sleeper) = objects.movable_body(other) else {
                     self.solver.add_static(other, objects);
-                    let compound = objects.geometry(&objects.colliders[other]).native().as_compound();
-                    static_pieces += compound.map_or(1, |compound| compound.shapes().len());
-                    near_seam |= static_pieces > 1;
+                    statics += 1;
+                    near_seam |= statics > 1;
                     continue;
                 };
                 near_sleeper = true;
                 let meets = |region: Bounds| objects.index.bounds(other).is_some_and(|theirs| theirs.meets(region));
-                // Rapier sweeps a bullet against other bodies, so they have to be in the solver before it gets there.
-                let is_in_bullets_path = body.desc.bullet && is_moving && meets(bounds.grown(swing).swept(travel));
-                if is_in_bullets_path || (meets(bounds.grown(gap)) && objects.are_within(own, other, gap)) {
+                // A bullet is swept against what comes at it only while it is awake.
+                let is_bullet_in_path =
+                    objects.bodies[sleeper].desc.bullet && is_moving && meets(bounds.grown(swing).swept(travel));
+                if is_bullet_in_path || (meets(bounds.grown(gap)) && objects.are_within(own, other, gap)) {
                     self.bodies_to_add.push(sleeper);
                 }
             }

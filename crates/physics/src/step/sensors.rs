@@ -3,13 +3,13 @@
 
 use ridge_data::{Bounds, ColliderHandle, Pose};
 
-use super::context::{FastBody, StepContext};
+use super::context::{MovedBody, StepContext};
 use crate::pair_tests;
 use crate::queries::{Queries, QueryFilter};
 use crate::touches::Touch;
 
 impl StepContext<'_> {
-    pub fn update_sensors(&mut self, fast_bodies: &[FastBody]) {
+    pub fn update_sensors(&mut self, fast_bodies: &[MovedBody]) {
         let mut colliders = std::mem::take(&mut self.sensor_candidates);
         for &collider in &colliders {
             if self.objects.colliders[collider].desc.sensor {

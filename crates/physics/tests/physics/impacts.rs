@@ -1,63 +1,10 @@
-//! Nothing passes through the ground or a bullet, or is braked as it rolls slowly.
+//! Nothing passes through the ground or a bullet, or gains energy as it hits.
 
-use ridge_data::{BodyDesc, BodyHandle, ColliderDesc, MeshDesc, Motion, Pose, Quat, ShapeDesc, Vec2, Vec3};
+use ridge_data::{BodyDesc, ColliderDesc, MeshDesc, Motion, Pose, Quat, ShapeDesc, Surface, Vec3};
 use ridge_physics::{EventKind, Geometry, PhysicsServer};
 
+use crate::catalogue::*;
 use crate::scene::*;
-
-fn convex_shapes() -> Vec<(&'static str, ShapeDesc)> {
-    let shard = vec![at(0.0, 0.0, 0.0), at(0.3, 0.0, 0.02), at(0.1, 0.0, 0.15), at(0.1, 0.03, 0.05)];
-    vec![
-        ("pea", ball(0.01)),
-        ("ball", ball(0.3)),
-        ("die", ShapeDesc::cube(0.03)),
-        ("crate", ShapeDesc::cube(1.0)),
-        ("plank", ShapeDesc::Box { size: at(1.0, 0.03, 0.2) }),
-        ("coin", ShapeDesc::cylinder(0.01, 0.05)),
-        ("can", ShapeDesc::cylinder(0.12, 0.033)),
-        ("rod", ShapeDesc::cylinder(1.0, 0.02)),
-        ("cone", ShapeDesc::Cylinder { height: 0.2, bottom_radius: 0.05, top_radius: 0.0 }),
-        ("stick", ShapeDesc::capsule(0.4, 0.03)),
-        ("pole", ShapeDesc::capsule(2.0, 0.03)),
-        ("shard", ShapeDesc::Hull { points: shard }),
-    ]
-}
-
-fn grid(side: f32, cells: u32) -> ShapeDesc {
-    let mesh = MeshDesc::grid(Vec2::splat(side), cells, cells);
-    ShapeDesc::Mesh { triangles: mesh.triangles().collect(), vertices: mesh.positions }
-}
-
-/// Each is level at y = 0, out to at least 40 m.
-fn grounds() -> Vec<(&'static str, ShapeDesc, f32)> {
-    let tile = |x: f32, z: f32| (Pose::from(at(x, 0.0, z)), ShapeDesc::Box { size: at(40.0, 0.1, 40.0) });
-    let tiles = vec![tile(-20.0, -20.0), tile(20.0, -20.0), tile(-20.0, 20.0), tile(20.0, 20.0)];
-    let field = ShapeDesc::HeightField { columns: 81, heights: vec![0.0; 81 * 81], size: Vec2::splat(80.0) };
-    vec![
-        ("slab", ShapeDesc::Box { size: at(800.0, 1.0, 800.0) }, -0.5),
-        ("thin box", ShapeDesc::Box { size: at(80.0, 0.02, 80.0) }, -0.01),
-        ("fine mesh", grid(80.0, 160), 0.0),
-        ("wide mesh", grid(800.0, 1), 0.0),
-        ("plane", ShapeDesc::Plane, 0.0),
-        ("height field", field, 0.0),
-        ("compound", ShapeDesc::Compound { parts: tiles }, -0.05),
-    ]
-}
-
-fn on_ground(shape: &Geometry, height: f32) -> PhysicsServer {
-    let mut physics = PhysicsServer::new();
-    let desc = ColliderDesc { pose: (Vec3::Y * height).into(), ..Default::default() };
-    physics.add_collider(None, shape.clone(), desc).unwrap();
-    physics
-}
-
-fn random_vector(random: &mut fastrand::Rng) -> Vec3 {
-    Vec3::new(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0
-}
-
-fn center(physics: &PhysicsServer, body: BodyHandle) -> Vec3 {
-    physics.motion(body).unwrap().pose * physics.mass_properties(body).unwrap().center_of_mass
-}
 
 /// Throws a body at the ground at a random angle and spin. It must end on top, unless it has skidded off the edge.
 fn assert_lands(physics: &mut PhysicsServer, shape: &Geometry, speed: f32, random: &mut fastrand::Rng, case: &str) {
@@ -68,13 +15,22 @@ fn assert_lands(physics: &mut PhysicsServer, shape: &Geometry, speed: f32, rando
         angular_velocity: random_vector(random) * speed.min(20.0),
         asleep: false,
     };
-    let body = physics.thing(BodyDesc::DYNAMIC, motion, shape.desc().clone());
+    let body = physics.thing(UNDAMPED, motion, shape.desc().clone());
+    let weight = physics.mass_properties(body).unwrap().mass * 9.81;
+    let thrown_with = energy(physics, body);
+    let mut least = thrown_with;
     for _ in 0..240 {
         physics.step();
         if center(physics, body).with_y(0.0).length() > 38.0 {
             break;
         }
         assert!(center(physics, body).y > -0.1, "{case} at {speed} m/s fell through");
+        let now = energy(physics, body);
+        assert!(now < 1.05 * thrown_with, "{case} at {speed} m/s went from {thrown_with} J to {now}");
+        // Nor does it leap up later. Being pushed out of the ground raises it by a small part of its size.
+        let pushed_out = weight * shape.bounds(Pose::IDENTITY).size().length() / 4.0;
+        assert!(now < 1.5 * least + pushed_out, "{case} at {speed} m/s leapt from {least} J to {now}");
+        least = least.min(now);
         if physics.asleep(body) {
             let lowest = shape.bounds(physics.motion(body).unwrap().pose).min.y;
             assert!(lowest > -0.005, "{case} at {speed} m/s has sunk to {lowest}");
@@ -85,46 +41,124 @@ fn assert_lands(physics: &mut PhysicsServer, shape: &Geometry, speed: f32, rando
 }
 
 #[test]
-fn no_convex_shape_falls_through_any_ground() {
+fn no_convex_shape_falls_through_any_ground_or_gains_energy() {
     let mut random = fastrand::Rng::with_seed(1);
     for (ground_name, ground, height) in grounds() {
         let mut physics = on_ground(&geometry(ground), height);
         for (name, shape) in convex_shapes() {
             let shape = geometry(shape);
-            for speed in [0.0, 20.0, 100.0].repeat(6) {
+            for speed in [0.0, 6.0, 20.0, 100.0].repeat(repeats(5)) {
                 assert_lands(&mut physics, &shape, speed, &mut random, &format!("a {name} on a {ground_name}"));
             }
         }
     }
 }
 
+/// The inside of a box that stands on y = 0, made in one of several ways.
+fn closed_room(size: Vec3, random: &mut fastrand::Rng) -> PhysicsServer {
+    let thickness = [0.02, 0.2, 2.0][random.usize(..3)];
+    let walls = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]).map(|outwards| {
+        let wall = Vec3::select(outwards.cmpeq(Vec3::ZERO), size + 2.0 * thickness, Vec3::splat(thickness));
+        (Pose::from(outwards * (size + thickness) / 2.0), ShapeDesc::Box { size: wall })
+    });
+    let cuboid = MeshDesc::cuboid(size);
+    let pieces = match random.u8(..3) {
+        0 => walls.collect(),
+        1 => vec![(Pose::IDENTITY, ShapeDesc::Compound { parts: walls.collect() })],
+        _ => vec![(
+            Pose::IDENTITY,
+            ShapeDesc::Mesh { triangles: cuboid.triangles().collect(), vertices: cuboid.positions },
+        )],
+    };
+    let mut physics = PhysicsServer::new();
+    for (pose, shape) in pieces {
+        let pose = (pose.translation + Vec3::Y * size.y / 2.0).into();
+        physics.add_collider(None, shape, ColliderDesc { pose, ..Default::default() }).unwrap();
+    }
+    physics
+}
+
 #[test]
-fn round_things_keep_their_speed_at_a_walking_pace() {
+fn bodies_thrown_about_a_closed_room_stay_in_it_and_gain_no_energy() {
+    let shapes = convex_shapes();
+    for seed in 0..repeats(40) as u64 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let size = at(9.0, 5.0, 9.0) + random_vector(&mut random).abs() * 6.0;
+        let mut physics = closed_room(size, &mut random);
+        let speed = [3.0, 15.0, 60.0][random.usize(..3)];
+        let mut bodies = Vec::new();
+        for place in 0..9 {
+            let (name, shape) = &shapes[random.usize(..shapes.len())];
+            let position = at((place % 3 - 1) as f32 * 2.5, 2.5, (place / 3 - 1) as f32 * 2.5);
+            let motion = Motion {
+                pose: Pose::new(position, Quat::from_scaled_axis(random_vector(&mut random) * 3.0)),
+                linear_velocity: random_vector(&mut random) * speed,
+                angular_velocity: random_vector(&mut random) * speed,
+                asleep: false,
+            };
+            let body = physics.create_body(UNDAMPED, motion).unwrap();
+            let surface = Surface { friction: random.f32(), restitution: random.f32(), ..Surface::default() };
+            physics.add_collider(Some(body), shape.clone(), ColliderDesc { surface, ..Default::default() }).unwrap();
+            bodies.push((body, name, geometry(shape.clone())));
+        }
+
+        let total = |physics: &PhysicsServer| bodies.iter().map(|entry| energy(physics, entry.0)).sum::<f32>();
+        let thrown_with = total(&physics);
+        for tick in 0..480 {
+            physics.step();
+            assert!(total(&physics) < 1.05 * thrown_with, "seed {seed}: the energy rose at tick {tick}");
+            for &(body, name, ref shape) in &bodies {
+                let outside = ((center(&physics, body) - Vec3::Y * size.y / 2.0).abs() - size / 2.0).max_element();
+                assert!(outside < 0.1, "seed {seed}: a {name} left at tick {tick}");
+                let lowest = shape.bounds(physics.motion(body).unwrap().pose).min.y;
+                assert!(!physics.asleep(body) || lowest > -0.01, "seed {seed}: a {name} has sunk to {lowest}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_bullet_is_struck_by_a_fast_kinematic_bat_even_while_it_sleeps() {
+    for (asleep, trial) in [false, true].into_iter().flat_map(|asleep| (0..20).map(move |trial| (asleep, trial))) {
+        let mut physics = PhysicsServer::new();
+        let desc = BodyDesc { bullet: true, linear_damping: 0.0, ..WEIGHTLESS };
+        let target = physics.thing(desc, Motion { asleep, ..Vec3::ZERO.into() }, ball(0.03));
+        let start = moving(Vec3::NEG_X * (3.0 + trial as f32 * 0.037), Vec3::X * 40.0);
+        let bat = physics.thing(BodyDesc::KINEMATIC, start, ShapeDesc::Box { size: at(0.05, 1.0, 1.0) });
+        physics.run(20);
+        assert!(physics.position(target).x > physics.position(bat).x, "trial {trial}");
+        assert_near(physics.motion(target).unwrap().linear_velocity, Vec3::X * 40.0, 0.5);
+    }
+}
+
+#[test]
+fn a_bullet_gives_its_momentum_to_a_thin_sleeping_board() {
+    for trial in 0..20 {
+        let mut physics = PhysicsServer::new();
+        let desc = BodyDesc { mass: Some(1.0), linear_damping: 0.0, ..WEIGHTLESS };
+        let board = physics.thing(
+            desc,
+            Motion { asleep: true, ..Vec3::ZERO.into() },
+            ShapeDesc::Box { size: at(0.02, 1.0, 1.0) },
+        );
+        let start = moving(Vec3::NEG_X * (8.0 + trial as f32 * 0.23), Vec3::X * 300.0);
+        physics.thing(BodyDesc { mass: Some(0.01), bullet: true, ..desc }, start, ball(0.005));
+        physics.run(10);
+        assert_near(physics.motion(board).unwrap().linear_velocity, Vec3::X * 3.0 / 1.01, 0.05);
+    }
+}
+
+#[test]
+fn a_crate_that_lands_flat_stays_where_it_lands() {
     for (ground_name, ground, height) in grounds() {
         let ground = geometry(ground);
-        for (name, shape) in [
-            ("ball", ball(0.1)),
-            ("cylinder", ShapeDesc::cylinder(0.6, 0.1)),
-            ("capsule", ShapeDesc::capsule(0.6, 0.1)),
-        ] {
-            for speed in [0.5, 2.0] {
-                let mut physics = on_ground(&ground, height);
-                let motion = Motion {
-                    pose: Pose::new(at(-30.0, 0.1, 3.3), Quat::from_rotation_x(std::f32::consts::FRAC_PI_2)),
-                    linear_velocity: Vec3::X * speed,
-                    angular_velocity: Vec3::NEG_Z * speed / 0.1,
-                    asleep: false,
-                };
-                let undamped = BodyDesc { linear_damping: 0.0, angular_damping: 0.0, ..BodyDesc::DYNAMIC };
-                let body = physics.thing(undamped, motion, shape.clone());
-                let case = format!("a {name} at {speed} m/s on a {ground_name}");
-                for _ in 0..180 {
-                    physics.step();
-                    assert!((physics.position(body).y - 0.1).abs() < 0.005, "{case} hops");
-                }
-                let share = physics.motion(body).unwrap().linear_velocity.x / speed;
-                assert!((share - 1.0).abs() < 0.05, "{case} has {share} of its speed");
-            }
+        for speed in [20.0, 100.0] {
+            let mut physics = on_ground(&ground, height);
+            let body =
+                physics.thing(BodyDesc::DYNAMIC, moving(at(2.3, 2.0, 1.4), Vec3::NEG_Y * speed), ShapeDesc::cube(0.5));
+            physics.run(120);
+            let off = physics.position(body).distance(at(2.3, 0.25, 1.4));
+            assert!(off < 0.02, "at {speed} m/s on a {ground_name} it ends {off} m away");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod bodies;
+mod catalogue;
 mod characters;
 mod driven;
 mod errors;
@@ -20,4 +21,6 @@ mod saves;
 mod scene;
 mod seams;
 mod sleep;
+mod spin;
 mod surfaces;
+mod waking;

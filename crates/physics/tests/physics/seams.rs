@@ -28,13 +28,23 @@ fn floor_of(pieces: impl IntoIterator<Item = (Vec3, ShapeDesc)>) -> PhysicsServe
     physics
 }
 
-fn tiled_floors() -> [(&'static str, PhysicsServer); 3] {
+fn tiled_floors() -> [(&'static str, PhysicsServer); 4] {
     let cuboid = MeshDesc::cuboid(TILE);
+    let corners = cuboid.positions.len() as u32;
+    let one_mesh = ShapeDesc::Mesh {
+        vertices: tile_centers()
+            .flat_map(|center| cuboid.positions.iter().map(move |corner| corner + center))
+            .collect(),
+        triangles: (0..15)
+            .flat_map(|tile| cuboid.triangles().map(move |own| own.map(|at| at + tile * corners)))
+            .collect(),
+    };
     let closed_mesh = ShapeDesc::Mesh { triangles: cuboid.triangles().collect(), vertices: cuboid.positions };
     let parts = tile_centers().map(|center| (center.into(), ShapeDesc::Box { size: TILE })).collect();
     [
         ("boxes", floor_of(tile_centers().map(|center| (center, ShapeDesc::Box { size: TILE })))),
         ("closed meshes", floor_of(tile_centers().map(|center| (center, closed_mesh.clone())))),
+        ("closed tiles in one mesh", floor_of([(Vec3::ZERO, one_mesh)])),
         ("a compound", floor_of([(Vec3::ZERO, ShapeDesc::Compound { parts })])),
     ]
 }
@@ -73,9 +83,15 @@ fn nothing_trips_over_a_seam() {
 #[test]
 fn a_step_of_two_centimetres_still_stops_a_crate() {
     let tile = ShapeDesc::Box { size: TILE };
-    let mut physics = floor_of([(at(0.0, -0.5, 0.0), tile.clone()), (at(2.0, -0.48, 0.0), tile)]);
-    let path = slide(&mut physics, &ShapeDesc::cube(1.0), 1.3);
-    assert_near(*path.last().unwrap(), at(0.46, 0.5, 0.3), 0.05);
+    for speed in [1.3, 2.0, 3.0, 4.0, 5.0] {
+        let mut physics = floor_of([(at(0.0, -0.5, 0.0), tile.clone()), (at(2.0, -0.48, 0.0), tile.clone())]);
+        let path = slide(&mut physics, &ShapeDesc::cube(1.0), speed);
+        let farthest = path.iter().map(|place| place.x).fold(0.0, f32::max);
+        let stopped_at = path.windows(2).find(|ticks| ticks[1].x - ticks[0].x < 0.7 * speed / 60.0 && ticks[0].x > 0.4);
+        assert!(stopped_at.is_some_and(|ticks| ticks[0].x < 0.52), "at {speed} m/s it went on to {farthest}");
+        // Only above 2.2 m/s has it the energy to tip over the step.
+        assert!(speed > 2.2 || path.last().unwrap().x < 0.51);
+    }
 }
 
 #[test]

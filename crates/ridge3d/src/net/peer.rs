@@ -19,8 +19,18 @@ const MAX_DIFFERENCES: usize = 20;
 enum Message<A> {
     Hello(Fingerprint),
     Refused(String),
-    Start { round: u32, you: usize, guests: Vec<Option<A>>, state: StartingState },
-    DesyncSave { round: u32, tick: u64, save: Vec<u8>, wants_answer: bool },
+    Start {
+        round: u32,
+        you: usize,
+        guests: Vec<Option<A>>,
+        state: StartingState,
+    },
+    DesyncSave {
+        round: u32,
+        tick: u64,
+        save: Vec<u8>,
+        wants_answer: bool,
+    },
     /// Says nothing, but has to be acknowledged.
     Ping,
 }

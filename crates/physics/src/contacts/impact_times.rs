@@ -1,0 +1,163 @@
+//! When two shapes that move and turn first meet, by conservative advancement.
+//!
+//! A plane that separates two convex pieces is found, time is advanced until the moving piece has passed that plane, and
+//! so on until the pieces overlap. On a large face the plane is the face's own, so the result is exact there.
+
+use rapier3d::math::Pose;
+use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
+use rapier3d::parry::query;
+use rapier3d::parry::shape::Shape;
+use ridge_data::Vec3;
+
+use super::face_contact;
+use crate::geometry::{Piece, for_each_piece};
+use crate::pair_tests::CONTACT_GAP;
+
+/// How far a shape has sunk in when it counts as having met another, in metres. Pieces that are flush within less than
+/// this stop nothing at their seam.
+pub(super) const IMPACT_DEPTH: f32 = 0.005;
+
+/// How much deeper a shape may get in a step into one that it touches, in metres, unless its core is thicker.
+const SWING_DEPTH: f32 = 0.03;
+
+/// The cosine of the widest angle between the travel and the normal at which an impact is head on.
+const HEAD_ON: f32 = 0.7;
+
+/// The angle that a shape may turn between two samples of its path.
+const SAMPLED_TURN: f32 = 0.4;
+
+const MAX_ADVANCES: usize = 16;
+
+/// The path of one shape through a step, in the space of an obstacle.
+pub(crate) struct Sweep<'a> {
+    pub moving: &'a dyn Shape,
+    pub obstacle: &'a dyn Shape,
+    /// The pose after a fraction of the step.
+    pub pose_at: &'a dyn Fn(f32) -> Pose,
+    /// How far the two turn in the step, in sum.
+    pub turn: f32,
+    /// No point of the moving shape strays farther than this from the line between its ends.
+    pub bulge: f32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Impact {
+    /// Of the step.
+    pub fraction: f32,
+    /// Out of the obstacle, in its space.
+    pub normal: Vec3,
+}
+
+impl Sweep<'_> {
+    /// The first impact that contacts alone would get wrong.
+    pub fn first_impact(&self) -> Option<Impact> {
+        let ends = [0.0, 1.0].map(self.pose_at);
+        let mut first: Option<Impact> = None;
+        for_each_piece(self.moving, everywhere, &mut |moving: Piece| {
+            let [start, end] = ends.map(|pose| moving.shape.compute_aabb(&moving.placed(&pose)));
+            let direction = (end.center() - start.center()).normalize_or_zero();
+            for_each_piece(self.obstacle, || start.merged(&end).loosened(self.bulge), &mut |obstacle: Piece| {
+                if let Some(impact) = (PiecePair { sweep: self, moving, obstacle }).impact(direction)
+                    && first.is_none_or(|first| impact.fraction < first.fraction)
+                {
+                    first = Some(impact);
+                }
+            });
+        });
+        first
+    }
+}
+
+fn everywhere() -> Aabb {
+    Aabb::new(Vec3::MIN, Vec3::MAX)
+}
+
+/// A plane that has the obstacle behind it.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    pub normal: Vec3,
+    pub point: Vec3,
+}
+
+struct PiecePair<'a> {
+    sweep: &'a Sweep<'a>,
+    moving: Piece<'a>,
+    obstacle: Piece<'a>,
+}
+
+impl PiecePair<'_> {
+    fn pose_at(&self, time: f32) -> Pose {
+        self.obstacle.localize(&self.moving.placed(&(self.sweep.pose_at)(time)))
+    }
+
+    /// How far the moving piece is in front of a plane.
+    fn clearance(&self, plane: Plane, pose: &Pose) -> f32 {
+        let convex = self.moving.shape.as_support_map().expect("a piece is convex");
+        plane.normal.dot(convex.support_point(pose, -plane.normal) - plane.point)
+    }
+
+    /// A plane that the moving piece clears by `wanted`, or else the one that it clears by most.
+    fn separating_plane(&self, pose: &Pose, wanted: f32) -> Option<Plane> {
+        if let Some((face, is_over_face)) = face_contact::nearest_face(self.obstacle.shape, self.moving.shape, pose)
+            && (is_over_face || self.clearance(face, pose) > wanted)
+        {
+            return Some(face);
+        }
+        let contact =
+            query::contact(&Pose::IDENTITY, self.obstacle.shape, pose, self.moving.shape, f32::MAX).ok()??;
+        Some(Plane { normal: contact.normal1, point: contact.point1 })
+    }
+
+    /// `direction` is that of the travel. A glancing impact that ends shallow is left to contacts, since stopping a body
+    /// costs it the rest of the step.
+    fn impact(&self, direction: Vec3) -> Option<Impact> {
+        let core_radius = self.moving.shape.ccd_thickness() / 2.0;
+        let meeting = self.first_time_at_depth(IMPACT_DEPTH.min(core_radius))?;
+        let start = self.pose_at(0.0);
+        let gap = self.clearance(self.separating_plane(&start, CONTACT_GAP)?, &start);
+        if gap < 0.9 * CONTACT_GAP {
+            // These have contacts already, but only where they are near. The far end of a pole can still swing in.
+            return self.first_time_at_depth(core_radius.max(SWING_DEPTH) + (-gap).max(0.0) * 1.5);
+        }
+        let is_head_on = -direction.dot(meeting.normal) > HEAD_ON;
+        (is_head_on || self.first_time_at_depth(core_radius).is_some()).then_some(meeting)
+    }
+
+    fn first_time_at_depth(&self, depth: f32) -> Option<Impact> {
+        let tolerance = depth / 4.0;
+        let mut time = 0.0;
+        for _ in 0..MAX_ADVANCES {
+            let pose = self.pose_at(time);
+            let plane = self.separating_plane(&pose, tolerance - depth)?;
+            if self.clearance(plane, &pose) <= tolerance - depth {
+                return Some(Impact {
+                    fraction: time,
+                    normal: self.obstacle.placed(&Pose::IDENTITY).rotation * plane.normal,
+                });
+            }
+            time = self.next_root(time, tolerance / 2.0, |time| self.clearance(plane, &self.pose_at(time)) + depth)?;
+        }
+        None
+    }
+
+    /// The first time after `start` at which a function falls to zero, if it does within the step.
+    fn next_root(&self, start: f32, tolerance: f32, height: impl Fn(f32) -> f32) -> Option<f32> {
+        let samples = (self.sweep.turn * (1.0 - start) / SAMPLED_TURN) as u32 + 1;
+        let time_of = |sample: u32| start + (1.0 - start) * sample as f32 / samples as f32;
+        let crossing = (1..=samples).find(|&sample| height(time_of(sample)) < 0.0)?;
+
+        let mut before = time_of(crossing - 1);
+        let mut after = time_of(crossing);
+        for round in 0..24 {
+            // False position is exact for a shape that does not turn. Bisection makes sure of the rest.
+            let share = if round % 2 == 0 { height(before) / (height(before) - height(after)) } else { 0.5 };
+            let middle = before + (after - before) * share;
+            match height(middle) {
+                found if found.abs() <= tolerance => return Some(middle),
+                found if found > 0.0 => before = middle,
+                _ => after = middle,
+            }
+        }
+        Some(after)
+    }
+}
