@@ -205,6 +205,18 @@ export type Body = Handle<"Body">;
 
 export type Collider = Handle<"Collider">;
 
+/** The rest of a collider's surface. */
+export interface SurfaceDesc {
+  /** The friction at rest. One that is less than the collider's `friction` counts as that. */
+  staticFriction: number;
+  /** A ball stays on a gradient of up to this. */
+  rollingResistance: number;
+  /** It makes a conveyor, and is in the collider's space. */
+  velocity: Vec3;
+  /** Only the faces that look this way are solid, unless it is zero. */
+  solidSide: Vec3;
+}
+
 /** A hinge turns about the X of its frames, and a slider slides along it. */
 export type JointKind = "fixed" | "ball" | "hinge" | "slider" | "rope" | "spring";
 
@@ -692,6 +704,12 @@ export class Ridge {
 
   /** Gives a collider another description. */
   setColliderDesc(collider: Collider, desc?: Given<ColliderDesc>): void;
+
+  /** The rest of a collider's surface. */
+  surfaceDesc(collider: Collider): SurfaceDesc;
+
+  /** Changes the rest of a collider's surface. */
+  setSurfaceDesc(collider: Collider, desc?: Given<SurfaceDesc>): void;
 
   /** Frees a collider that has no node. */
   freeCollider(collider: Collider): void;

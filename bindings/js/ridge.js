@@ -408,6 +408,12 @@ const motionType = record(56, {
   angularVelocity: [vec3Type, 40, { x: 0.0, y: 0.0, z: 0.0 }],
   asleep: [flag, 52, false],
 });
+const surfaceDescType = record(32, {
+  staticFriction: [f32, 0, 0.0],
+  rollingResistance: [f32, 4, 0.0],
+  velocity: [vec3Type, 8, { x: 0.0, y: 0.0, z: 0.0 }],
+  solidSide: [vec3Type, 20, { x: 0.0, y: 0.0, z: 0.0 }],
+});
 const jointKindType = choice(["fixed", "ball", "hinge", "slider", "rope", "spring"]);
 const jointDescType = record(100, {
   kind: [jointKindType, 0, "fixed"],
@@ -600,6 +606,8 @@ bind("setHeights", "ridge_set_heights", { collider: value(u64), heights: list(f3
 bind("collidersOf", "ridge_colliders_of", { node: value(u64) }, list(u64));
 bind("colliderDesc", "ridge_collider_desc", { collider: value(u64) }, value(colliderDescType));
 bind("setColliderDesc", "ridge_set_collider_desc", { collider: value(u64), desc: value(colliderDescType) });
+bind("surfaceDesc", "ridge_surface_desc", { collider: value(u64) }, value(surfaceDescType));
+bind("setSurfaceDesc", "ridge_set_surface_desc", { collider: value(u64), desc: value(surfaceDescType) });
 bind("freeCollider", "ridge_free_collider", { collider: value(u64) });
 bind("createJoint", "ridge_create_joint", { first: value(u64), second: value(u64), desc: value(jointDescType) }, value(u64));
 bind("setJointDesc", "ridge_set_joint_desc", { joint: value(u64), desc: value(jointDescType) });

@@ -278,6 +278,19 @@ typedef uint64_t RidgeBody;
 
 typedef uint64_t RidgeCollider;
 
+/** The rest of a collider's surface. */
+typedef struct RidgeSurfaceDesc {
+    /** The friction at rest. One that is less than the collider's `friction` counts as that. */
+    float static_friction;
+    /** A ball stays on a gradient of up to this. */
+    float rolling_resistance;
+    /** It makes a conveyor, and is in the collider's space. */
+    RidgeVec3 velocity;
+    /** Only the faces that look this way are solid, unless it is zero. */
+    RidgeVec3 solid_side;
+} RidgeSurfaceDesc;
+#define RIDGE_SURFACE_DESC_DEFAULT {0.0f, 0.0f, {0.0f, 0.0f, 0.0f}, {0.0f, 0.0f, 0.0f}}
+
 /** A hinge turns about the X of its frames, and a slider slides along it. */
 typedef uint32_t RidgeJointKind;
 enum {
@@ -926,6 +939,12 @@ bool ridge_collider_desc(Ridge *ridge, RidgeCollider collider, RidgeColliderDesc
 
 /** Gives a collider another description. */
 bool ridge_set_collider_desc(Ridge *ridge, RidgeCollider collider, const RidgeColliderDesc *desc);
+
+/** The rest of a collider's surface. */
+bool ridge_surface_desc(Ridge *ridge, RidgeCollider collider, RidgeSurfaceDesc *out);
+
+/** Changes the rest of a collider's surface. */
+bool ridge_set_surface_desc(Ridge *ridge, RidgeCollider collider, const RidgeSurfaceDesc *desc);
 
 /** Frees a collider that has no node. */
 bool ridge_free_collider(Ridge *ridge, RidgeCollider collider);

@@ -228,6 +228,19 @@ enum class Body : uint64_t {};
 
 enum class Collider : uint64_t {};
 
+/// The rest of a collider's surface.
+struct SurfaceDesc {
+    /// The friction at rest. One that is less than the collider's `friction` counts as that.
+    float static_friction = 0.0f;
+    /// A ball stays on a gradient of up to this.
+    float rolling_resistance = 0.0f;
+    /// It makes a conveyor, and is in the collider's space.
+    Vec3 velocity = {0.0f, 0.0f, 0.0f};
+    /// Only the faces that look this way are solid, unless it is zero.
+    Vec3 solid_side = {0.0f, 0.0f, 0.0f};
+};
+static_assert(sizeof(SurfaceDesc) == 32);
+
 /// A hinge turns about the X of its frames, and a slider slides along it.
 enum class JointKind : uint32_t { Fixed, Ball, Hinge, Slider, Rope, Spring };
 
@@ -1214,6 +1227,18 @@ public:
     /// Gives a collider another description.
     void set_collider_desc(Collider collider, const ColliderDesc &desc = {}) {
         check(ridge_set_collider_desc(get(), static_cast<RidgeCollider>(collider), reinterpret_cast<const RidgeColliderDesc *>(&desc)));
+    }
+
+    /// The rest of a collider's surface.
+    SurfaceDesc surface_desc(Collider collider) {
+        RidgeSurfaceDesc out;
+        check(ridge_surface_desc(get(), static_cast<RidgeCollider>(collider), &out));
+        return std::bit_cast<SurfaceDesc>(out);
+    }
+
+    /// Changes the rest of a collider's surface.
+    void set_surface_desc(Collider collider, const SurfaceDesc &desc = {}) {
+        check(ridge_set_surface_desc(get(), static_cast<RidgeCollider>(collider), reinterpret_cast<const RidgeSurfaceDesc *>(&desc)));
     }
 
     /// Frees a collider that has no node.

@@ -899,6 +899,19 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$setColliderDesc = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int)>('ridge_set_collider_desc');
 
+  /// The rest of a collider's surface.
+  SurfaceDesc surfaceDesc(Collider collider) => _run(($call) {
+        $call.check(_$surfaceDesc(_runtime, collider.bits, $call.out(32)));
+        return $call.value(($data) => SurfaceDesc._read($data, 0));
+      });
+  late final _$surfaceDesc = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int)>('ridge_surface_desc');
+
+  /// Changes the rest of a collider's surface.
+  void setSurfaceDesc(Collider collider, [SurfaceDesc desc = const SurfaceDesc()]) => _run(($call) {
+        $call.check(_$setSurfaceDesc(_runtime, collider.bits, $call.struct(32, desc._write)));
+      });
+  late final _$setSurfaceDesc = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint64, ffi.IntPtr), bool Function(int, int, int)>('ridge_set_surface_desc');
+
   /// Frees a collider that has no node.
   void freeCollider(Collider collider) => _run(($call) {
         $call.check(_$freeCollider(_runtime, collider.bits));
@@ -1896,6 +1909,36 @@ extension type const Body(int bits) {
 /// A handle.
 extension type const Collider(int bits) {
   static const none = Collider(0);
+}
+
+/// The rest of a collider's surface.
+final class SurfaceDesc {
+  /// The friction at rest. One that is less than the collider's `friction` counts as that.
+  final double staticFriction;
+  /// A ball stays on a gradient of up to this.
+  final double rollingResistance;
+  /// It makes a conveyor, and is in the collider's space.
+  final Vec3 velocity;
+  /// Only the faces that look this way are solid, unless it is zero.
+  final Vec3 solidSide;
+
+  const SurfaceDesc({this.staticFriction = 0.0, this.rollingResistance = 0.0, this.velocity = const Vec3(0.0, 0.0, 0.0), this.solidSide = const Vec3(0.0, 0.0, 0.0)});
+
+  SurfaceDesc._read(ByteData $data, int $at)
+      : staticFriction = $data.getFloat32($at + 0, Endian.host),
+        rollingResistance = $data.getFloat32($at + 4, Endian.host),
+        velocity = Vec3._read($data, $at + 8),
+        solidSide = Vec3._read($data, $at + 20);
+
+  void _write(ByteData $data, int $at) {
+    $data.setFloat32($at + 0, staticFriction, Endian.host);
+    $data.setFloat32($at + 4, rollingResistance, Endian.host);
+    velocity._write($data, $at + 8);
+    solidSide._write($data, $at + 20);
+  }
+
+  @override
+  String toString() => 'SurfaceDesc(staticFriction: $staticFriction, rollingResistance: $rollingResistance, velocity: $velocity, solidSide: $solidSide)';
 }
 
 /// A hinge turns about the X of its frames, and a slider slides along it.

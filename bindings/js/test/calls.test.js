@@ -185,3 +185,15 @@ test("a height field is dug, and a file is removed by the name that it was added
   ridge.removeFile("./yard.gltf");
   assert.throws(() => ridge.loadTemplate("yard.gltf"), /no file of this name/);
 });
+
+test("a collider becomes a conveyor, and stays one when its description is set", async () => {
+  const ridge = await Ridge.create();
+  const belt = ridge.addCollider(0n, { kind: "plane" });
+  const crate = ridge.createBody({}, { pose: { position: { y: 0.5 } } });
+  ridge.addCollider(crate, { kind: "box" });
+  ridge.setSurfaceDesc(belt, { velocity: { x: 2 } });
+  ridge.setColliderDesc(belt, { friction: 1 });
+  for (let tick = 0; tick < 60; tick++) ridge.step();
+  assert.equal(ridge.surfaceDesc(belt).velocity.x, 2);
+  assert.ok(Math.abs(ridge.motion(crate).linearVelocity.x - 2) < 0.05);
+});

@@ -1,6 +1,6 @@
 //! Where morph targets and skins put a mesh's vertices in a scene at rest. It is what the vertex shader draws.
 
-use ridge_data::{Affine3A, MeshDesc, ShapeDesc, Transform, Vec3};
+use ridge_data::{Affine3A, Mat3, MeshDesc, ShapeDesc, Transform, Vec3};
 use serde::Serialize;
 
 use crate::scene::Scene;
@@ -63,7 +63,8 @@ impl RestPose {
         let Some(skin) = scene.nodes[node].skin else { return deformation };
         let placement = self.placements[node];
         let collider_scale = ShapeDesc::usable_scale(placement.scale).unwrap_or(Vec3::ONE);
-        let scene_to_node = Transform::new(placement.pose(), collider_scale).matrix().inverse();
+        let stretch = placement.shear_of(&self.matrices[node]) * Mat3::from_diagonal(collider_scale);
+        let scene_to_node = (placement.pose().matrix() * Affine3A::from_mat3(stretch)).inverse();
         for &(joint, inverse_bind_matrix) in &scene.skins[skin].joints {
             deformation.joints.push(scene_to_node * self.matrices[joint as usize] * inverse_bind_matrix);
         }

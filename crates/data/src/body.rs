@@ -261,9 +261,27 @@ pub struct ColliderDesc {
     /// through. Bodies and characters pass through it from elsewhere. Queries and sensors find it from every side.
     #[serde(default)]
     pub solid_side: Option<Vec3>,
+    /// It meets a collider only if its mask has all of that one's layers, and not just one of them.
+    #[serde(default)]
+    pub strict_mask: bool,
 }
 
 impl ColliderDesc {
+    /// Whether the filters of two colliders let them meet.
+    #[inline]
+    pub fn meets(&self, other: &Self) -> bool {
+        let admits = |own: &Self, theirs: Filter| !own.strict_mask || theirs.layers & !own.filter.mask == 0;
+        self.filter.meets(other.filter) && admits(self, other.filter) && admits(other, self.filter)
+    }
+
+    /// The description with its directions mirrored along the axes on which a scale is negative.
+    pub fn mirrored(mut self, scale: Vec3) -> Self {
+        let mirror = |direction: Vec3| Vec3::select(scale.cmplt(Vec3::ZERO), Vec3::ZERO - direction, direction);
+        self.surface.velocity = mirror(self.surface.velocity);
+        self.solid_side = self.solid_side.map(mirror);
+        self
+    }
+
     /// The description with its rotation made exactly unit, unless a number is out of range.
     pub fn checked(self) -> Result<Self, Invalid> {
         self.surface.check()?;
@@ -286,6 +304,7 @@ impl Default for ColliderDesc {
             sensor: false,
             enabled: true,
             solid_side: None,
+            strict_mask: false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use glam::{Vec2, Vec3};
+use glam::{Mat3, Vec2, Vec3};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::stored::Record;
@@ -126,7 +126,7 @@ impl ShapeDesc {
     }
 
     /// The shape stretched along its axes. A round shape that loses its roundness becomes a hull. Negative factors
-    /// mirror it, but count as positive for a plane or a height field.
+    /// mirror it, but count as positive for a plane.
     pub fn scaled(&self, signed: Vec3) -> Self {
         let scale = signed.abs();
         let ends = |bottom: f32, top: f32| if signed.y < 0.0 { (top, bottom) } else { (bottom, top) };
@@ -149,11 +149,19 @@ impl ShapeDesc {
             Self::Mesh { ref vertices, ref triangles } => {
                 Self::Mesh { vertices: stretch(vertices), triangles: triangles.clone() }
             }
-            Self::HeightField { columns, ref heights, size } => Self::HeightField {
-                columns,
-                heights: heights.iter().map(|height| height * scale.y).collect(),
-                size: size * Vec2::new(scale.x, scale.z),
-            },
+            Self::HeightField { columns, ref heights, size } => {
+                let mut heights: Vec<_> = heights.iter().map(|height| height * signed.y).collect();
+                // Reversing the whole list mirrors both ways at once.
+                if signed.z < 0.0 {
+                    heights.reverse();
+                }
+                if (signed.x < 0.0) != (signed.z < 0.0) {
+                    for row in heights.chunks_mut(columns.max(1) as usize) {
+                        row.reverse();
+                    }
+                }
+                Self::HeightField { columns, heights, size: size * Vec2::new(scale.x, scale.z) }
+            }
             Self::Compound { ref parts } => {
                 let scale_part = |(pose, part): &(Pose, Self)| {
                     if uniform {
@@ -175,6 +183,25 @@ impl ShapeDesc {
                 let factors = scale.with_y(if self.is_tapered() { signed.y } else { scale.y });
                 Self::Hull { points: self.outline().into_iter().map(|point| point * factors).collect() }
             }
+        }
+    }
+
+    /// The shape under a [shear](Transform::shear_of). A convex one becomes a hull. A plane and a height field have no
+    /// sheared form, and stay as they are.
+    pub fn sheared(self, shear: Mat3) -> Self {
+        let hull = |part: &Self, pose: Pose| Self::Hull {
+            points: part.outline().into_iter().map(|point| shear * (pose * point)).collect(),
+        };
+        match self {
+            _ if shear == Mat3::IDENTITY => self,
+            Self::Plane | Self::HeightField { .. } => self,
+            Self::Mesh { vertices, triangles } => {
+                Self::Mesh { vertices: vertices.into_iter().map(|vertex| shear * vertex).collect(), triangles }
+            }
+            Self::Compound { parts } => {
+                Self::Compound { parts: parts.iter().map(|(pose, part)| (Pose::IDENTITY, hull(part, *pose))).collect() }
+            }
+            _ => hull(&self, Pose::IDENTITY),
         }
     }
 

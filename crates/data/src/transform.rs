@@ -128,6 +128,17 @@ impl Transform {
         Self { translation: matrix.translation.into(), rotation, scale: scale.with_x(scale.x * mirror) }
     }
 
+    /// What [`Transform::from_matrix`] lost of a matrix in making this: the matrix is this scale, then the shear, and then
+    /// this pose. It is exactly the identity if too little was lost to matter.
+    pub fn shear_of(self, matrix: &Affine3A) -> Mat3 {
+        let column = |axis: usize| {
+            let direction = self.rotation.inverse() * Vec3::from(matrix.matrix3.col(axis)) / self.scale[axis];
+            if direction.is_finite() { direction } else { Vec3::AXES[axis] }
+        };
+        let shear = Mat3::from_cols(column(0), column(1), column(2));
+        if shear.abs_diff_eq(Mat3::IDENTITY, 1e-4) { Mat3::IDENTITY } else { shear }
+    }
+
     /// `inner` as seen from outside this transform, with the shear lost if there is any. Where the scales allow it, the
     /// rotations simply multiply and each axis keeps its sign.
     pub fn compose(self, inner: Self) -> Self {

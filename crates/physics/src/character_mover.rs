@@ -218,7 +218,7 @@ impl<'a> CharacterMover<'a> {
         let is_platform = self.platform.is_some() && other.body == self.platform;
         !self.objects.are_one_assembly(own.body, other.body)
             && !is_platform
-            && own.desc.filter.meets(other.desc.filter)
+            && own.desc.meets(&other.desc)
             && !own.ignored.contains(&handle)
     }
 }

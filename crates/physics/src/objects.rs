@@ -118,10 +118,7 @@ impl Objects {
     /// Whether the rules let two enabled colliders touch, wherever they are. Rapier is set up to agree with this.
     pub fn may_touch(&self, first: ColliderHandle, second: ColliderHandle) -> bool {
         let [a, b] = [first, second].map(|handle| &self.colliders[handle]);
-        if self.are_one_assembly(a.body, b.body)
-            || !a.desc.filter.meets(b.desc.filter)
-            || a.ignored.binary_search(&second).is_ok()
-        {
+        if self.are_one_assembly(a.body, b.body) || !a.desc.meets(&b.desc) || a.ignored.binary_search(&second).is_ok() {
             return false;
         }
         let kinds = [self.kind_of(a), self.kind_of(b)];

@@ -2,6 +2,7 @@
 
 mod accessor;
 mod animation;
+mod compound_triggers;
 mod container;
 mod document;
 mod draco;

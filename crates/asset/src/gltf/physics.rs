@@ -1,12 +1,12 @@
 //! `KHR_physics_rigid_bodies` and `KHR_implicit_shapes`.
 
-use std::collections::BTreeMap;
 use std::iter::repeat;
 
 use ridge_data::{Affine3A, BodyDesc, BodyKind, ColliderDesc, Filter, Inertia, Invalid, JointDesc};
 use ridge_data::{MeshDesc, ShapeDesc, Surface, Vec2, Vec3, require};
 use ridge_physics::Geometry;
 
+use super::compound_triggers::CompoundTriggers;
 use super::document::{GltfDocument, lookup};
 use super::joints;
 use super::json::{GltfCollider, GltfCollisionFilter, GltfGeometry, GltfMotion, GltfNodeJoint, GltfNodePhysics};
@@ -27,7 +27,6 @@ enum GeometrySource {
 
 /// A node that has the physics extension.
 struct PhysicsNode<'a> {
-    file_index: usize,
     scene_index: usize,
     physics: &'a GltfNodePhysics,
 }
@@ -38,34 +37,28 @@ struct PhysicsImporter<'a> {
     scene: &'a mut Scene,
     rest_pose: RestPose,
     geometries: GeometryCache<'a>,
-    /// For each part of a compound trigger, by its index in the file, the compound's collision filter.
-    compound_filters: BTreeMap<usize, usize>,
+    compound_triggers: CompoundTriggers,
 }
 
 pub(super) fn import(document: &GltfDocument, node_map: &NodeMap, scene: &mut Scene) -> Result<()> {
     let mut nodes = Vec::new();
-    let mut compound_filters = BTreeMap::new();
     for (file_index, node) in document.json.nodes.iter().enumerate() {
         let Some(scene_index) = node_map[file_index] else { continue };
         let Some(physics) = &node.extensions.physics else { continue };
-        nodes.push(PhysicsNode { file_index, scene_index: scene_index as usize, physics });
-        if let Some(trigger) = &physics.trigger
-            && let Some(filter) = trigger.collision_filter
-        {
-            compound_filters.extend(trigger.nodes.iter().map(|&part| (part, filter)));
-        }
+        nodes.push(PhysicsNode { scene_index: scene_index as usize, physics });
     }
     if nodes.is_empty() {
         return Ok(());
     }
     let rest_pose = RestPose::of(scene);
     let geometries = GeometryCache::new(&document.budget);
-    let mut importer = PhysicsImporter { document, node_map, scene, rest_pose, geometries, compound_filters };
+    let compound_triggers = CompoundTriggers::find(document, node_map);
+    let mut importer = PhysicsImporter { document, node_map, scene, rest_pose, geometries, compound_triggers };
     for node in &nodes {
         let scale = importer.rest_pose.placements[node.scene_index].scale;
         importer.import_node(node, scale).within(|| importer.scene.describe(node.scene_index))?;
     }
-    Ok(())
+    importer.compound_triggers.merge(importer.scene, &document.budget)
 }
 
 impl PhysicsImporter<'_> {
@@ -86,17 +79,20 @@ impl PhysicsImporter<'_> {
 
     fn add_collider(&mut self, node: &PhysicsNode, collider: &GltfCollider, scale: Vec3, sensor: bool) -> Result<()> {
         let Some(geometry) = &collider.geometry else { return Ok(()) };
-        let definitions = &self.document.json.extensions.physics;
         let mut desc = ColliderDesc { sensor, ..Default::default() };
         if let Some(material) = collider.physics_material {
-            desc.surface = surface(lookup(&definitions.physics_materials, material, "physics material")?);
+            let materials = &self.document.json.extensions.physics.physics_materials;
+            desc.surface = surface(lookup(materials, material, "physics material")?);
         }
         if !sensor && self.is_one_sided_grid(geometry)? {
-            desc.solid_side = Some(if scale.y < 0.0 { Vec3::NEG_Y } else { Vec3::Y });
+            desc.solid_side = Some(Vec3::Y);
         }
-        let inherited_filter = if sensor { self.compound_filters.get(&node.file_index).copied() } else { None };
+        let inherited_filter = if sensor { self.compound_triggers.filter_of(node.scene_index) } else { None };
         if let Some(filter) = collider.collision_filter.or(inherited_filter) {
-            desc.filter = self.filter(lookup(&definitions.collision_filters, filter, "collision filter")?)?;
+            let filter = lookup(&self.document.json.extensions.physics.collision_filters, filter, "collision filter")?;
+            desc.filter = self.filter(filter)?;
+            // The extension asks that all of a collider's systems be among those that the other collides with.
+            desc.strict_mask = filter.collide_with_systems.is_some();
         }
         let collider = SceneCollider::new(scale, desc, |scale| self.geometry(geometry, node.scene_index, scale))?;
         self.scene.nodes[node.scene_index].colliders.push(collider);

@@ -37,7 +37,7 @@ fn static_friction_is_kept_where_it_is_the_greater() {
 fn a_bounded_plane_is_solid_from_its_front_unless_it_is_double_sided() {
     let side = |plane, scale| imported(plane, json!({}), scale).solid_side;
     assert_eq!(side(json!({ "sizeX": 4, "sizeZ": 4 }), [1.0; 3]), Some(Vec3::Y));
-    assert_eq!(side(json!({ "sizeX": 4 }), [1.0, -1.0, 1.0]), Some(Vec3::NEG_Y));
+    assert_eq!(side(json!({ "sizeX": 4 }), [1.0, 2.0, 1.0]), Some(Vec3::Y));
     assert_eq!(side(json!({ "sizeX": 4, "sizeZ": 4, "doubleSided": true }), [1.0; 3]), None);
     assert_eq!(side(json!({}), [1.0; 3]), None);
 }

@@ -44,7 +44,7 @@ records! {
         density: f32,
         sensor: bool,
         enabled: bool,
-    } except { solid_side };
+    } except { solid_side, strict_mask };
     pub enum ShapeDescRecord for ShapeDesc {
         Sphere { radius: f32 },
         Box { size: Vec3 },
@@ -101,6 +101,7 @@ pub struct SurfaceFeaturesRecord {
     pub rolling_resistance: f32,
     pub velocity: Vec3,
     pub solid_side: Option<Vec3>,
+    pub strict_mask: bool,
 }
 
 impl SurfaceFeaturesRecord {
@@ -108,7 +109,8 @@ impl SurfaceFeaturesRecord {
     #[inline]
     pub fn of(desc: &ColliderDesc) -> Option<Self> {
         let Surface { static_friction, rolling_resistance, velocity, .. } = desc.surface;
-        let record = Self { static_friction, rolling_resistance, velocity, solid_side: desc.solid_side };
+        let ColliderDesc { solid_side, strict_mask, .. } = *desc;
+        let record = Self { static_friction, rolling_resistance, velocity, solid_side, strict_mask };
         (record != Self::default()).then_some(record)
     }
 
@@ -118,6 +120,7 @@ impl SurfaceFeaturesRecord {
         desc.surface.rolling_resistance = self.rolling_resistance;
         desc.surface.velocity = self.velocity;
         desc.solid_side = self.solid_side;
+        desc.strict_mask = self.strict_mask;
     }
 }
 

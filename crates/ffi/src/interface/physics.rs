@@ -59,6 +59,17 @@ structs! {
         sensor: Flag,
         enabled: Flag = true,
     }
+    /// The rest of a collider's surface.
+    SurfaceDesc {
+        /// The friction at rest. One that is less than the collider's `friction` counts as that.
+        static_friction: f32,
+        /// A ball stays on a gradient of up to this.
+        rolling_resistance: f32,
+        /// It makes a conveyor, and is in the collider's space.
+        velocity: Vec3,
+        /// Only the faces that look this way are solid, unless it is zero.
+        solid_side: Vec3,
+    }
     /// Where a body is and how it moves, in world space.
     Motion { pose: Pose, linear_velocity: Vec3, angular_velocity: Vec3, asleep: Flag }
     /// A constraint between two bodies.
@@ -145,7 +156,7 @@ impl From<ColliderDesc> for ridge3d::ColliderDesc {
     ) -> Self {
         let surface = Surface { friction, restitution, ..Surface::default() };
         let filter = Filter { layers, mask };
-        Self { pose, surface, filter, density, sensor: sensor.get(), enabled: enabled.get(), solid_side: None }
+        Self { pose, surface, filter, density, sensor: sensor.get(), enabled: enabled.get(), ..Self::default() }
     }
 }
 
@@ -379,7 +390,28 @@ functions! {
         let ColliderDesc { friction, restitution, .. } = desc;
         ridge.world.physics_mut().edit_collider(collider, |old| {
             let surface = Surface { friction, restitution, ..old.surface };
-            *old = ridge3d::ColliderDesc { surface, solid_side: old.solid_side, ..desc.into() };
+            *old = ridge3d::ColliderDesc { surface, solid_side: old.solid_side, strict_mask: old.strict_mask, ..desc.into() };
+        })?;
+    }
+
+    /// The rest of a collider's surface.
+    fn surface_desc(ridge, collider: ColliderHandle) -> SurfaceDesc {
+        let ridge3d::ColliderDesc { surface, solid_side, .. } = *ridge.world.physics().collider(collider)?;
+        SurfaceDesc {
+            static_friction: surface.static_friction.unwrap_or_default(),
+            rolling_resistance: surface.rolling_resistance,
+            velocity: surface.velocity,
+            solid_side: solid_side.unwrap_or_default(),
+        }
+    }
+
+    /// Changes the rest of a collider's surface.
+    fn set_surface_desc(ridge, collider: ColliderHandle, desc: SurfaceDesc) {
+        ridge.world.physics_mut().edit_collider(collider, |old| {
+            old.surface.static_friction = (desc.static_friction != 0.0).then_some(desc.static_friction);
+            old.surface.rolling_resistance = desc.rolling_resistance;
+            old.surface.velocity = desc.velocity;
+            old.solid_side = (desc.solid_side != Vec3::ZERO).then_some(desc.solid_side);
         })?;
     }
 

@@ -33,6 +33,10 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
     ) -> Result<(), Unsupported> {
         let first: &ColliderShape = first.as_shape().ok_or(Unsupported)?;
         let second: &ColliderShape = second.as_shape().ok_or(Unsupported)?;
+        // Rapier's own groups know nothing of strict masks.
+        if !first.desc.meets(&second.desc) {
+            return Ok(());
+        }
         let frame = LoadFrame { is_first_smaller: first.is_smaller_than(second), substep_length: self.substep_length };
         let [smaller, larger] = if frame.is_first_smaller { [first, second] } else { [second, first] };
         let smaller_in_larger = || if frame.is_first_smaller { pos12.inverse() } else { *pos12 };

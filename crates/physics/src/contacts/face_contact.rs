@@ -53,9 +53,9 @@ fn generate(
 ) -> bool {
     let is_box = shapes.map(|shape| shape.as_cuboid().is_some());
     let is_triangle = shapes.map(|shape| shape.as_triangle().is_some());
-    // Two boxes have an exact test of their own.
+    // Two boxes have an exact test of their own. Of a box and a triangle, the first is the larger shape's.
     let flat = match (is_triangle, is_box) {
-        ([true, false], _) | ([false, false], [true, false]) => 0,
+        ([true, false], _) | ([false, _], [true, false]) => 0,
         ([false, true], _) | ([false, false], [false, true]) => 1,
         _ => return false,
     };
@@ -64,7 +64,7 @@ fn generate(
         return false;
     };
     let Some(face) = Face::towards(shapes[flat], &convex) else { return false };
-    if !allows(constraints[flat], face.normal) || constraints[1 - flat].is_some() {
+    if !allows(constraints[flat], face.normal) {
         return false;
     }
 

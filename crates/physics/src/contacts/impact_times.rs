@@ -10,7 +10,7 @@ use rapier3d::parry::shape::Shape;
 use ridge_data::Vec3;
 
 use super::face_contact;
-use crate::geometry::{Piece, for_each_piece};
+use crate::geometry::{Piece, for_each_piece, inner_radius};
 use crate::pair_tests::CONTACT_GAP;
 
 /// How far a shape has sunk in when it counts as having met another, in metres. Pieces that are flush within less than
@@ -19,6 +19,9 @@ pub(super) const IMPACT_DEPTH: f32 = 0.005;
 
 /// How much deeper a shape may get in a step into one that it touches, in metres, unless its core is thicker.
 const SWING_DEPTH: f32 = 0.03;
+
+/// A depth of less than this many metres is lost in rounding.
+const LEAST_DEPTH: f32 = 2e-4;
 
 /// The cosine of the widest angle between the travel and the normal at which an impact is head on.
 const HEAD_ON: f32 = 0.7;
@@ -111,7 +114,7 @@ impl PiecePair<'_> {
     /// `direction` is that of the travel. A glancing impact that ends shallow is left to contacts, since stopping a body
     /// costs it the rest of the step.
     fn impact(&self, direction: Vec3) -> Option<Impact> {
-        let core_radius = self.moving.shape.ccd_thickness() / 2.0;
+        let core_radius = (inner_radius(self.moving.shape) / 2.0).max(LEAST_DEPTH);
         let meeting = self.first_time_at_depth(IMPACT_DEPTH.min(core_radius))?;
         let start = self.pose_at(0.0);
         let gap = self.clearance(self.separating_plane(&start, CONTACT_GAP)?, &start);

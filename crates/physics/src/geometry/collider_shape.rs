@@ -6,7 +6,7 @@ use rapier3d::parry::bounding_volume::{Aabb, BoundingSphere};
 use rapier3d::parry::mass_properties::MassProperties;
 use rapier3d::parry::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
 use rapier3d::parry::shape::{FeatureId, Shape, ShapeType, SharedShape, TypedShape};
-use ridge_data::{ColliderHandle, Vec3};
+use ridge_data::{ColliderDesc, ColliderHandle, Vec3};
 
 use super::Geometry;
 use super::hull_shape::{forward, forward_queries};
@@ -15,11 +15,12 @@ use super::hull_shape::{forward, forward_queries};
 pub(crate) struct ColliderShape {
     pub collider: ColliderHandle,
     pub geometry: Geometry,
+    pub desc: ColliderDesc,
 }
 
 impl ColliderShape {
-    pub fn shared(collider: ColliderHandle, geometry: &Geometry) -> SharedShape {
-        SharedShape::new(Self { collider, geometry: geometry.clone() })
+    pub fn shared(collider: ColliderHandle, geometry: &Geometry, desc: ColliderDesc) -> SharedShape {
+        SharedShape::new(Self { collider, geometry: geometry.clone(), desc })
     }
 
     #[inline]

@@ -23,7 +23,8 @@ use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
 use serde::{Serialize, Serializer};
 
 pub(crate) use self::collider_shape::ColliderShape;
-pub(crate) use self::cores::{Core, cores, inner_point};
+use self::cores::TRIANGLE_CORE_RADIUS;
+pub(crate) use self::cores::{Core, cores, inner_point, inner_radius};
 pub(crate) use self::hull_shape::HullShape;
 pub(crate) use self::indexed_triangles::edges;
 pub(crate) use self::pieces::{Piece, for_each_piece};
@@ -126,9 +127,9 @@ impl Geometry {
         self.0.radius
     }
 
-    /// Whether it is a surface with no inside.
-    pub(crate) fn is_hollow(&self) -> bool {
-        matches!(self.desc(), ShapeDesc::Plane | ShapeDesc::Mesh { .. } | ShapeDesc::HeightField { .. })
+    /// How deep it can sink into something and still be pushed back the way it came.
+    pub(crate) fn core_radius(&self) -> f32 {
+        cores(&*self.0.native).iter().map(|core| core.radius).reduce(f32::min).unwrap_or(TRIANGLE_CORE_RADIUS)
     }
 
     pub(crate) fn symmetry(&self) -> Option<Symmetry> {

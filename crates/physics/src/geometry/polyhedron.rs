@@ -48,6 +48,8 @@ pub(crate) struct Polyhedron {
     pub triangles: Vec<[u32; 3]>,
     /// The mass properties at a density of 1.
     pub mass: MassProperties,
+    /// The distance from the centre of mass to the nearest face.
+    pub inner_radius: f32,
     faces: Vec<PolygonFace>,
 }
 
@@ -93,7 +95,10 @@ impl Polyhedron {
         if faces.is_empty() {
             return None;
         }
-        Some(Self { mass: inertia::of_solid(&vertices, &triangles), vertices, triangles, faces })
+        let mass = inertia::of_solid(&vertices, &triangles);
+        let height = |face: &PolygonFace| face.normal.dot(vertices[face.boundary[0] as usize] - mass.local_com);
+        let inner_radius = faces.iter().map(height).fold(f32::INFINITY, f32::min).max(1e-6);
+        Some(Self { mass, inner_radius, vertices, triangles, faces })
     }
 
     /// The normal of each face and a point on it, the faces with the largest triangles first.

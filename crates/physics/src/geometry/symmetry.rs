@@ -43,7 +43,7 @@ impl Symmetry {
         let arms = || hull.vertices.iter().map(|vertex| vertex - center);
         let face_heights = || hull.face_planes().map(|(normal, point)| (normal, normal.dot(point - center)));
         let radius = arms().map(Vec3::length).fold(0.0, f32::max);
-        if face_heights().all(|(_, height)| height > radius * (1.0 - MAX_FLATTENING)) {
+        if hull.inner_radius > radius * (1.0 - MAX_FLATTENING) {
             return Some(Self::Spherical(center));
         }
 

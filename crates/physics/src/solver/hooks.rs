@@ -49,7 +49,7 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
     };
     let layers = Group::from_bits_retain(filter.layers);
     let mask = Group::from_bits_retain(filter.mask);
-    rapier::ColliderBuilder::new(ColliderShape::shared(handle, objects.geometry(collider)))
+    rapier::ColliderBuilder::new(ColliderShape::shared(handle, objects.geometry(collider), collider.desc))
         .density(0.0)
         .friction(surface.friction_at_rest())
         .restitution(surface.restitution)

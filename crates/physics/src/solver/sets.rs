@@ -15,7 +15,6 @@ use super::spin::Spin;
 use super::surface_lists::SurfaceLists;
 use super::{constraints, hooks, slip, user_data};
 use crate::contacts::{ContactDispatcher, PatchLoads};
-use crate::geometry::cores;
 use crate::objects::Objects;
 use crate::pending::PendingBody;
 use crate::touches::ColliderPair;
@@ -153,8 +152,7 @@ impl Solver {
             radius = radius.max(collider.desc.pose.translation.length() + objects.geometry(collider).radius());
             if !collider.desc.sensor {
                 if objects.bodies[handle].kind() == BodyKind::Dynamic {
-                    let cores = cores(&**objects.geometry(collider).native());
-                    core_radius = cores.iter().map(|core| core.radius).fold(core_radius, f32::min);
+                    core_radius = core_radius.min(objects.geometry(collider).core_radius());
                 }
                 let builder = inertia::massless_at(hooks::collider_builder(part, objects), collider.desc.pose);
                 let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);

@@ -30,7 +30,7 @@ impl Solver {
             solver.native_colliders.insert(handle, native);
             // A collider that has been freed keeps the placeholder. It leaves before the next step.
             if let Some(row) = objects.colliders.find(handle) {
-                collider.set_shape(ColliderShape::shared(handle, objects.geometry(row)));
+                collider.set_shape(ColliderShape::shared(handle, objects.geometry(row), row.desc));
             }
         }
         solver.body_indices = solver.active_bodies.iter().zip(0..).map(|(body, index)| (body.handle, index)).collect();

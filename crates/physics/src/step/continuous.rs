@@ -172,8 +172,7 @@ impl StepContext<'_> {
     ) -> Option<f32> {
         let objects = &*self.objects;
         let moving = objects.geometry_on(own, path.start);
-        // A mesh has no inside, so nothing tells how deep it may sink.
-        if !objects.may_touch(own, other) || moving.geometry.is_hollow() {
+        if !objects.may_touch(own, other) {
             return None;
         }
         let obstacle = objects.posed_geometry(other);

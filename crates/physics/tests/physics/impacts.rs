@@ -164,6 +164,19 @@ fn a_crate_that_lands_flat_stays_where_it_lands() {
 }
 
 #[test]
+fn a_fast_body_that_is_a_mesh_lands_on_any_ground() {
+    let cuboid = MeshDesc::cuboid(Vec3::splat(0.5));
+    let hollow = geometry(ShapeDesc::Mesh { triangles: cuboid.triangles().collect(), vertices: cuboid.positions });
+    let mut random = fastrand::Rng::with_seed(2);
+    for (ground_name, ground, height) in grounds() {
+        let mut physics = on_ground(&geometry(ground), height);
+        for speed in [0.0, 10.0, 40.0].repeat(repeats(2)) {
+            assert_lands(&mut physics, &hollow, speed, &mut random, &format!("a mesh on a {ground_name}"));
+        }
+    }
+}
+
+#[test]
 fn a_bullet_hits_what_flies_at_it() {
     let bullet = BodyDesc { bullet: true, linear_damping: 0.0, ..WEIGHTLESS };
     for target in [bullet, BodyDesc { bullet: false, ..bullet }] {

@@ -37,7 +37,7 @@ pub fn diff(first: &[u8], second: &[u8], limit: usize) -> Result<Vec<Difference>
     let saves = [&SavedFile::read(first)?.state, &SavedFile::read(second)?.state];
     let mut differ = Differ { found: Vec::new(), limit, labels: BTreeMap::new() };
     for save in saves {
-        differ.learn_labels(&save.nodes);
+        differ.learn_labels(&save.nodes.table);
     }
     SavedState::compare(saves, &mut differ);
     Ok(differ.found)

@@ -99,7 +99,7 @@ pub(crate) fn load(present: &State, codecs: &Codecs, file: &[u8], options: Load)
         #[cfg(feature = "nav")]
         known: &known,
         tick: saved.state.physics.tick(),
-        node_names: &saved.state.nodes.map(|_| ()),
+        node_names: &saved.state.nodes.table.map(|_| ()),
         geometry: &geometry,
         scenes: &scenes,
         is_patched,

@@ -81,7 +81,7 @@ fn replace_placeholders(state: &mut State, nodes: &[NodeHandle], geometry: &Geom
         for (&collider, source) in physics.colliders.iter().zip(&source.colliders) {
             let shape = state.physics.collider_shape(collider).and_then(|shape| state.physics.shape(shape));
             if shape.is_ok_and(|shape| geometry.is_placeholder(shape)) {
-                reshape(&mut state.physics, collider, geometry_at(source, physics.scale)?)?;
+                reshape(&mut state.physics, collider, geometry_at(source, physics.stretch())?)?;
             }
         }
     }

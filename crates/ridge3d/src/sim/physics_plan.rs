@@ -12,7 +12,7 @@ use super::State;
 use super::attachments::shapes::{geometry_at, offset_on};
 use super::globals::LayerNames;
 use super::nodes::{BodyOrigin, NodeBody};
-use super::poses::Placement;
+use super::poses::{Placement, Stretch};
 use crate::Result;
 
 /// Nodes are named by their index in the template.
@@ -28,7 +28,7 @@ pub(super) struct PhysicsPlan {
 pub(super) struct PlannedNode {
     index: u32,
     /// In the world.
-    pub scale: Vec3,
+    pub stretch: Stretch,
     pub body: Option<PlannedBody>,
     /// The node whose body its colliders belong to.
     carrier: Option<u32>,
@@ -105,11 +105,11 @@ impl PhysicsPlan {
         state.globals.layers = self.layers;
         let body_of =
             |state: &State, carrier: Option<u32>| Some(state.nodes[handles[carrier? as usize]].body()?.handle);
-        for PlannedNode { index, scale, body, carrier, colliders } in self.nodes {
+        for PlannedNode { index, stretch, body, carrier, colliders } in self.nodes {
             let node = handles[index as usize];
-            state.nodes.physics_mut(node).scale = scale;
+            state.nodes.physics_mut(node).set_stretch(stretch);
             if let Some(body) = body {
-                body.create(state, node, scale)?;
+                body.create(state, node, stretch.scale)?;
             }
             for (geometry, desc) in colliders {
                 let collider = create_collider(state, node, body_of(state, carrier), geometry, desc)?;
@@ -143,18 +143,19 @@ fn sites(template: &Template, root: Placement) -> Vec<Site> {
 impl PlannedNode {
     fn new(index: u32, node: &SceneNode, site: &Site, root_scale: Vec3, layer_bits: &[u32]) -> Result<Self> {
         let world = site.placement.transform.checked()?;
+        let stretch = site.placement.stretch();
         let mut colliders = Vec::with_capacity(node.colliders.len());
         for collider in &node.colliders {
             let desc = ColliderDesc {
                 pose: site.offset()?,
                 filter: filter_in_world(collider.desc.filter, layer_bits),
                 enabled: collider.desc.enabled && world.scale != Vec3::ZERO,
-                ..collider.desc
+                ..collider.desc.mirrored(world.scale)
             };
-            colliders.push((geometry_at(collider, world.scale)?, desc));
+            colliders.push((geometry_at(collider, stretch)?, desc));
         }
         let body = node.body.map(|body| PlannedBody::new(body, world, root_scale)).transpose()?;
-        Ok(Self { index, scale: world.scale, body, carrier: site.carrier_index(), colliders })
+        Ok(Self { index, stretch, body, carrier: site.carrier_index(), colliders })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where nodes are, now or in a snapshot. A node's pose has one source: its body if that leads, else its agent, else its
 //! spawn's clips, else its own transform in its parent's space. Poses are worked out when they are read.
 
-use ridge_data::{Affine3A, BodyHandle, NodeHandle, Pose, Property, Quat, Transform, Vec3, kind};
+use ridge_data::{Affine3A, BodyHandle, Mat3, NodeHandle, Pose, Property, Quat, Transform, Vec3, kind};
 use ridge_handle::{HandleError, Rows};
 use ridge_physics::{PhysicsServer, PhysicsSnapshot};
 use smallvec::SmallVec;
@@ -119,6 +119,13 @@ impl<'a> Poses<'a> {
     }
 }
 
+/// The part of a placement that is not rigid: a scale, and then a shear.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Stretch {
+    pub scale: Vec3,
+    pub shear: Mat3,
+}
+
 /// Where a node is in the world.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Placement {
@@ -133,6 +140,12 @@ impl Placement {
 
     pub fn pose(&self) -> Pose {
         self.transform.pose()
+    }
+
+    /// What its colliders' shapes take on.
+    pub fn stretch(&self) -> Stretch {
+        let shear = self.sheared.map_or(Mat3::IDENTITY, |matrix| self.transform.shear_of(&matrix));
+        Stretch { scale: self.transform.scale, shear }
     }
 
     /// The placement of a child that has this transform.

@@ -26,6 +26,7 @@ mod rewinding;
 mod saves;
 mod scene;
 #[cfg(feature = "audio")]
+mod shapes;
 mod speakers;
 #[cfg(feature = "nav")]
 mod stored;

@@ -9,7 +9,7 @@ use ridge3d::*;
 
 use crate::scene::*;
 
-const PINNED_SOLVER_TAG: &str = "rapier 0.36.1, parking 5";
+const PINNED_SOLVER_TAG: &str = "rapier 0.36.1, parking 6";
 
 struct Pin {
     name: &'static str,
@@ -20,18 +20,18 @@ struct Pin {
 }
 
 const PINS: &[Pin] = &[
-    Pin { name: "stacks", scene: stacks, trajectory: 0x6c712b9fe35d5ea5, checksum: 0x6285a50987524203 },
+    Pin { name: "stacks", scene: stacks, trajectory: 0xdedcdfb4f501a008, checksum: 0xdcc149e348780ea1 },
     Pin { name: "joints", scene: joints, trajectory: 0x45c071d4c2bae273, checksum: 0x8b026501797dec62 },
-    Pin { name: "edits", scene: edits, trajectory: 0x4aff02678cb1bf4d, checksum: 0x81fdc6391708e708 },
-    Pin { name: "terrain", scene: terrain, trajectory: 0x00e7da4c06351ae5, checksum: 0x97a8b2ba81523056 },
-    Pin { name: "lifts", scene: lifts, trajectory: 0x9e6421de7ab74974, checksum: 0xedcfae47b15aee74 },
-    Pin { name: "characters", scene: characters, trajectory: 0x53e8904f570ca0cb, checksum: 0x5b29d7b1eee51860 },
+    Pin { name: "edits", scene: edits, trajectory: 0x8889c89f4e0fb0b5, checksum: 0x7880e4f7284e5fcd },
+    Pin { name: "terrain", scene: terrain, trajectory: 0x008264a257e27922, checksum: 0x26a73461543fc295 },
+    Pin { name: "lifts", scene: lifts, trajectory: 0xfc54d74a422de578, checksum: 0xa0946c4a0e4382dc },
+    Pin { name: "characters", scene: characters, trajectory: 0x41cc4e86bde62d84, checksum: 0x68f6535537910298 },
     #[cfg(feature = "nav")]
     Pin {
         name: "agents",
         scene: || crate::navigation::walking().0,
-        trajectory: 0x2f7a941bc2a66077,
-        checksum: 0xcba697c45d29ce04,
+        trajectory: 0xfab365f3ad03a71d,
+        checksum: 0x19438841d32b2898,
     },
 ];
 

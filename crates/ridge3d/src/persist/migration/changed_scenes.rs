@@ -58,18 +58,22 @@ pub struct OldSpawns {
 
 impl OldSpawns {
     pub fn new(saved: &SavedState) -> Self {
-        let slots: Vec<_> =
-            saved.nodes.changes(&mut Cursor::default()).map(|slot| (slot.now.is_some(), slot.validator)).collect();
+        let slots: Vec<_> = saved
+            .nodes
+            .table
+            .changes(&mut Cursor::default())
+            .map(|slot| (slot.now.is_some(), slot.validator))
+            .collect();
         let mut spawns = BTreeMap::<_, SavedSpawn>::new();
-        for (handle, node) in saved.nodes.iter() {
+        for (handle, node) in saved.nodes.table.iter() {
             let Some((spawn, index)) = node.origin.as_ref().and_then(|origin| Some((origin.spawn, origin.index?)))
             else {
                 continue;
             };
-            let parents_origin = saved.nodes.find(node.links.parent).and_then(|parent| parent.origin.as_ref());
+            let parents_origin = saved.nodes.table.find(node.links.parent).and_then(|parent| parent.origin.as_ref());
             let physics = node.physics.as_ref();
             let member = SavedMember {
-                name: saved.nodes.label(handle).map(Into::into),
+                name: saved.nodes.table.label(handle).map(Into::into),
                 parent: match parents_origin {
                     Some(origin) if origin.spawn == spawn => SavedParent::at(origin.index),
                     _ => SavedParent::Outside,

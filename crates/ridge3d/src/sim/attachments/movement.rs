@@ -2,11 +2,13 @@
 //!
 //! A move is first planned, which can fail and changes nothing, and then applied, which cannot fail.
 
-use ridge_data::{BodyDesc, BodyHandle, BodyKind, ColliderHandle, Motion, NodeHandle, Pose, Transform, Vec3};
+use ridge_data::{
+    BodyDesc, BodyHandle, BodyKind, ColliderDesc, ColliderHandle, Motion, NodeHandle, Pose, Transform, Vec3,
+};
 use ridge_physics::{Geometry, Host, PhysicsServer};
 
 use super::inheritance::Inherited;
-use super::shapes::{geometry_at, offset_on, reshape, same_scale};
+use super::shapes::{geometry_at, offset_on, reshape};
 use super::takeover::give_back;
 use crate::Result;
 use crate::sim::State;
@@ -158,7 +160,7 @@ struct NodeUpdate {
     world: Transform,
     /// Of its colliders on their carrier.
     offset: Pose,
-    /// One for each collider, if the scale has changed.
+    /// One for each collider, if the scale or the shear has changed.
     shapes: Option<Vec<Geometry>>,
 }
 
@@ -170,9 +172,10 @@ impl NodeUpdate {
         let world = inherited.placement.transform.checked()?;
         let offset = offset_on(inherited.carrier.map(|carrier| carrier.pose), inherited.placement.pose())?;
         let mut shapes = None;
-        if record.physics().is_some_and(|physics| !same_scale(physics.scale, world.scale)) {
+        let stretch = inherited.placement.stretch();
+        if record.physics().is_some_and(|physics| !physics.stretch().is_like(stretch)) {
             let sources = state.spawns.source_of(record).map_or(&[][..], |(_, source)| &source.colliders);
-            shapes = Some(sources.iter().map(|source| geometry_at(source, world.scale)).collect::<Result<_>>()?);
+            shapes = Some(sources.iter().map(|source| geometry_at(source, stretch)).collect::<Result<_>>()?);
         }
         Ok(Self { node, inherited, world, offset, shapes })
     }
@@ -251,15 +254,21 @@ impl NodeUpdate {
     fn rescale_colliders(self, state: &mut State) {
         let Some(shapes) = self.shapes else { return };
         let scale = self.world.scale;
-        let old_scale = std::mem::replace(&mut state.nodes.physics_mut(self.node).scale, scale);
+        let old = state.nodes.physics_mut(self.node).stretch();
+        state.nodes.physics_mut(self.node).set_stretch(self.inherited.placement.stretch());
         for (collider, geometry) in state.nodes[self.node].colliders().to_vec().into_iter().zip(shapes) {
             // With the table of shapes full, the old shape stays until the next move.
             if reshape(&mut state.physics, collider, geometry).is_err() {
-                state.nodes.physics_mut(self.node).scale = old_scale;
-            } else if old_scale == Vec3::ZERO || scale == Vec3::ZERO {
-                let enable = state.physics.edit_collider(collider, |desc| desc.enabled = scale != Vec3::ZERO);
-                enable.expect("the collider was just reshaped");
+                state.nodes.physics_mut(self.node).set_stretch(old);
+                continue;
             }
+            let follow_scale = |desc: &mut ColliderDesc| {
+                *desc = desc.mirrored(old.scale).mirrored(scale);
+                if old.scale == Vec3::ZERO || scale == Vec3::ZERO {
+                    desc.enabled = scale != Vec3::ZERO;
+                }
+            };
+            state.physics.edit_collider(collider, follow_scale).expect("the collider was just reshaped");
         }
     }
 }

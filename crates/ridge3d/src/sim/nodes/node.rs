@@ -1,6 +1,6 @@
 //! What the world keeps of one node.
 
-use ridge_data::{BodyHandle, ColliderHandle, JointHandle, NodeHandle, SpawnHandle, Transform, Vec3, digest};
+use ridge_data::{BodyHandle, ColliderHandle, JointHandle, Mat3, NodeHandle, SpawnHandle, Transform, Vec3, digest};
 use serde::Serialize;
 use smallvec::SmallVec;
 
@@ -79,12 +79,13 @@ impl Node {
         self.has_agent || self.leading_body().is_some()
     }
 
-    /// Its term in the checksum.
+    /// Its term in the checksum. Shear counts where there is any.
     pub fn digest(&self) -> u64 {
-        let physics = self.physics().map(|NodePhysics { body, colliders, scale, joints }| {
+        let physics = self.physics().map(|NodePhysics { body, colliders, scale, joints, shear: _ }| {
             (body.map(|body| body.handle), body.is_some_and(|body| !body.leads), colliders, scale, joints)
         });
-        digest(&(self.transform, self.visible, self.links, self.origin, physics))
+        let plain = digest(&(self.transform, self.visible, self.links, self.origin, physics));
+        self.physics().filter(|physics| physics.is_sheared()).map_or(plain, |physics| digest(&(plain, physics.shear)))
     }
 }
 
@@ -120,8 +121,16 @@ pub(crate) struct NodePhysics {
     pub colliders: SmallVec<ColliderHandle, 1>,
     /// The node's scale in the world when their shapes were last made.
     pub scale: Vec3,
+    /// And its shear then.
+    pub shear: Mat3,
     /// Some may have been freed.
     pub joints: Vec<JointHandle>,
+}
+
+impl NodePhysics {
+    pub fn is_sheared(&self) -> bool {
+        self.shear != Mat3::IDENTITY
+    }
 }
 
 #[derive(Clone, Copy)]

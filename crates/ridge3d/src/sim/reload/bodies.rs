@@ -37,7 +37,7 @@ pub(super) struct BodyChange<'a> {
 
 impl BodyChange<'_> {
     pub fn apply(&self, state: &mut State) -> Result<()> {
-        let with_scale = |planned: &PlannedNode| Some((planned.body?, planned.scale));
+        let with_scale = |planned: &PlannedNode| Some((planned.body?, planned.stretch.scale));
         let present = state.nodes[self.node].body();
         match (present, self.before.and_then(with_scale), self.after.and_then(with_scale)) {
             (Some(body), ..) if body.origin == BodyOrigin::User => Ok(()),
@@ -131,7 +131,7 @@ pub(super) fn renew_colliders(
     free_colliders(&mut state.physics, &surplus);
 
     // One geometry at two planned scales is two shapes, which differ at the scale that the node has now.
-    let rescaled = !new.is_empty() && before.map(|planned| planned.scale) != after.map(|planned| planned.scale);
+    let rescaled = !new.is_empty() && before.map(|planned| planned.stretch) != after.map(|planned| planned.stretch);
     let reshaped = rescaled || !old.iter().map(|(geometry, _)| geometry).eq(new.iter().map(|(geometry, _)| geometry));
     for (index, &(ref geometry, desc)) in new.iter().enumerate() {
         let Some(&collider) = handles.get(index) else {
@@ -153,7 +153,7 @@ pub(super) fn renew_colliders(
     if reshaped || !surplus.is_empty() {
         let physics = state.nodes.physics_mut(node);
         physics.colliders = handles.into();
-        physics.scale = after.map_or(physics.scale, |planned| planned.scale);
+        physics.set_stretch(after.map_or(physics.stretch(), |planned| planned.stretch));
     }
     Ok(())
 }

@@ -78,6 +78,7 @@ pub(super) fn collider(old: ColliderDesc, new: ColliderDesc, live: ColliderDesc)
         filter: filter(old.filter, new.filter, live.filter),
         density: field(old.density, new.density, live.density),
         solid_side: field(old.solid_side, new.solid_side, live.solid_side),
+        strict_mask: field(old.strict_mask, new.strict_mask, live.strict_mask),
         sensor: field(old.sensor, new.sensor, live.sensor),
         enabled: field(old.enabled, new.enabled, live.enabled),
     }

@@ -1,7 +1,7 @@
 //! The check that every collider is where its node is. The soak uses it too.
 
 use ridge3d::physics::Geometry;
-use ridge3d::{NodeHandle, Pose, ShapeDesc, Transform, Vec3, World};
+use ridge3d::{Bounds, Mat3, NodeHandle, Pose, ShapeDesc, Transform, Vec3, World};
 
 /// Each of the node's colliders is at the place where the node is drawn, and is turned as the node is.
 fn assert_colliders_posed(world: &World, node: NodeHandle) {
@@ -32,27 +32,29 @@ fn size(geometry: &Geometry) -> Vec3 {
     bounds.max - bounds.min
 }
 
-/// Each of the node's colliders has its template's shape, at the scale at which the node is drawn.
+/// Each of the node's colliders has its template's shape, stretched by the matrix with which the node is drawn.
 fn assert_colliders_scaled(world: &World, node: NodeHandle) {
     let Some((_, source)) = world.source(node).unwrap() else { return };
-    let scale = world.world_transform(node).unwrap().scale;
+    let unturn = Mat3::from_quat(world.world_transform(node).unwrap().rotation.inverse());
+    let stretch = unturn * Mat3::from(world.world_matrix(node).unwrap().matrix3);
     let physics = world.physics();
     for (&collider, described) in world.colliders(node).unwrap().iter().zip(&source.colliders) {
-        let stretch = scale / described.scale;
-        let expected = match described.geometry.desc() {
-            // A height field may have been dug since.
-            ShapeDesc::HeightField { .. } => continue,
+        let shape = described.geometry.desc();
+        let points: Vec<_> = shape.outline().into_iter().map(|point| stretch * (point / described.scale)).collect();
+        let expected = match shape {
+            // A height field may have been dug since, and a plane has no size.
+            ShapeDesc::HeightField { .. } | ShapeDesc::Plane => continue,
             // A flat hull is given some thickness, which does not scale with it.
-            hull @ ShapeDesc::Hull { .. } if stretch != Vec3::ONE => match Geometry::new(hull.scaled(stretch)) {
+            ShapeDesc::Hull { .. } => match Geometry::new(ShapeDesc::Hull { points }) {
                 Ok(geometry) => size(&geometry),
                 Err(_) => continue,
             },
-            _ => size(&described.geometry) * stretch.abs(),
+            _ => Bounds::of(points).unwrap().size(),
         };
         let found = size(physics.shape(physics.collider_shape(collider).unwrap()).unwrap());
         assert!(
             found.distance(expected) <= expected.length() * 1e-3,
-            "{node:?} {:?} has a scale of {scale}, so its collider should measure {expected} and not {found}",
+            "{node:?} {:?} is stretched by {stretch}, so its collider should measure {expected} and not {found}",
             world.name(node).unwrap()
         );
     }
