@@ -1,14 +1,14 @@
 # shellcheck shell=bash
 # Sourced after setup.sh. Finds the tools of other languages: the user's own where they exist, else conda-forge's.
 
-# Prints the folder of programs of a conda-forge environment, which it makes if need be.
-conda_programs() {
+# Prints the folder of a conda-forge environment, given its name, a file in it and its packages. It is made if need be.
+conda_prefix() {
     local prefix="${XDG_CACHE_HOME:-$HOME/.cache}/ridge/$1"
-    if [[ ! -x $prefix/bin/$2 ]]; then
+    if [[ ! -e $prefix/$2 ]]; then
         command -v micromamba >/dev/null || { echo "Install $1, or micromamba for this script to fetch it with." >&2 && return 1; }
         micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:3}" >&2
     fi
-    echo "$prefix/bin"
+    echo "$prefix"
 }
 
 need_wasm_target() {
@@ -26,7 +26,7 @@ build_wasm() {
 need_dart() {
     command -v dart >/dev/null && return
     local programs
-    programs=$(conda_programs dart dart dart-sdk)
+    programs=$(conda_prefix dart bin/dart dart-sdk)/bin
     PATH=$PATH:$programs
     # The analyser reads this file, which conda-forge's package leaves out.
     [[ -f $programs/../version ]] || dart --version | cut -d ' ' -f 4 >"$programs/../version"
@@ -37,7 +37,7 @@ need_node() {
     version=$(node --version 2>/dev/null) || version=v0
     version=${version#v}
     ((${version%%.*} >= 26)) && return
-    programs=$(conda_programs node node 'nodejs>=26')
+    programs=$(conda_prefix node bin/node 'nodejs>=26')/bin
     PATH=$programs:$PATH
 }
 

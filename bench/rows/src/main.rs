@@ -4,6 +4,7 @@ mod assets;
 mod ffi;
 mod growth;
 mod handles;
+mod moving;
 mod nav;
 mod render;
 mod report;
@@ -18,9 +19,10 @@ use report::Report;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Group = (&'static str, fn(&Report) -> Result);
 
-const GROUPS: [Group; 8] = [
+const GROUPS: [Group; 9] = [
     ("handles", handles::run),
     ("rollback", rollback::run),
+    ("moving", moving::run),
     ("growth", growth::run),
     ("render", render::run),
     ("assets", assets::run),
@@ -41,7 +43,7 @@ fn run() -> Result {
     let prefix = words.first().map_or("", String::as_str);
     let report = Report::new(prefix, !flags.is_empty());
     if words.len() > 1 || !GROUPS.iter().any(|group| report.wants(group.0)) {
-        return Err("usage: scripts/bench [handles|rollback|growth|render|assets|nav|ffi|scale|ROW] [--json]".into());
+        return Err("usage: scripts/bench [handles|rollback|moving|growth|render|assets|nav|ffi|scale|ROW] [--json]".into());
     }
     report.heading();
     GROUPS.iter().filter(|group| report.wants(group.0)).try_for_each(|group| group.1(&report))

@@ -6,7 +6,7 @@ use rapier3d::prelude::PhysicsWorld;
 use ridge3d::{BodyDesc, ColliderDesc, Motion, ShapeDesc, Vec3, World};
 
 use crate::Result;
-use crate::report::{Report, median, milliseconds, race};
+use crate::report::{Report, bytes_in_use, median, milliseconds, race};
 use crate::worlds::{Layout, awake, spot};
 
 const DEPTH: usize = 8;
@@ -68,16 +68,11 @@ fn checksums(report: &Report, name: &str, world: &mut World) {
 }
 
 fn history(report: &Report, name: &str, world: &mut World) {
-    let in_use = || {
-        // SAFETY: it takes nothing, and only reads the allocator's counters.
-        let counters = unsafe { libc::mallinfo2() };
-        counters.uordblks + counters.hblkhd
-    };
     world.snapshot();
-    let before = in_use();
+    let before = bytes_in_use();
     world.keep_history(600);
     (0..600).for_each(|_| world.step());
-    report.note(format_args!("{name}: 600 ticks of history take {:.0} MB", (in_use() - before) as f64 / 1e6));
+    report.note(format_args!("{name}: 600 ticks of history take {:.0} MB", (bytes_in_use() - before) as f64 / 1e6));
     world.keep_history(0);
 }
 

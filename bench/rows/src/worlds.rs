@@ -1,7 +1,7 @@
 //! Stacks of four unit cubes on a terrain, beside a field of static boxes, in Ridge and in plain Rapier.
 
 use rapier3d::prelude::{ColliderBuilder, PhysicsWorld, RigidBodyBuilder};
-use ridge3d::{BodyDesc, ColliderDesc, SceneBuilder, ShapeDesc, Vec3, World};
+use ridge3d::{BodyDesc, ColliderDesc, SceneBuilder, ShapeDesc, Vec3, World, libm};
 
 use crate::Result;
 
@@ -19,6 +19,16 @@ pub fn spot(at: usize) -> (f32, f32) {
     ((at % 250) as f32 * 3.0 - 375.0, (at / 250) as f32 * 3.0)
 }
 
+/// A square of rolling ground, which is flat if `hills` is zero.
+pub fn terrain(cells: u32, size: f32, hills: f32) -> (Vec<Vec3>, Vec<[u32; 3]>) {
+    let row = cells + 1;
+    let along = |at: u32| at as f32 / cells as f32 * size - size / 2.0;
+    let point = |x: f32, z: f32| Vec3::new(x, hills * (libm::sinf(x * 0.15) + libm::cosf(z * 0.15) - 2.0), z);
+    let vertices = (0..row * row).map(|at| point(along(at % row), along(at / row)));
+    let corners = (0..cells * cells).map(|at| at / cells * row + at % cells);
+    (vertices.collect(), corners.flat_map(|v| [[v, v + row, v + 1], [v + 1, v + row, v + row + 1]]).collect())
+}
+
 impl Layout {
     /// Each with whether it may sleep.
     fn cubes(self) -> impl Iterator<Item = (Vec3, bool)> {
@@ -32,13 +42,8 @@ impl Layout {
         (0..self.statics).map(spot).map(|(x, z)| Vec3::new(x, 0.5, -z - 3.0))
     }
 
-    /// A flat 1,400 m square.
     fn terrain(self) -> (Vec<Vec3>, Vec<[u32; 3]>) {
-        let (cells, row) = (self.terrain_cells, self.terrain_cells + 1);
-        let along = |at: u32| at as f32 / cells as f32 * 1400.0 - 700.0;
-        let vertices = (0..row * row).map(|at| Vec3::new(along(at % row), 0.0, along(at / row)));
-        let corners = (0..cells * cells).map(|at| at / cells * row + at % cells);
-        (vertices.collect(), corners.flat_map(|v| [[v, v + row, v + 1], [v + 1, v + row, v + row + 1]]).collect())
+        terrain(self.terrain_cells, 1400.0, 0.0)
     }
 
     /// Every cube and box is a spawned scene, with its nodes.

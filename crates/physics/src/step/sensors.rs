@@ -88,9 +88,10 @@ impl StepContext<'_> {
             return Vec::new();
         }
         let mut overlaps = self.counterparts_in(handle, objects.bounds_of(handle));
-        // Both colliders of a pair test it in the same order, so that they round alike and agree.
+        // Both colliders of a pair test it with the sensor first, so that they round alike and agree.
         overlaps.retain(|&other| {
-            objects.may_touch(handle, other) && objects.are_within(handle.min(other), handle.max(other), 0.0)
+            let [sensor, solid] = if collider.desc.sensor { [handle, other] } else { [other, handle] };
+            objects.may_touch(handle, other) && objects.are_within(sensor, solid, 0.0)
         });
         overlaps
     }
