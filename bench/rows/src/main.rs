@@ -43,7 +43,9 @@ fn run() -> Result {
     let prefix = words.first().map_or("", String::as_str);
     let report = Report::new(prefix, !flags.is_empty());
     if words.len() > 1 || !GROUPS.iter().any(|group| report.wants(group.0)) {
-        return Err("usage: scripts/bench [handles|rollback|moving|growth|render|assets|nav|ffi|scale|ROW] [--json]".into());
+        return Err(
+            "usage: scripts/bench [handles|rollback|moving|growth|render|assets|nav|ffi|scale|ROW] [--json]".into()
+        );
     }
     report.heading();
     GROUPS.iter().filter(|group| report.wants(group.0)).try_for_each(|group| group.1(&report))

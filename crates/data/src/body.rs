@@ -47,7 +47,7 @@ pub struct BodyDesc {
     pub locked: Axes,
     /// Whether it falls asleep at rest. A sleeping body costs nothing in a step or a snapshot.
     pub can_sleep: bool,
-    /// Every fast convex body is kept from passing through static colliders; a bullet, through other bodies too.
+    /// Every fast body is kept from passing through static colliders; a bullet, through other bodies too.
     pub bullet: bool,
     /// A disabled body keeps its state, but it and its colliders and joints take no part in steps or queries.
     pub enabled: bool,

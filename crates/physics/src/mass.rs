@@ -60,6 +60,11 @@ impl Objects {
         NativeMass::with_principal_inertia_frame(center, total.mass(), moments, orientation.normalize())
     }
 
+    /// Each component is 1 if the body can be moved along that axis, and otherwise 0.
+    pub fn free_axes_of(&self, handle: BodyHandle) -> Vec3 {
+        self.inverse_mass_of(handle).mass.map(|inverse| f32::from(inverse > 0.0))
+    }
+
     pub fn inverse_mass_of(&self, handle: BodyHandle) -> InverseMass {
         let body = &self.bodies[handle];
         let pose = self.motions[handle].pose;

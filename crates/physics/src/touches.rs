@@ -38,6 +38,11 @@ impl Touch {
 
 pub(crate) type ColliderPair = [ColliderHandle; 2];
 
+#[inline]
+pub(crate) fn in_slot_order([a, b]: ColliderPair) -> ColliderPair {
+    [a.min(b), a.max(b)]
+}
+
 /// What a pair bore when it last left the solver. Like the solver, it is outside the checksum.
 #[derive(Clone)]
 pub(crate) struct ParkedLoads {
@@ -47,8 +52,9 @@ pub(crate) struct ParkedLoads {
 }
 
 impl ParkedLoads {
-    pub fn is_finite(&self) -> bool {
-        self.inverse_mass.is_finite() && self.patches.iter().all(PatchLoad::is_finite)
+    /// Whether a solver could have given them.
+    pub fn is_plausible(&self) -> bool {
+        (0.0..f32::INFINITY).contains(&self.inverse_mass) && self.patches.iter().all(PatchLoad::is_plausible)
     }
 }
 
@@ -88,7 +94,7 @@ impl Touches {
         self.set_one_way([a, b], touch);
         self.set_one_way([b, a], touch.map(Touch::flipped));
         if !touch.is_some_and(Touch::is_solid) {
-            self.take_loads([a.min(b), a.max(b)]);
+            self.take_loads(in_slot_order([a, b]));
         }
     }
 

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::loads::{LoadFrame, PatchLoads};
 use super::{face_contact, patches, seams};
-use crate::geometry::ColliderShape;
-use crate::touches::ColliderPair;
+use crate::geometry::{ColliderShape, Geometry};
+use crate::touches::{ColliderPair, in_slot_order};
 
 /// It serves for one step.
 pub(crate) struct ContactDispatcher {
@@ -37,9 +37,8 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
         if !first.desc.meets(&second.desc) {
             return Ok(());
         }
-        let frame = LoadFrame { is_first_smaller: first.is_smaller_than(second), substep_length: self.substep_length };
-        let [smaller, larger] = if frame.is_first_smaller { [first, second] } else { [second, first] };
-        let smaller_in_larger = || if frame.is_first_smaller { pos12.inverse() } else { *pos12 };
+        let frame =
+            LoadFrame { is_first_carried: first.carries_loads_with(second), substep_length: self.substep_length };
 
         let mut loads = PatchLoads::new();
         if first.inner().is_convex() && second.inner().is_convex() {
@@ -49,20 +48,14 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
             face_contact::convex_manifold(pos12, shapes, [None, None], prediction, &mut manifolds[0]);
         } else {
             loads = frame.read(manifolds);
-            let pose = smaller_in_larger();
-            let mut patches = patches::find(&pose, larger.inner(), smaller.inner(), prediction);
-            seams::drop_inner_seams(&mut patches, &larger.geometry, &smaller.geometry, &pose);
-            clear_manifolds(manifolds, patches.len());
-            for (patch, manifold) in patches.iter().zip(manifolds.iter_mut()) {
-                patch.write_to(manifold, &pose, frame.is_first_smaller);
-            }
+            merge_patches(pos12, [&first.geometry, &second.geometry], prediction, manifolds);
         }
-        let carried =
-            self.carried_loads.get(&[first.collider.min(second.collider), first.collider.max(second.collider)]);
+        let carried = self.carried_loads.get(&in_slot_order([first.collider, second.collider]));
         if let Some(carried) = carried {
-            frame.restore_points(carried, [smaller.inner(), larger.inner()], &smaller_in_larger(), manifolds);
+            frame.restore_points(carried, [first.inner(), second.inner()], pos12, manifolds);
         }
-        frame.write(carried.unwrap_or(&loads), smaller.geometry.radius() / 2.0, manifolds);
+        let reach = first.geometry.radius().min(second.geometry.radius()) / 2.0;
+        frame.write(carried.unwrap_or(&loads), reach, manifolds);
         Ok(())
     }
 
@@ -84,6 +77,18 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
             manifold,
         );
         Ok(())
+    }
+}
+
+/// Makes the manifolds of two shapes of which one has many pieces.
+fn merge_patches(pos12: &Pose, [first, second]: [&Geometry; 2], prediction: f32, manifolds: &mut Vec<ContactManifold>) {
+    let flipped = first.radius() < second.radius();
+    let (pose, larger, smaller) = if flipped { (pos12.inverse(), second, first) } else { (*pos12, first, second) };
+    let mut patches = patches::find(&pose, &**larger.native(), &**smaller.native(), prediction);
+    seams::drop_inner_seams(&mut patches, larger, smaller, &pose);
+    clear_manifolds(manifolds, patches.len());
+    for (patch, manifold) in patches.iter().zip(manifolds) {
+        patch.write_to(manifold, &pose, flipped);
     }
 }
 

@@ -30,6 +30,10 @@ pub(super) fn convex_manifold(
         DefaultQueryDispatcher
             .contact_manifold_convex_convex(pos12, first, second, constraints[0], constraints[1], prediction, manifold)
             .expect("Parry has contacts for every pair of Ridge's convex shapes");
+        // Parry can fail to find a direction for shapes that only just touch at a corner.
+        if manifold.local_n1.length_squared() < 0.5 {
+            manifold.clear();
+        }
     }
 }
 

@@ -4,13 +4,13 @@
 //! so on until the pieces overlap. On a large face the plane is the face's own, so the result is exact there.
 
 use rapier3d::math::Pose;
-use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
+use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query;
-use rapier3d::parry::shape::Shape;
+use rapier3d::parry::shape::{Shape, Triangle};
 use ridge_data::Vec3;
 
 use super::face_contact;
-use crate::geometry::{Piece, for_each_piece, inner_radius};
+use crate::geometry::{Piece, everywhere, for_each_piece, inner_radius};
 use crate::pair_tests::CONTACT_GAP;
 
 /// How far a shape has sunk in when it counts as having met another, in metres. Pieces that are flush within less than
@@ -25,6 +25,9 @@ const LEAST_DEPTH: f32 = 2e-4;
 
 /// The cosine of the widest angle between the travel and the normal at which an impact is head on.
 const HEAD_ON: f32 = 0.7;
+
+/// The sine of the steepest angle at which a rolling ball meets a face, and is not stopped.
+const GLANCING: f32 = 0.5;
 
 /// The angle that a shape may turn between two samples of its path.
 const SAMPLED_TURN: f32 = 0.4;
@@ -41,25 +44,32 @@ pub(crate) struct Sweep<'a> {
     pub turn: f32,
     /// No point of the moving shape strays farther than this from the line between its ends.
     pub bulge: f32,
+    /// The moving shape is a ball, and is on the obstacle, which is static.
+    pub is_rolling: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Impact {
     /// Of the step.
     pub fraction: f32,
-    /// Out of the obstacle, in its space.
+    /// Out of the obstacle.
     pub normal: Vec3,
 }
 
 impl Sweep<'_> {
-    /// The first impact that contacts alone would get wrong.
+    /// The first impact that contacts alone would get wrong, in the obstacle's space.
     pub fn first_impact(&self) -> Option<Impact> {
         let ends = [0.0, 1.0].map(self.pose_at);
+        let obstacle_bounds = self.obstacle.compute_local_aabb();
         let mut first: Option<Impact> = None;
         for_each_piece(self.moving, everywhere, &mut |moving: Piece| {
             let [start, end] = ends.map(|pose| moving.shape.compute_aabb(&moving.placed(&pose)));
+            let region = start.merged(&end).loosened(self.bulge);
+            if !region.intersects(&obstacle_bounds) {
+                return;
+            }
             let direction = (end.center() - start.center()).normalize_or_zero();
-            for_each_piece(self.obstacle, || start.merged(&end).loosened(self.bulge), &mut |obstacle: Piece| {
+            for_each_piece(self.obstacle, || region, &mut |obstacle: Piece| {
                 if let Some(impact) = (PiecePair { sweep: self, moving, obstacle }).impact(direction)
                     && first.is_none_or(|first| impact.fraction < first.fraction)
                 {
@@ -69,10 +79,6 @@ impl Sweep<'_> {
         });
         first
     }
-}
-
-fn everywhere() -> Aabb {
-    Aabb::new(Vec3::MIN, Vec3::MAX)
 }
 
 /// A plane that has the obstacle behind it.
@@ -95,8 +101,7 @@ impl PiecePair<'_> {
 
     /// How far the moving piece is in front of a plane.
     fn clearance(&self, plane: Plane, pose: &Pose) -> f32 {
-        let convex = self.moving.shape.as_support_map().expect("a piece is convex");
-        plane.normal.dot(convex.support_point(pose, -plane.normal) - plane.point)
+        plane.normal.dot(self.moving.convex().support_point(pose, -plane.normal) - plane.point)
     }
 
     /// A plane that the moving piece clears by `wanted`, or else the one that it clears by most.
@@ -114,6 +119,13 @@ impl PiecePair<'_> {
     /// `direction` is that of the travel. A glancing impact that ends shallow is left to contacts, since stopping a body
     /// costs it the rest of the step.
     fn impact(&self, direction: Vec3) -> Option<Impact> {
+        // A ball in a loop would be stopped early in every step. Following its core keeps it on the track instead.
+        if self.sweep.is_rolling
+            && let Some(normal) = self.obstacle.shape.as_triangle().and_then(Triangle::normal)
+            && direction.dot(self.obstacle.placed(&Pose::IDENTITY).rotation * normal).abs() < GLANCING
+        {
+            return None;
+        }
         let core_radius = (inner_radius(self.moving.shape) / 2.0).max(LEAST_DEPTH);
         let meeting = self.first_time_at_depth(IMPACT_DEPTH.min(core_radius))?;
         let start = self.pose_at(0.0);

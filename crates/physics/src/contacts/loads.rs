@@ -1,4 +1,4 @@
-//! The forces that a pair of colliders exert on each other, from which the solver starts when it makes their contacts
+//! Warm starting. A pair's *loads* are the forces in its contacts, from which the solver starts when it makes those
 //! anew. Without them a stack sags while the solver finds them again.
 
 use rapier3d::geometry::{Contact, ContactManifold, NEW_CONTACT_BIT};
@@ -7,25 +7,25 @@ use rapier3d::parry::shape::{PackedFeatureId, Shape};
 use ridge_data::Vec3;
 use smallvec::SmallVec;
 
-use super::patches::spanning_points;
+use super::patches::{MAX_POINTS, SAME_POINT, spanning_points};
 
 /// A patch takes over the load of one whose normal is within thirty degrees of its own.
 const SIMILAR_NORMALS: f32 = 0.866;
 
-/// In metres.
-const SAME_PLACE: f32 = 0.002;
+/// In newtons: the weight of the heaviest body under the greatest gravity is less.
+const MAX_FORCE: f32 = 1e30;
 
-/// What one manifold bore, in newtons. Its places and its normal are in the space of the pair's smaller collider, which
+/// What one manifold bore, in newtons. Its places and its normal are in the space of the pair's moving collider, which
 /// they stay with as that slides.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct PatchLoad {
     pub normal: Vec3,
-    /// On the smaller collider, in world space.
+    /// On that collider, in world space.
     pub friction: Vec3,
     /// The torque of friction about the normal.
     pub twist: f32,
     /// Each point, with the force along the normal there.
-    pub points: SmallVec<(Vec3, f32), 4>,
+    pub points: SmallVec<(Vec3, f32), MAX_POINTS>,
 }
 
 pub(crate) type PatchLoads = SmallVec<PatchLoad, 1>;
@@ -33,14 +33,14 @@ pub(crate) type PatchLoads = SmallVec<PatchLoad, 1>;
 /// How Rapier's manifolds of a pair are turned into loads and back.
 #[derive(Clone, Copy)]
 pub(crate) struct LoadFrame {
-    pub is_first_smaller: bool,
+    pub is_first_carried: bool,
     /// Rapier keeps the impulses of one substep.
     pub substep_length: f32,
 }
 
 impl LoadFrame {
     fn side<T>(self, first: T, second: T) -> T {
-        if self.is_first_smaller { first } else { second }
+        if self.is_first_carried { first } else { second }
     }
 
     /// The loads on the manifolds that the last step solved.
@@ -73,35 +73,34 @@ impl LoadFrame {
 
     /// Puts the points of new manifolds back where the loads were, if the shapes still meet there. Any four points of
     /// the end of a barrel will do for it, but a stack that is given other ones has to find its balance again.
-    ///
-    /// `pose` is that of the smaller shape in the space of the larger.
     pub fn restore_points(
         self,
         loads: &[PatchLoad],
-        [smaller, larger]: [&dyn Shape; 2],
-        pose: &Pose,
+        [first, second]: [&dyn Shape; 2],
+        pos12: &Pose,
         manifolds: &mut [ContactManifold],
     ) {
+        let (carrier, other, pose) = self.side((first, second, pos12.inverse()), (second, first, *pos12));
         for load in loads {
             let Some(manifold) = self.manifold_for(load, manifolds) else { continue };
             let has_point_at =
-                |place: Vec3| manifold.points.iter().any(|new| self.place(new).distance(place) < SAME_PLACE);
-            if manifold.points.len() <= 4 && load.points.iter().all(|&(place, _)| has_point_at(place)) {
+                |place: Vec3| manifold.points.iter().any(|new| self.place(new).distance(place) < SAME_POINT);
+            if manifold.points.len() <= MAX_POINTS && load.points.iter().all(|&(place, _)| has_point_at(place)) {
                 continue;
             }
             let normal = self.side(manifold.local_n2, manifold.local_n1);
             let on_plane = self.side(manifold.points[0].local_p2, manifold.points[0].local_p1);
             let contact_at = |&(place, _): &(Vec3, f32)| {
                 let separation = normal.dot(pose * place - on_plane);
-                let on_larger = pose * place - normal * separation;
-                let is_on = |shape: &dyn Shape, point| shape.distance_to_local_point(point, true) < SAME_PLACE;
+                let on_other = pose * place - normal * separation;
+                let is_on = |shape: &dyn Shape, point| shape.distance_to_local_point(point, true) < SAME_POINT;
                 let unknown = PackedFeatureId::UNKNOWN;
-                (is_on(smaller, place) && is_on(larger, on_larger))
-                    .then(|| Contact::flipped(on_larger, place, unknown, unknown, separation, self.is_first_smaller))
+                (is_on(carrier, place) && is_on(other, on_other))
+                    .then(|| Contact::flipped(on_other, place, unknown, unknown, separation, self.is_first_carried))
             };
             let depth = |points: &[Contact]| points.iter().map(|point| -point.dist).fold(f32::MIN, f32::max);
             if let Some(points) = load.points.iter().map(contact_at).collect::<Option<Vec<_>>>()
-                && (depth(&points) - depth(&manifold.points)).abs() < SAME_PLACE
+                && (depth(&points) - depth(&manifold.points)).abs() < SAME_POINT
             {
                 manifold.points = points;
             }
@@ -112,7 +111,7 @@ impl LoadFrame {
     pub fn write(self, loads: &[PatchLoad], reach: f32, manifolds: &mut [ContactManifold]) {
         for load in loads {
             let Some(manifold) = self.manifold_for(load, manifolds) else { continue };
-            if manifold.points.len() > 4 {
+            if manifold.points.len() > MAX_POINTS {
                 // A load must not go to a point that Rapier leaves out.
                 let kept = spanning_points(&manifold.points, manifold.local_n1, |point| (point.local_p1, point.dist));
                 manifold.points = kept.to_vec();
@@ -141,11 +140,13 @@ impl LoadFrame {
 }
 
 impl PatchLoad {
-    pub fn is_finite(&self) -> bool {
-        self.normal.is_finite()
-            && self.friction.is_finite()
-            && self.twist.is_finite()
-            && self.points.iter().all(|(place, force)| place.is_finite() && force.is_finite())
+    /// Whether a solver could have given it.
+    pub fn is_plausible(&self) -> bool {
+        (self.normal.length() - 1.0).abs() < 0.01
+            && self.friction.abs().cmplt(Vec3::splat(MAX_FORCE)).all()
+            && self.twist.abs() < MAX_FORCE
+            && self.points.len() <= MAX_POINTS
+            && self.points.iter().all(|(place, force)| place.is_finite() && (0.0..MAX_FORCE).contains(force))
     }
 
     pub fn scaled(mut self, factor: f32) -> Self {

@@ -10,4 +10,5 @@ mod seams;
 pub(crate) use dispatcher::ContactDispatcher;
 pub(crate) use impact_times::{Impact, Sweep};
 pub(crate) use loads::{LoadFrame, PatchLoad, PatchLoads};
+pub(crate) use patches::MERGED_NORMALS;
 pub(crate) use seams::seam_between_colliders;

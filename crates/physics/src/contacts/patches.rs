@@ -15,13 +15,13 @@ use super::face_contact;
 use crate::geometry::{Piece, for_each_piece};
 
 /// Contacts are merged if their normals are within five degrees.
-const MERGED_NORMALS: f32 = 0.996;
+pub(crate) const MERGED_NORMALS: f32 = 0.996;
 
 /// Points that are nearer than this many metres count as one.
-const SAME_POINT: f32 = 0.002;
+pub(super) const SAME_POINT: f32 = 0.002;
 
 /// The most points of a manifold that Rapier solves.
-const MAX_POINTS: usize = 4;
+pub(super) const MAX_POINTS: usize = 4;
 
 /// Where two shapes meet with one normal, in the space of the first.
 pub(super) struct Patch {
@@ -45,9 +45,14 @@ pub(super) fn find(pos12: &Pose, first: &dyn Shape, second: &dyn Shape, predicti
     let mut patches = Patches::new();
     let mut manifold = ContactManifold::new();
     let around_first = || first.compute_aabb(&pos12.inverse()).loosened(prediction);
+    // Each piece of a large mesh would otherwise be tested against a convex shape that it is nowhere near.
+    let convex_bounds = (first.is_convex() && !second.is_convex()).then(|| first.compute_local_aabb());
     for_each_piece(second, around_first, &mut |other: Piece| {
         let other_pose = other.placed(pos12);
         let around_other = || other.shape.compute_aabb(&other_pose).loosened(prediction);
+        if convex_bounds.is_some_and(|bounds| !bounds.intersects(&around_other())) {
+            return;
+        }
         for_each_piece(first, around_other, &mut |piece: Piece| {
             // Parry would take what the last pair left as a first guess.
             manifold.points.clear();

@@ -3,22 +3,21 @@
 //! Each pair of shapes is tested alone, so a crate that slides from one box onto a flush one meets the side of that.
 
 use rapier3d::math::Pose as NativePose;
-use rapier3d::parry::query::Ray;
 use ridge_data::{Bounds, ColliderHandle, Pose, Vec3};
 use smallvec::SmallVec;
 
 use super::face_contact::SAME_DIRECTION;
 use super::patches::Patches;
 use crate::geometry::{Geometry, inner_point};
+use crate::native;
 use crate::objects::Objects;
 use crate::pair_tests::PosedGeometry;
-use crate::{native, ray_casts};
 
 /// Pieces count as flush within this many metres.
 const FLUSH_TOLERANCE: f32 = 0.003;
 
-/// How far past an edge the surface is looked for.
-const PROBE_DISTANCE: f32 = 0.01;
+/// From how far above a contact the surface is looked for.
+const PROBE_HEIGHT: f32 = 0.03;
 
 /// Drops the patches in which a shape meets a seam between the pieces of one mesh or compound.
 pub(super) fn drop_inner_seams(patches: &mut Patches, ground: &Geometry, moving: &Geometry, pose: &NativePose) {
@@ -72,21 +71,15 @@ fn surface_across_seam<'a, Ground: IntoIterator<Item = PosedGeometry<'a>>>(
     if height < 1e-4 {
         return None;
     }
-    // The normal at a seam lies between that of the surface and one along it.
-    let is_tilted = (-0.1..SAME_DIRECTION).contains(&up.dot(normal));
+    let is_tilted = up.dot(normal) < SAME_DIRECTION;
     // The nearest point of a large triangle is off by rounding, which close above it is a large angle.
-    let is_beyond_rounding = height * up.cross(normal).length() > piece.geometry.radius() * 1e-6;
+    let is_beyond_rounding = height * up.distance(normal) > piece.geometry.radius() * 1e-6;
     if !is_tilted || !is_beyond_rounding || points.iter().any(|point| up.dot(point - on_surface) > FLUSH_TOLERANCE) {
         return None;
     }
-    // The contact is level with the surface that the shape is on. It is a seam if this piece has that surface too. That
-    // can be on either side, since a closed mesh's far wall is met from within.
-    let across = normal.reject_from_normalized(up).normalize_or_zero();
-    let level = middle - up * up.dot(middle - on_surface);
-    let has_surface = [-across, across].into_iter().any(|side| {
-        let probe = Ray::new(level + (side + up) * PROBE_DISTANCE, -up);
-        ray_casts::cast(&probe, PROBE_DISTANCE + FLUSH_TOLERANCE, piece)
-            .is_some_and(|hit| hit.time_of_impact > PROBE_DISTANCE - FLUSH_TOLERANCE)
-    });
-    has_surface.then_some(up)
+    // The contact is no higher than the surface that the shape is on. It is a seam if the piece is level with that
+    // surface there, where a wall or a ramp would rise from it.
+    let probe = middle + up * (PROBE_HEIGHT - up.dot(middle - on_surface));
+    let top = piece.native_shape().project_point(&piece.native_pose(), probe, true).point;
+    (up.dot(top - on_surface).abs() < FLUSH_TOLERANCE).then_some(up)
 }

@@ -5,33 +5,31 @@ use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingSphere};
 use rapier3d::parry::mass_properties::MassProperties;
 use rapier3d::parry::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
-use rapier3d::parry::shape::{FeatureId, Shape, ShapeType, SharedShape, TypedShape};
+use rapier3d::parry::shape::{FeatureId, Shape, ShapeType, TypedShape};
 use ridge_data::{ColliderDesc, ColliderHandle, Vec3};
 
 use super::Geometry;
-use super::hull_shape::{forward, forward_queries};
+use super::forwarding::{forward, forward_queries};
 
 #[derive(Clone)]
 pub(crate) struct ColliderShape {
     pub collider: ColliderHandle,
     pub geometry: Geometry,
     pub desc: ColliderDesc,
+    pub can_move: bool,
 }
 
 impl ColliderShape {
-    pub fn shared(collider: ColliderHandle, geometry: &Geometry, desc: ColliderDesc) -> SharedShape {
-        SharedShape::new(Self { collider, geometry: geometry.clone(), desc })
-    }
-
     #[inline]
     pub fn inner(&self) -> &dyn Shape {
         &**self.geometry.native()
     }
 
-    /// Whether this is the smaller of a pair, by a rule that gives the opposite for the pair the other way round.
+    /// Whether a pair's loads are kept in this collider's space: that of the one that moves, or else of the later one.
+    /// The rule does not depend on shapes, which may change while the loads are parked.
     #[inline]
-    pub fn is_smaller_than(&self, other: &Self) -> bool {
-        (self.geometry.radius(), self.collider) < (other.geometry.radius(), other.collider)
+    pub fn carries_loads_with(&self, other: &Self) -> bool {
+        (self.can_move, self.collider) > (other.can_move, other.collider)
     }
 }
 

@@ -10,6 +10,7 @@ use rapier3d::parry::shape::{ConvexPolyhedron, FeatureId, PolygonalFeatureMap};
 use rapier3d::parry::shape::{Shape, ShapeType, SharedShape, SupportMap, TypedShape};
 use ridge_data::Vec3;
 
+use super::forwarding::{forward, forward_queries};
 use super::polyhedron::Polyhedron;
 
 #[derive(Clone)]
@@ -34,33 +35,6 @@ impl HullShape {
         &self.vertices
     }
 }
-
-/// Implements methods by calling those of the shape that `inner` gives.
-macro_rules! forward {
-    ($trait:ident: $(fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)+) => {
-        $(fn $name(&self, $($argument: $type),*) -> $result { $trait::$name(self.inner(), $($argument),*) })+
-    };
-}
-
-/// Implements the queries that every shape must have, with [`forward`].
-macro_rules! forward_queries {
-    ($wrapper:ty) => {
-        impl RayCast for $wrapper {
-            forward! { RayCast:
-                fn cast_local_ray_and_get_normal(ray: &Ray, reach: f32, solid: bool) -> Option<RayIntersection>;
-            }
-        }
-
-        impl PointQuery for $wrapper {
-            forward! { PointQuery:
-                fn project_local_point(point: Vec3, solid: bool) -> PointProjection;
-                fn project_local_point_and_get_feature(point: Vec3) -> (PointProjection, FeatureId);
-            }
-        }
-    };
-}
-
-pub(super) use {forward, forward_queries};
 
 forward_queries!(HullShape);
 

@@ -2,6 +2,7 @@
 
 mod collider_shape;
 mod cores;
+mod forwarding;
 mod hull;
 mod hull_shape;
 mod indexed_triangles;
@@ -27,7 +28,7 @@ use self::cores::TRIANGLE_CORE_RADIUS;
 pub(crate) use self::cores::{Core, cores, inner_point, inner_radius};
 pub(crate) use self::hull_shape::HullShape;
 pub(crate) use self::indexed_triangles::edges;
-pub(crate) use self::pieces::{Piece, for_each_piece};
+pub(crate) use self::pieces::{Piece, everywhere, for_each_piece};
 pub(crate) use self::symmetry::Symmetry;
 use crate::{inertia, native};
 

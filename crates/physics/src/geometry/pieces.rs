@@ -3,7 +3,8 @@
 use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::details::NormalConstraints;
-use rapier3d::parry::shape::Shape;
+use rapier3d::parry::shape::{Shape, SupportMap};
+use ridge_data::Vec3;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Piece<'a> {
@@ -15,6 +16,11 @@ pub(crate) struct Piece<'a> {
 }
 
 impl Piece<'_> {
+    #[inline]
+    pub fn convex(&self) -> &dyn SupportMap {
+        self.shape.as_support_map().expect("a piece is convex")
+    }
+
     /// Its own pose, given that of the whole shape.
     #[inline]
     pub fn placed(&self, whole: &Pose) -> Pose {
@@ -26,6 +32,11 @@ impl Piece<'_> {
     pub fn localize(&self, other: &Pose) -> Pose {
         self.pose.map_or(*other, |pose| pose.inv_mul(other))
     }
+}
+
+/// The region that has every piece.
+pub(crate) fn everywhere() -> Aabb {
+    Aabb::new(Vec3::MIN, Vec3::MAX)
 }
 
 /// Visits the pieces whose boxes meet a region of the shape's space. A convex shape is visited whatever the region.

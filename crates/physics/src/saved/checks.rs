@@ -74,7 +74,7 @@ pub(super) fn link_objects(objects: &mut Objects, touches: Vec<(ColliderPair, To
 pub(super) fn park_loads(objects: &mut Objects, pair: ColliderPair, loads: ParkedLoads) -> Result<()> {
     let is_touching = pair[0] < pair[1] && objects.touches.get(pair).is_some_and(Touch::is_solid);
     require!(is_touching, "{pair:?} bear a load, but do not touch");
-    require!(loads.is_finite(), "the load of {pair:?} is not finite");
+    require!(loads.is_plausible(), "the load of {pair:?} is out of range");
     objects.touches.park_loads(pair, loads);
     Ok(())
 }

@@ -34,8 +34,9 @@ const SURFACES_SECTION: &str = "physics.surfaces";
 
 /// All of a simulation but its geometry and the solver's caches.
 ///
-/// [`SavedPhysics::write`] stores the whole of it. Serde gives only the `"physics"` section, which does not say which
-/// bodies are [driven](crate::Host::drive_body), or how many turns joints have made.
+/// [`SavedPhysics::write`] stores the whole of it. Serde gives only the `"physics"` section, which leaves out which
+/// bodies are [driven](crate::Host::drive_body) or towed, the turns of joints, the features of surfaces, and what
+/// contacts bear.
 #[derive(Serialize, Deserialize)]
 pub struct SavedPhysics {
     globals: PhysicsGlobalsRecord,

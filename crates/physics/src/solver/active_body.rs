@@ -73,6 +73,13 @@ impl ActiveBody {
         shift + swing > self.core_radius || slides
     }
 
+    /// Whether a step has to be swept against other bodies.
+    #[inline]
+    pub fn acts_as_bullet(&self, from: Pose, to: Pose) -> bool {
+        let outruns_itself = from.translation.distance_squared(to.translation) > self.radius.max(CONTACT_GAP).powi(2);
+        self.is_bullet || (outruns_itself && self.core_radius < f32::INFINITY)
+    }
+
     /// Whether something heavy could have pressed the body through the ground, however slowly.
     #[inline]
     pub fn may_be_pressed_through(&self, from: Pose, to: Pose) -> bool {

@@ -12,11 +12,11 @@ impl Solver {
     pub fn loads_of(&self, pair: ColliderPair) -> Option<ParkedLoads> {
         let contacts = self.contact_pair(pair)?;
         let shape_of = |native: ColliderHandle| self.colliders[native].shape().as_shape::<ColliderShape>();
-        let is_first_smaller = shape_of(contacts.collider1)?.is_smaller_than(shape_of(contacts.collider2)?);
+        let is_first_carried = shape_of(contacts.collider1)?.carries_loads_with(shape_of(contacts.collider2)?);
         let patches =
-            LoadFrame { is_first_smaller, substep_length: self.substep_length }.read(contacts.solver_manifolds());
+            LoadFrame { is_first_carried, substep_length: self.substep_length }.read(contacts.solver_manifolds());
         let loads = ParkedLoads { patches, inverse_mass: self.inverse_mass_of(pair) };
-        (!loads.patches.is_empty() && loads.is_finite()).then_some(loads)
+        (!loads.patches.is_empty() && loads.is_plausible()).then_some(loads)
     }
 
     /// Has the coming step start a pair from its old loads. Both of its colliders have been added.

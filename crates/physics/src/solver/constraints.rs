@@ -28,7 +28,13 @@ pub(super) struct JointConstraints {
     pub pose_dependent: bool,
 }
 
-pub(super) fn build(handle: JointHandle, bodies: [&RigidBody; 2], objects: &Objects) -> JointConstraints {
+/// `hidden_spin` is how fast the second body turns on the first beyond what Rapier sees, in world space.
+pub(super) fn build(
+    handle: JointHandle,
+    bodies: [&RigidBody; 2],
+    hidden_spin: Vec3,
+    objects: &Objects,
+) -> JointConstraints {
     let joint = &objects.joints[handle];
     let world_frames = objects.frames_of(joint);
     // A side that cannot move is attached to the fixed body at the origin.
@@ -88,7 +94,10 @@ pub(super) fn build(handle: JointHandle, bodies: [&RigidBody; 2], objects: &Obje
     parts.extend(dedicated_parts);
 
     // Drives come first, so that the limits have the last word.
-    for &motor in &joint.desc.motors {
+    for mut motor in joint.desc.motors.iter().copied() {
+        if motor.axis.is_angular() {
+            motor.velocity -= hidden_spin.dot(world_frames[0].rotation * axis_vector(motor.axis));
+        }
         drives.push((!locks.intersects(mask(motor.axis))).then(|| motor_drive(joint, motor, offset)));
     }
     if !drives.is_empty() {

@@ -13,13 +13,16 @@ use smallvec::SmallVec;
 use super::active_body::ActiveBody;
 use super::slip::{self, ContactSide};
 use super::user_data;
-use crate::contacts::seam_between_colliders;
+use crate::contacts::{MERGED_NORMALS, seam_between_colliders};
 use crate::geometry::ColliderShape;
 use crate::objects::Objects;
 use crate::touches::ColliderPair;
 
 /// The cosine of an angle a little past that within which contacts are merged into one manifold.
-const MERGED_NORMALS: f32 = 0.99;
+const POSSIBLY_MERGED: f32 = MERGED_NORMALS - 0.006;
+
+/// The farthest that a round hull's lowest corner is from under its axis, over its radius.
+const MAX_LEAD: f32 = 0.32;
 
 /// The sine of the angle from which a wheel leans.
 const LEANING: f32 = 0.05;
@@ -37,8 +40,9 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
             && joint.bodies.iter().flatten().any(|&body| objects.bodies[body].kind() == BodyKind::Static)
     };
     let moving = objects.movable_body(handle).map(|body| &objects.bodies[body]);
-    let filtered = !collider.ignored.is_empty()
-        || moving.is_some_and(|body| body.leader.is_some() || body.joints.iter().any(joined_to_static));
+    let filtered = moving.is_some_and(|body| {
+        !collider.ignored.is_empty() || body.leader.is_some() || body.joints.iter().any(joined_to_static)
+    });
     hooks.set(ActiveHooks::FILTER_CONTACT_PAIRS, filtered || solid_side.is_some());
     hooks.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, always_modifies(&collider.desc));
 
@@ -49,7 +53,7 @@ pub(super) fn collider_builder(handle: ColliderHandle, objects: &Objects) -> rap
     };
     let layers = Group::from_bits_retain(filter.layers);
     let mask = Group::from_bits_retain(filter.mask);
-    rapier::ColliderBuilder::new(ColliderShape::shared(handle, objects.geometry(collider), collider.desc))
+    rapier::ColliderBuilder::new(native_shape(handle, moving.is_some(), objects))
         .density(0.0)
         .friction(surface.friction_at_rest())
         .restitution(surface.restitution)
@@ -69,6 +73,16 @@ pub(super) fn always_modifies(ColliderDesc { surface, solid_side, .. }: &Collide
         || is_misjudged(surface.restitution_combine)
         || surface.velocity != Vec3::ZERO
         || solid_side.is_some()
+}
+
+pub(super) fn native_shape(collider: ColliderHandle, can_move: bool, objects: &Objects) -> rapier::SharedShape {
+    let row = &objects.colliders[collider];
+    rapier::SharedShape::new(ColliderShape {
+        collider,
+        geometry: objects.geometry(row).clone(),
+        desc: row.desc,
+        can_move,
+    })
 }
 
 fn pair_of(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]) -> ColliderPair {
@@ -98,7 +112,7 @@ impl ContactRules<'_> {
         let Some(up) = seam_between_colliders(self.objects, moving, piece, &on_piece, *normal * sign) else { return };
 
         let shape = self.objects.posed_geometry(moving);
-        let convex = shape.native_shape().as_support_map().filter(|_| up.dot(*normal * sign) > MERGED_NORMALS);
+        let convex = shape.native_shape().as_support_map().filter(|_| up.dot(*normal * sign) > POSSIBLY_MERGED);
         let lowest = convex.map(|convex| convex.support_point(&shape.native_pose(), -up));
         contacts.retain(|contact| lowest.is_some_and(|lowest| up.dot(anchors(contact).1 - lowest) < 5e-5));
         *normal = up * sign;
@@ -131,15 +145,17 @@ impl ContactRules<'_> {
         }
         let spin = *body.rotation() * active.spin.hidden;
         // Friction against twisting would miss the spin about the normal, and could drive it. One point has none.
-        if spin.normalize().dot(normal).abs() > LEANING {
+        let lean = spin.normalize().dot(normal).abs();
+        let is_on_end = lean > MERGED_NORMALS && !active.spin.is_ball();
+        if lean > LEANING && !is_on_end {
             let deepest = contacts.iter().map(|contact| contact.dist).fold(f32::INFINITY, f32::min);
             contacts.retain(|contact| contact.dist < deepest + 1e-4);
         }
-        let forwards = spin.cross(normal).normalize_or_zero();
+        let forwards = if lean > MERGED_NORMALS { Vec3::ZERO } else { spin.cross(normal).normalize_or_zero() };
         for contact in contacts {
             // A hull's corner is ahead of its axis or behind, where the normal force would drive the spin at no cost.
             let arm = (contact.anchor1 + contact.anchor2) / 2.0 - body.center_of_mass();
-            let lead = forwards * forwards.dot(arm);
+            let lead = (forwards * forwards.dot(arm)).clamp_length_max(MAX_LEAD * arm.length());
             contact.anchor1 -= lead;
             contact.anchor2 -= lead;
             contact.tangent_velocity += spin.cross(arm - lead).reject_from_normalized(normal) * sign;

@@ -4,6 +4,7 @@
 //! it has no unprocessed changes, which Rapier would not serialise.
 
 mod active_body;
+mod axles;
 mod carried_loads;
 mod constraints;
 mod drives;

@@ -49,6 +49,7 @@ pub(super) struct WatchedBody<'a> {
     pub handle: BodyHandle,
     pub native: &'a RigidBody,
     pub radius: f32,
+    pub is_round: bool,
     pub objects: &'a Objects,
 }
 
@@ -92,7 +93,9 @@ impl DriftWatch {
         // One window is not enough, since a swing may turn back in the middle of it.
         let has_stopped = drift.max(earlier_drift) <= creep * duration + rounding;
         // If each window's drift shrinks in the same ratio, those to come add up to drift² / (earlier − drift).
-        let is_settling = is_held_by_friction && drift * drift < (earlier_drift - drift) * REST_DISTANCE / 2.0;
+        // A ball that slows on a slope does not settle, but turns back.
+        let is_settling =
+            is_held_by_friction && !body.is_round && drift * drift < (earlier_drift - drift) * REST_DISTANCE / 2.0;
         let has_strayed = from_anchor > REST_DISTANCE;
         let trembles = self.time_near_anchor >= TREMBLE_TIME && self.path_length > 2.0 * from_anchor;
         // A heap sleeps only when all of its bodies may, so a verdict stands for as long as the body keeps its place.

@@ -23,6 +23,11 @@ use crate::{inertia, native};
 /// In m/s. Rapier's own limit of 400 would slow a rifle's bullet.
 const MAX_SPEED: f32 = 10_000.0;
 
+/// Under Rapier's 30 Hz a tall stack leans on its contacts until it falls. This is nearly three times as stiff. With
+/// more stiffness or damping, stacks tremble.
+const BODY_CONTACTS: rapier::SpringCoefficients<f32> =
+    rapier::SpringCoefficients { natural_frequency: 50.0, damping_ratio: 6.5 };
+
 /// A contact gives way by its load over the mass of the body that bears it, so under Rapier's 60 Hz a crate presses a rod
 /// into the floor. This is sixteen times as stiff, and pushes a body out at the same rate.
 const STATIC_CONTACTS: rapier::SpringCoefficients<f32> =
@@ -239,7 +244,7 @@ impl Solver {
             self.hub_bodies.entering.extend([first, second]);
         }
         let constraints::JointConstraints { parts, pose_dependent } =
-            constraints::build(handle, [&self.bodies[first], &self.bodies[second]], objects);
+            constraints::build(handle, [&self.bodies[first], &self.bodies[second]], Vec3::ZERO, objects);
         let natives = parts.into_iter().map(|part| self.joints.insert(first, second, part, true)).collect();
         self.active_joints.insert(handle, ActiveJoint { natives, pose_dependent });
     }
@@ -247,10 +252,21 @@ impl Solver {
     /// Brings a joint that the solver has up to date with its description and its bodies' poses. It keeps its impulses
     /// unless its number of parts has changed.
     pub fn update_joint(&mut self, handle: JointHandle, objects: &Objects) {
+        let [first_spin, second_spin] = objects.joints[handle].bodies.map(|body| {
+            let index = body.and_then(|body| self.body_index(body));
+            index.map_or(Vec3::ZERO, |index| {
+                let active = &self.active_bodies[index];
+                *self.bodies[active.native].rotation() * active.spin.hidden
+            })
+        });
         let active = self.active_joints.get_mut(&handle).expect("the solver has the joint");
         let native = self.joints.get(active.natives[0]).expect("an active joint's parts are in the set");
-        let constraints::JointConstraints { parts, pose_dependent } =
-            constraints::build(handle, [&self.bodies[native.body1()], &self.bodies[native.body2()]], objects);
+        let constraints::JointConstraints { parts, pose_dependent } = constraints::build(
+            handle,
+            [&self.bodies[native.body1()], &self.bodies[native.body2()]],
+            second_spin - first_spin,
+            objects,
+        );
         if parts.len() != active.natives.len() {
             self.remove_joint(handle);
             self.add_joint(handle, objects);
@@ -308,6 +324,7 @@ impl Solver {
             dt: settings.tick_length(),
             num_solver_iterations: settings.solver_iterations as usize,
             normalized_max_linear_velocity: MAX_SPEED,
+            contact_softness: BODY_CONTACTS,
             static_contact_softness: STATIC_CONTACTS,
             // Ridge merges contacts and sweeps fast bodies itself.
             contact_clustering: false,
@@ -353,7 +370,7 @@ impl Solver {
                     manifold.data.solver_contacts.len() > 1 && manifold.data.normal.dot(axis).abs() > 0.99
                 })
             };
-            let Some(angular_velocity) = spin.begin_step(body, motion, tick_length, lies_flat) else { continue };
+            let Some(angular_velocity) = spin.begin_step(body, motion, objects, lies_flat) else { continue };
             torques.extend(spin.balancing_torque(body, tick_length).map(|torque| (*handle, torque)));
             if spin.was_hidden || spin.hidden != Vec3::ZERO {
                 self.bodies[*native].set_position(native::pose(motion.pose), false);
@@ -380,10 +397,16 @@ impl Solver {
 
     fn keep_drifting_bodies_awake(&mut self, objects: &Objects) {
         let tick_length = objects.globals.settings.tick_length();
-        for ActiveBody { handle, native, radius, drift, .. } in
+        for ActiveBody { handle, native, radius, drift, spin, .. } in
             self.active_bodies.iter_mut().filter(|body| body.can_rest)
         {
-            let body = WatchedBody { handle: *handle, native: &self.bodies[*native], radius: *radius, objects };
+            let body = WatchedBody {
+                handle: *handle,
+                native: &self.bodies[*native],
+                radius: *radius,
+                is_round: spin.is_round(),
+                objects,
+            };
             if let Some(delay) = drift.update(&body, tick_length) {
                 self.bodies[*native].activation_mut().time_until_sleep = delay;
             }

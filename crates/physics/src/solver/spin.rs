@@ -12,12 +12,13 @@ use rapier3d::prelude::RigidBody;
 use ridge_data::{Axes, BodyHandle, BodyKind, Mat3, Motion, Pose, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+use super::{axles, user_data};
 use crate::geometry::Symmetry;
 use crate::native;
 use crate::objects::Objects;
 
 /// Spin is hidden if it is more than this angle in a step.
-const HIDDEN_TURN: f32 = 0.25;
+const HIDDEN_TURN: f32 = 0.15;
 
 /// Moments of inertia count as equal within this share.
 const EQUAL_MOMENTS: f32 = 0.02;
@@ -50,6 +51,7 @@ pub(super) struct Spin {
     roundness: Roundness,
     /// The body turns freely, and has a gyroscopic term.
     tumbles: bool,
+    has_joints: bool,
     /// The angular velocity that Rapier does not see in this step, in the body's space.
     pub hidden: Vec3,
     /// Some was hidden in the step before, whose contacts must not be recycled.
@@ -65,12 +67,12 @@ pub(super) struct Spin {
 }
 
 impl Spin {
-    /// Bodies with joints are left to Rapier, since a joint needs their true velocities in each substep.
+    /// The tumbling of a body with joints is left to Rapier, since a joint needs its true velocity in each substep.
     pub fn of(handle: BodyHandle, native: &RigidBody, objects: &Objects) -> Self {
         let body = &objects.bodies[handle];
         let mass = &native.mass_properties().local_mprops;
         let moments = mass.principal_inertia();
-        if body.kind() != BodyKind::Dynamic || !body.joints.is_empty() || moments.min_element() <= 0.0 {
+        if body.kind() != BodyKind::Dynamic || moments.min_element() <= 0.0 {
             return Self::default();
         }
         let is_isotropic = moments.min_element() > moments.max_element() * (1.0 - EQUAL_MOMENTS);
@@ -86,14 +88,18 @@ impl Spin {
             _ => Roundness::None,
         };
         let differ = moments.min_element() < moments.max_element() * 0.9999 && !matches!(roundness, Roundness::Ball);
-        let is_free = body.desc.locked.0 & Axes::ANGULAR.0 == 0;
+        let is_free = body.desc.locked.0 & Axes::ANGULAR.0 == 0 && body.joints.is_empty();
         // A wheel whose moments are equal still has a wobble that goes round, when its spin is hidden.
         let tumbles = is_free && (differ || matches!(roundness, Roundness::Wheel(_)));
-        Self { roundness, tumbles, ..Self::default() }
+        Self { roundness, tumbles, has_joints: !body.joints.is_empty(), ..Self::default() }
     }
 
     pub fn is_ball(&self) -> bool {
         matches!(self.roundness, Roundness::Ball)
+    }
+
+    pub fn is_round(&self) -> bool {
+        !matches!(self.roundness, Roundness::None)
     }
 
     /// Decides what to hide in the coming step, and returns the angular velocity for Rapier if that may have changed.
@@ -104,20 +110,24 @@ impl Spin {
         &mut self,
         body: &RigidBody,
         motion: &Motion,
-        tick_length: f32,
+        objects: &Objects,
         lies_flat: impl FnOnce(Vec3) -> bool,
     ) -> Option<Vec3> {
+        let tick_length = objects.globals.settings.tick_length();
         self.was_hidden = self.hidden != Vec3::ZERO;
         self.hidden = Vec3::ZERO;
         let rotation = motion.pose.rotation;
         let is_fast = |spin: Vec3| spin.length_squared() * tick_length * tick_length > HIDDEN_TURN * HIDDEN_TURN;
-        if is_fast(motion.angular_velocity) {
+        if self.is_round() && is_fast(motion.angular_velocity) {
             let spin = rotation.inverse() * motion.angular_velocity;
-            self.hidden = match self.roundness {
-                Roundness::Ball => spin,
-                Roundness::Wheel(axis) if is_fast(axis * axis.dot(spin)) && !lies_flat(rotation * axis) => {
-                    axis * axis.dot(spin)
-                }
+            let axis = match self.roundness {
+                _ if self.has_joints => self.axle(body, objects),
+                Roundness::Wheel(axis) => Some(axis),
+                _ => None,
+            };
+            self.hidden = match axis {
+                Some(axis) if is_fast(axis * axis.dot(spin)) && !lies_flat(rotation * axis) => axis * axis.dot(spin),
+                None if !self.has_joints => spin,
                 _ => Vec3::ZERO,
             };
         }
@@ -153,16 +163,33 @@ impl Spin {
             // A blow is no steady push, and nor is the rattle of a coin.
             let push = pushed - self.given;
             let is_steady = push.distance(self.last_push) < STEADINESS * push.length();
-            self.last_push = push;
-            self.steady_push = if is_steady { self.steady_push.lerp(push, PUSH_SMOOTHING) } else { Vec3::ZERO };
+            // The push goes round with the top, so the next is turned as far from this one as this is from the last.
+            let last_push = std::mem::replace(&mut self.last_push, push);
+            let turn = || Quat::from_rotation_arc(last_push.normalize(), push.normalize());
+            self.steady_push =
+                if is_steady { turn() * self.steady_push.lerp(push, PUSH_SMOOTHING) } else { Vec3::ZERO };
         }
 
         let hidden = self.hidden / (1.0 + tick_length * body.angular_damping());
-        let frame = if self.tumbles { after.pose.rotation } else { start };
+        // A free ball's spin keeps its direction, and a wheel's goes with its axis.
+        let hidden_frame = if self.is_ball() && !self.has_joints { start } else { after.pose.rotation };
+        let visible_frame = if self.tumbles { after.pose.rotation } else { start };
         let rotation = (after.pose.rotation * Quat::from_scaled_axis(self.hidden * tick_length)).normalize();
         let center = body.local_center_of_mass();
         let pose = Pose::new(after.pose * center - rotation * center, rotation);
-        Motion { pose, angular_velocity: frame * (visible + hidden), ..after }
+        Motion { pose, angular_velocity: visible_frame * visible + hidden_frame * hidden, ..after }
+    }
+
+    /// The axis about which a wheel that is on the ground turns freely in its joints. In the air it keeps its spin, and
+    /// with that its gyroscopic term.
+    fn axle(&self, body: &RigidBody, objects: &Objects) -> Option<Vec3> {
+        let handle = user_data::to_handle(body.user_data);
+        objects.colliders_touching(handle).next()?;
+        let axle = axles::free_axle(handle, body.local_center_of_mass(), objects)?;
+        match self.roundness {
+            Roundness::Wheel(axis) => axles::are_parallel(axis, axle).then_some(axle),
+            _ => Some(axle),
+        }
     }
 
     fn is_left_to_rapier(&self) -> bool {

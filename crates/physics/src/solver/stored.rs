@@ -7,8 +7,7 @@ use rapier3d::prelude as rapier;
 
 use super::sets::Solver;
 use super::surface_lists::SurfaceLists;
-use super::user_data;
-use crate::geometry::ColliderShape;
+use super::{hooks, user_data};
 use crate::objects::Objects;
 
 impl Solver {
@@ -29,8 +28,8 @@ impl Solver {
             let handle = user_data::to_handle(collider.user_data);
             solver.native_colliders.insert(handle, native);
             // A collider that has been freed keeps the placeholder. It leaves before the next step.
-            if let Some(row) = objects.colliders.find(handle) {
-                collider.set_shape(ColliderShape::shared(handle, objects.geometry(row), row.desc));
+            if objects.colliders.contains(handle) {
+                collider.set_shape(hooks::native_shape(handle, collider.parent().is_some(), objects));
             }
         }
         solver.body_indices = solver.active_bodies.iter().zip(0..).map(|(body, index)| (body.handle, index)).collect();

@@ -26,7 +26,7 @@ impl Solver {
         self.surfaces.featured.retain(|&collider| {
             self.native_colliders.contains_key(&collider) && needs_preparing(&objects.colliders[collider].desc)
         });
-        self.hook_sliding_colliders(objects);
+        self.update_contact_hooks(objects);
         self.keep_conveyed_bodies_awake(objects);
         self.resist_rolling(objects);
     }
@@ -44,14 +44,14 @@ impl Solver {
         Some(colliders.map(|collider| ContactSide::new(collider, &self.bodies, objects)))
     }
 
-    fn hook_sliding_colliders(&mut self, objects: &Objects) {
-        let mut sliding = BTreeSet::new();
+    fn update_contact_hooks(&mut self, objects: &Objects) {
+        let mut hooked = BTreeSet::new();
         for native in self.featured(objects, has_two_coefficients) {
-            self.find_sliding_on(native, objects, &mut sliding);
+            self.find_sliding_on(native, objects, &mut hooked);
         }
         // A new collider is not in the broad phase yet. It has no contacts to recycle, so a hook changes nothing else.
         if self.featured(objects, has_two_coefficients).next().is_some() {
-            sliding.extend(&self.surfaces.added);
+            hooked.extend(&self.surfaces.added);
         }
         self.surfaces.added.clear();
         for body in &mut self.active_bodies {
@@ -60,20 +60,20 @@ impl Solver {
                 body.seam_pose = Some(objects.motions[body.handle].pose);
             }
             if checks_seams || body.spin.hidden != Vec3::ZERO || body.spin.was_hidden {
-                sliding.extend(&objects.bodies[body.handle].colliders);
+                hooked.extend(&objects.bodies[body.handle].colliders);
             }
         }
 
-        for &handle in sliding.union(&self.surfaces.hooked) {
+        for &handle in hooked.union(&self.surfaces.hooked) {
             let Some(&native) = self.native_colliders.get(&handle) else { continue };
             let mut wanted = self.colliders[native].active_hooks();
-            let is_needed = sliding.contains(&handle) || hooks::always_modifies(&objects.colliders[handle].desc);
+            let is_needed = hooked.contains(&handle) || hooks::always_modifies(&objects.colliders[handle].desc);
             wanted.set(ActiveHooks::MODIFY_SOLVER_CONTACTS, is_needed);
             if wanted != self.colliders[native].active_hooks() {
                 self.colliders[native].set_active_hooks(wanted);
             }
         }
-        self.surfaces.hooked = sliding;
+        self.surfaces.hooked = hooked;
     }
 
     /// Adds the faster collider of each pair of which `native` is one, and which needs the hook in this step.

@@ -1,5 +1,7 @@
 //! Continuous collision detection. A fast body is swept against static colliders, and a bullet against bodies too. One
 //! that met something is taken back to where it did, with its velocity, and the next step makes the contact.
+//!
+//! A body also counts as a bullet in a step that takes it farther than its own radius.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +11,9 @@ use super::context::{MovedBody, StepContext};
 use crate::contacts::{Impact, Sweep};
 use crate::native;
 use crate::pair_tests::PosedGeometry;
+
+/// A body that is this many times as heavy as one that it meets keeps its whole step, and carries the other along.
+const HEAVIER: f32 = 2.0;
 
 /// A body's way through the step: its centre of mass goes straight, and it turns the short way round.
 #[derive(Clone, Copy)]
@@ -20,6 +25,7 @@ struct BodyPath {
     center: Vec3,
     /// No point of the body is farther than this from its centre, or zero if turning moves none.
     swing_radius: f32,
+    is_bullet: bool,
 }
 
 impl BodyPath {
@@ -52,6 +58,13 @@ struct Meeting {
     obstacle: Option<BodyPath>,
 }
 
+/// A body goes along with another from their meeting on.
+struct Ride {
+    rider: BodyPath,
+    carrier: BodyPath,
+    fraction: f32,
+}
+
 impl StepContext<'_> {
     /// A body is stopped by its first meeting only.
     pub fn stop_at_impacts(&mut self, swept_bodies: &[MovedBody], bullet_targets: &[MovedBody]) {
@@ -62,35 +75,59 @@ impl StepContext<'_> {
         meetings.sort_by(|a, b| a.fraction.total_cmp(&b.fraction));
 
         let mut stopped = BTreeSet::new();
+        let mut rides = BTreeMap::new();
         for Meeting { fraction, path, obstacle } in meetings {
-            if stopped.contains(&path.body) || obstacle.is_some_and(|obstacle| stopped.contains(&obstacle.body)) {
+            let Some(obstacle) = obstacle else {
+                if stopped.insert(path.body) {
+                    self.move_back_to_impact(path, path.pose_at(fraction), fraction);
+                }
                 continue;
-            }
-            stopped.insert(path.body);
-            let mut pose = path.pose_at(fraction);
-            match obstacle {
-                // A kinematic body cannot be taken back, so it carries the bullet along.
-                Some(obstacle) if self.objects.bodies[obstacle.body].kind() == BodyKind::Kinematic => {
-                    pose = obstacle.end * obstacle.pose_at(fraction).inverse() * pose;
+            };
+            let yields_to = |own: BodyPath, other: BodyPath| {
+                !stopped.contains(&own.body)
+                    && self.mass_in_impact(own.body) <= HEAVIER * self.mass_in_impact(other.body)
+            };
+            let (rider, carrier) = match (yields_to(path, obstacle), yields_to(obstacle, path)) {
+                (false, false) => continue,
+                (true, false) => (path, obstacle),
+                (false, true) => (obstacle, path),
+                (true, true) => {
+                    for path in [path, obstacle] {
+                        stopped.insert(path.body);
+                        self.move_back_to_impact(path, path.pose_at(fraction), fraction);
+                    }
+                    continue;
                 }
-                Some(obstacle) => {
-                    stopped.insert(obstacle.body);
-                    self.stop_body(obstacle, obstacle.pose_at(fraction), fraction);
-                }
-                None => {}
+            };
+            stopped.insert(rider.body);
+            rides.insert(rider.body, Ride { rider, carrier, fraction });
+        }
+        self.carry_riders(rides);
+    }
+
+    /// A carrier may itself be a rider, and is then moved first.
+    fn carry_riders(&mut self, mut rides: BTreeMap<BodyHandle, Ride>) {
+        while let Some((_, first)) = rides.pop_first() {
+            let chain: Vec<_> = std::iter::successors(Some(first), |ride| rides.remove(&ride.carrier.body)).collect();
+            for Ride { rider, carrier, fraction } in chain.into_iter().rev() {
+                let carrying = self.objects.motions[carrier.body].pose * carrier.pose_at(fraction).inverse();
+                self.move_back_to_impact(rider, carrying * rider.pose_at(fraction), fraction);
             }
-            self.stop_body(path, pose, fraction);
         }
     }
 
-    fn stop_body(&mut self, path: BodyPath, pose: Pose, fraction: f32) {
+    fn mass_in_impact(&self, body: BodyHandle) -> f32 {
+        let is_dynamic = self.objects.bodies[body].kind() == BodyKind::Dynamic;
+        if is_dynamic { self.objects.mass_of(body).mass() } else { f32::INFINITY }
+    }
+
+    fn move_back_to_impact(&mut self, path: BodyPath, pose: Pose, fraction: f32) {
         let Ok(pose) = pose.checked() else { return };
         let objects = &*self.objects;
         let body = &objects.bodies[path.body];
         // A body in flight would otherwise keep the speed of a fall that it has not made.
         let is_in_flight = body.joints.is_empty() && objects.colliders_touching(path.body).next().is_none();
-        let free_axes = objects.inverse_mass_of(path.body).mass.map(|inverse| f32::from(inverse > 0.0));
-        let gravity = objects.globals.settings.gravity * body.desc.gravity_scale * free_axes;
+        let gravity = objects.globals.settings.gravity * body.desc.gravity_scale * objects.free_axes_of(path.body);
 
         let index = self.solver.body_index(path.body).expect("a body that has moved is in the solver");
         self.solver.active_bodies[index].expect_impact();
@@ -105,7 +142,9 @@ impl StepContext<'_> {
 
     fn path_of(&self, MovedBody { handle, start_pose }: MovedBody) -> BodyPath {
         let (center, swing_radius) = self.solver.swing_of(handle);
-        BodyPath { body: handle, start: start_pose, end: self.objects.motions[handle].pose, center, swing_radius }
+        let end = self.objects.motions[handle].pose;
+        let is_bullet = self.solver.active_body(handle).acts_as_bullet(start_pose, end);
+        BodyPath { body: handle, start: start_pose, end, center, swing_radius, is_bullet }
     }
 
     /// The solid colliders of a body, each with the box round its whole way.
@@ -119,10 +158,9 @@ impl StepContext<'_> {
 
     fn find_meetings_with_parked(&self, path: BodyPath, meetings: &mut Vec<Meeting>) {
         let objects = &*self.objects;
-        let is_bullet = objects.bodies[path.body].desc.bullet;
         for (own, region) in self.swept_colliders(path) {
             for other in objects.index.solids_in(region) {
-                if (objects.is_static(other) || (is_bullet && objects.sleeping_body(other).is_some()))
+                if (objects.is_static(other) || (path.is_bullet && objects.sleeping_body(other).is_some()))
                     && let Some(fraction) = self.time_of_impact(path, own, None, other)
                 {
                     meetings.push(Meeting { fraction, path, obstacle: None });
@@ -132,11 +170,10 @@ impl StepContext<'_> {
     }
 
     fn meetings_of_bullets(&self, bodies: &[MovedBody]) -> Vec<Meeting> {
-        let is_bullet = |body: BodyHandle| self.solver.active_body(body).is_bullet;
+        let paths: Vec<_> = bodies.iter().map(|&body| self.path_of(body)).collect();
         let mut bullet_paths = BTreeMap::new();
         let mut bullet_tree = BoundsTree::<kind::Collider>::default();
-        for &body in bodies.iter().filter(|body| is_bullet(body.handle)) {
-            let path = self.path_of(body);
+        for &path in paths.iter().filter(|path| path.is_bullet) {
             for (own, region) in self.swept_colliders(path) {
                 bullet_paths.insert(own, path);
                 bullet_tree.insert(own, region);
@@ -144,14 +181,13 @@ impl StepContext<'_> {
         }
 
         let mut meetings = Vec::new();
-        for &body in bodies {
-            let obstacle = self.path_of(body);
+        for obstacle in paths {
             for (other, region) in self.swept_colliders(obstacle) {
                 let mut bullets = Vec::new();
                 bullet_tree.search(|bounds| bounds.meets(region), |own| bullets.push(own));
                 bullets.sort_unstable();
                 // Two bullets find each other, and are swept once.
-                for own in bullets.into_iter().filter(|&own| own < other || !is_bullet(body.handle)) {
+                for own in bullets.into_iter().filter(|&own| own < other || !obstacle.is_bullet) {
                     let path = bullet_paths[&own];
                     if let Some(fraction) = self.time_of_impact(path, own, Some(obstacle), other) {
                         meetings.push(Meeting { fraction, path, obstacle: Some(obstacle) });
@@ -189,23 +225,26 @@ impl StepContext<'_> {
             pose_at: &|fraction| native::pose(obstacle_at(fraction).pose.inverse() * (path.pose_at(fraction) * offset)),
             turn: path.turn() + other_turn,
             bulge: path.bulge() + span * other_turn.min(2.0) / 2.0,
+            is_rolling: moving.native_shape().as_ball().is_some()
+                && objects.is_static(other)
+                && self.solver.contact([own, other]).is_some(),
         };
         let Impact { fraction, normal } = sweep.first_impact()?;
 
         let normal = obstacle_at(fraction).pose.rotation * normal;
         let is_solid = objects.is_solid_towards(other, normal) && objects.is_solid_towards(own, -normal);
-        (is_solid && (other_path.is_some() || self.can_be_stopped_by(own, moving, travel, other))).then_some(fraction)
+        let is_let_through = other_path.is_none() && self.is_let_through(own, moving, travel, other);
+        (is_solid && !is_let_through).then_some(fraction)
     }
 
-    /// `start` is the shape of `own` where it was before the step.
-    pub fn can_be_stopped_by(
+    /// Whether `other` is one-sided, and lets `own` pass. `start` is the shape of `own` where it was before the step.
+    pub fn is_let_through(
         &self,
         own: ColliderHandle,
         start: PosedGeometry,
         travel: Vec3,
         other: ColliderHandle,
     ) -> bool {
-        self.objects.may_touch(own, other)
-            && (!self.objects.passes_through(start, |_| travel, other) || self.solver.contact([own, other]).is_some())
+        self.objects.passes_through(start, |_| travel, other) && self.solver.contact([own, other]).is_none()
     }
 }

@@ -47,7 +47,7 @@ impl StepContext<'_> {
     pub fn write_back_motions(&mut self) -> Movers {
         let mut movers = Movers::default();
         let mut fell_asleep = Vec::new();
-        let has_bullets = self.solver.active_bodies.iter().any(|body| body.is_bullet);
+        let mut has_bullets = false;
         for index in 0..self.solver.active_bodies.len() {
             let handle = self.solver.active_bodies[index].handle;
             let before = self.objects.motions[handle];
@@ -68,9 +68,8 @@ impl StepContext<'_> {
             } else if body.may_be_pressed_through(before.pose, motion.pose) {
                 movers.thin_bodies.push(moved);
             }
-            if has_bullets {
-                movers.bullet_targets.push(moved);
-            }
+            has_bullets |= body.acts_as_bullet(before.pose, motion.pose);
+            movers.bullet_targets.push(moved);
             self.objects.motions[handle] = motion;
             if motion.asleep {
                 fell_asleep.push(handle);
@@ -78,6 +77,9 @@ impl StepContext<'_> {
             if body.near_sensor {
                 self.sensor_candidates.extend_from_slice(&self.objects.bodies[handle].colliders);
             }
+        }
+        if !has_bullets {
+            movers.bullet_targets.clear();
         }
         self.solver.fell_asleep = fell_asleep;
         movers

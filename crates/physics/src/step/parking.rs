@@ -10,7 +10,7 @@ use crate::pair_tests::CONTACT_GAP;
 use crate::pending::CallLists;
 use crate::rows::Body;
 use crate::solver::{QUERY_MARGIN, Solver, SolverScratch};
-use crate::touches::Touch;
+use crate::touches::{Touch, in_slot_order};
 
 /// Ticks between searches for static colliders that no awake body is near any more.
 const PRUNE_PERIOD: u64 = 16;
@@ -74,9 +74,7 @@ impl StepContext<'_> {
         let statics = colliders.iter().filter(|&&collider| self.solver.has_static(collider));
         let mut pairs = Vec::new();
         for &collider in of_bodies.chain(statics) {
-            pairs.extend(
-                objects.touches.in_contact_with(collider).map(|other| [collider.min(other), collider.max(other)]),
-            );
+            pairs.extend(objects.touches.in_contact_with(collider).map(|other| in_slot_order([collider, other])));
         }
         pairs.sort_unstable();
         pairs.dedup();
@@ -184,7 +182,7 @@ impl StepContext<'_> {
             self.add_joint_if_it_acts(joint);
         }
         for &[a, b] in &self.changed_pairs {
-            let pair = [a.min(b), a.max(b)];
+            let pair = in_slot_order([a, b]);
             if self.solver.has_collider(a)
                 && self.solver.has_collider(b)
                 && let Some(loads) = self.objects.touches.take_loads(pair)

@@ -1,6 +1,6 @@
 //! Nothing passes through the ground or a bullet, or gains energy as it hits.
 
-use ridge_data::{BodyDesc, ColliderDesc, MeshDesc, Motion, Pose, Quat, ShapeDesc, Surface, Vec3};
+use ridge_data::{Axes, BodyDesc, ColliderDesc, MeshDesc, Motion, Pose, Quat, ShapeDesc, Surface, Vec3};
 use ridge_physics::{EventKind, Geometry, PhysicsServer};
 
 use crate::catalogue::*;
@@ -205,5 +205,82 @@ fn a_fast_sensor_reports_a_thin_wall() {
         physics.add_collider(Some(body), ball(0.05), ColliderDesc { sensor: true, ..Default::default() }).unwrap();
         let kinds: Vec<_> = physics.run(30).into_iter().map(|(_, event)| event.kind).collect();
         assert_eq!(kinds, [EventKind::Entered, EventKind::Left], "at {speed} m/s, trial {trial}");
+    }
+}
+
+#[test]
+fn billiard_balls_meet_at_any_speed_without_being_bullets() {
+    for (speed, trial) in [2.0, 6.0, 12.0].into_iter().flat_map(|speed| (0..10).map(move |trial| (speed, trial))) {
+        let mut physics = PhysicsServer::new();
+        let desc = BodyDesc { linear_damping: 0.0, ..WEIGHTLESS };
+        physics.thing(desc, moving(Vec3::NEG_X * (0.3 + 0.017 * trial as f32), Vec3::X * speed), ball(0.0286));
+        let struck = physics.thing(desc, Vec3::ZERO, ball(0.0286));
+        physics.run(30);
+        // With no bounce, equal masses share the momentum.
+        assert_near(physics.motion(struck).unwrap().linear_velocity, Vec3::X * speed / 2.0, 0.02 * speed);
+    }
+}
+
+#[test]
+fn a_truck_stops_every_pellet_of_a_volley_and_is_not_held_back() {
+    let mut physics = PhysicsServer::new();
+    let desc = BodyDesc { mass: Some(1000.0), linear_damping: 0.0, ..WEIGHTLESS };
+    let truck = physics.thing(desc, moving(Vec3::ZERO, Vec3::X * 30.0), ShapeDesc::Box { size: at(4.0, 2.0, 0.5) });
+    let pellet = BodyDesc { mass: Some(0.005), bullet: true, ..desc };
+    let mut pellets = Vec::new();
+    for _ in 0..10 {
+        for offset in [-0.6, -0.2, 0.2, 0.6] {
+            let start = moving(physics.position(truck) + at(offset, offset, 2.0), at(30.0, 0.0, -300.0));
+            pellets.push(physics.thing(pellet, start, ball(0.01)));
+        }
+        physics.run(3);
+    }
+    assert!((physics.position(truck).x - 15.0).abs() < 0.01, "{}", physics.position(truck));
+    for pellet in pellets {
+        let offset = physics.position(pellet) - physics.position(truck);
+        assert!(offset.z > 0.0, "a pellet is at {offset} from the truck");
+    }
+}
+
+#[test]
+fn a_fast_marble_goes_round_a_loop_at_the_speed_that_it_reports() {
+    const SEGMENTS: u32 = 360;
+    let center = Vec3::Y * 2.0;
+    let rim = |index: u32| center - Quat::from_rotation_z((index as f32).to_radians()) * center;
+    let vertices = (0..SEGMENTS).flat_map(|index| [rim(index) - Vec3::Z, rim(index) + Vec3::Z]).collect();
+    let strip = |index: u32| {
+        let (near, far) = (2 * index, 2 * ((index + 1) % SEGMENTS));
+        [[near, near + 1, far], [far, near + 1, far + 1]]
+    };
+    let track = geometry(ShapeDesc::Mesh { vertices, triangles: (0..SEGMENTS).flat_map(strip).collect() });
+    for speed in [16.0, 30.0] {
+        let mut physics = on_ground(&track, 0.0);
+        let marble = physics.thing(UNDAMPED, moving(at(0.0, 0.051, 0.1), Vec3::X * speed), ball(0.05));
+        let (mut moved, mut reported) = (0.0, 0.0);
+        for _ in 0..30 {
+            let before = physics.position(marble);
+            physics.step();
+            moved += physics.position(marble).distance(before);
+            reported += physics.motion(marble).unwrap().linear_velocity.length() / 60.0;
+            assert!(physics.position(marble).distance(center) < 2.0, "at {speed} m/s it left the loop");
+        }
+        assert!(moved > 0.95 * reported, "at {speed} m/s it moved {moved} m of {reported}");
+    }
+}
+
+#[test]
+fn a_rod_that_hits_a_slope_keeps_to_its_locked_plane() {
+    for trial in 0..40 {
+        let mut physics = PhysicsServer::new();
+        let slope = Quat::from_rotation_x(0.5);
+        let ground = ColliderDesc { pose: Pose::new(slope * Vec3::NEG_Y / 2.0, slope), ..Default::default() };
+        physics.add_collider(None, ShapeDesc::Box { size: at(100.0, 1.0, 100.0) }, ground).unwrap();
+        let speed = trial as f32;
+        let pose = Pose::new(Vec3::Y * 2.0, Quat::from_rotation_z(speed * 0.2));
+        let motion = Motion { pose, angular_velocity: Vec3::Z * speed, ..moving(Vec3::ZERO, Vec3::NEG_Y * speed) };
+        let desc = BodyDesc { locked: Axes::ALONG_Z | Axes::ABOUT_X | Axes::ABOUT_Y, ..BodyDesc::DYNAMIC };
+        let rod = physics.thing(desc, motion, ShapeDesc::capsule(0.5, 0.01));
+        physics.run(100);
+        assert!(physics.position(rod).z.abs() < 1e-4 && physics.position(rod).y > 0.0, "at {speed} m/s");
     }
 }

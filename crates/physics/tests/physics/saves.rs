@@ -73,3 +73,19 @@ fn a_comparer_is_shown_which_bodies_are_driven() {
     SavedPhysics::compare([&undriven, &physics.save()], &mut parts);
     assert_eq!(parts.0, ["Body"]);
 }
+
+#[test]
+fn a_save_made_just_after_a_shape_was_replaced_goes_on_bit_for_bit() {
+    for (width, level) in [0.98, 1.02].into_iter().flat_map(|width| (0..4).map(move |level| (width, level))) {
+        let mut physics = PhysicsServer::new();
+        physics.floor();
+        let stack = physics.stack(0.0, 0.0);
+        physics.run(10);
+        let shape = physics.collider_shape(physics.part(stack[level])).unwrap();
+        physics.replace_shape(shape, ShapeDesc::Box { size: at(width, 1.0, width) }).unwrap();
+        let mut loaded = reload(&physics, true);
+        physics.run(5);
+        loaded.run(5);
+        assert_eq!(loaded.checksum(), physics.checksum());
+    }
+}

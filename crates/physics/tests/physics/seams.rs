@@ -101,3 +101,20 @@ fn a_crate_in_a_slot_of_its_own_width_stays_on_the_floor() {
     let path = slide(&mut floor_of([floor, wall(-0.7), wall(1.3)]), &ShapeDesc::cube(1.0), 3.0);
     assert!(path.iter().all(|place| (place.y - 0.5).abs() < 0.005 && (place.z - 0.3).abs() < 0.005), "{path:?}");
 }
+
+#[test]
+fn a_puck_slides_over_the_corners_of_tiles() {
+    let corner = |index: u32| at((index / 2) as f32, -0.5, (index % 2) as f32 - 0.5);
+    let mut physics = floor_of((0..50).map(|index| (corner(index), ShapeDesc::cube(1.0))));
+    for (height, radius) in [(0.025, 0.038), (0.11, 0.14)] {
+        for (speed, offset) in [3.0, 5.0, 10.0].into_iter().flat_map(|speed| [0.0, 0.01, 0.03].map(|z| (speed, z))) {
+            let start = moving(at(0.0, height / 2.0, offset), Vec3::X * speed);
+            let puck = physics.create_body(BodyDesc { linear_damping: 0.0, ..BodyDesc::DYNAMIC }, start).unwrap();
+            physics.add_collider(Some(puck), ShapeDesc::cylinder(height, radius), slick(Vec3::ZERO)).unwrap();
+            physics.run(120);
+            let expected = Vec3::X * (speed - FRICTION * 9.81 * 2.0);
+            assert_near(physics.motion(puck).unwrap().linear_velocity, expected, 0.05 * speed);
+            physics.free_body(puck).unwrap();
+        }
+    }
+}

@@ -147,3 +147,17 @@ fn stacks_and_heaps_fall_asleep_soon() {
         assert!(ticks <= 900, "heap {seed} took {ticks} ticks");
     }
 }
+
+#[test]
+fn a_ball_that_rolls_up_a_gentle_slope_does_not_sleep_where_it_turns_back() {
+    for degrees in [0.25f32, 1.0, 2.0] {
+        let slept = sleeps_unnoticed(BodyDesc::DYNAMIC, 900, |physics, desc| {
+            let slope = Quat::from_rotation_z(degrees.to_radians());
+            let floor = physics.floor();
+            physics.edit_collider(floor, |floor| floor.pose = Pose::new(slope * Vec3::NEG_Y / 2.0, slope)).unwrap();
+            let rolling = moving(slope * Vec3::Y * 0.25, slope * Vec3::X * 0.3);
+            physics.thing(desc, Motion { angular_velocity: Vec3::NEG_Z * 1.2, ..rolling }, ball(0.25))
+        });
+        assert!(!slept, "on {degrees} degrees");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use ridge_data::{BodyDesc, ColliderDesc, Motion, Pose, Quat, ShapeDesc, Surface, Vec3};
+use ridge_data::{BodyDesc, ColliderDesc, JointDesc, Motion, Pose, Quat, ShapeDesc, Surface, Vec3};
 use ridge_physics::PhysicsServer;
 
 use crate::catalogue::*;
@@ -190,5 +190,45 @@ fn a_spinning_body_goes_on_to_the_same_bits_after_a_restore_and_a_load() {
         physics.run(90);
         loaded.run(90);
         assert_eq!([physics.checksum(), loaded.checksum()], [checksum; 2]);
+    }
+}
+
+#[test]
+fn a_car_on_hinged_wheels_coasts_straight_at_any_speed() {
+    const RADIUS: f32 = 0.35;
+    for speed in [10.0, 25.0, 45.0] {
+        let mut physics = PhysicsServer::new();
+        physics.floor();
+        let weighing = |mass| BodyDesc { mass: Some(mass), ..UNDAMPED };
+        let start = moving(at(0.0, 0.55, 0.0), Vec3::Z * speed);
+        let chassis = physics.thing(weighing(1000.0), start, ShapeDesc::Box { size: at(1.4, 0.4, 3.6) });
+        for (x, z) in [(-1.1, -1.3), (-1.1, 1.3), (1.1, -1.3), (1.1, 1.3)] {
+            let pose = Pose::new(at(x, RADIUS, z), Quat::from_rotation_z(FRAC_PI_2));
+            let rolling = Motion { pose, angular_velocity: Vec3::X * speed / RADIUS, ..start };
+            let wheel = physics.thing(weighing(20.0), rolling, ShapeDesc::cylinder(0.25, RADIUS));
+            let axle = JointDesc::hinge().between(at(x, -0.2, z), Pose::new(Vec3::ZERO, pose.rotation.inverse()));
+            physics.create_joint(Some(chassis), Some(wheel), axle).unwrap();
+        }
+        physics.run(180);
+        assert_near(physics.position(chassis), at(0.0, 0.55, 3.0 * speed), 0.01 * speed);
+    }
+}
+
+#[test]
+fn the_face_of_a_spinning_disc_stops_a_ball() {
+    for trial in 0..20 {
+        let mut physics = PhysicsServer::new();
+        let tilt = Quat::from_scaled_axis(at(0.1 * trial as f32, 0.3, 0.07 * trial as f32));
+        let spinning = Motion { angular_velocity: tilt * Vec3::Y * 30.0, ..Pose::new(Vec3::ZERO, tilt).into() };
+        let disc = physics.thing(BodyDesc { mass: Some(100.0), ..WEIGHTLESS }, spinning, ShapeDesc::cylinder(0.1, 1.0));
+        let falling = moving(tilt * at(0.5, 0.3, 0.4), tilt * Vec3::NEG_Y);
+        let marble = physics.thing(BodyDesc { mass: Some(1.0), ..WEIGHTLESS }, falling, ball(0.1));
+        for body in [disc, marble] {
+            physics.edit_collider(physics.part(body), |desc| desc.surface.friction = 0.0).unwrap();
+        }
+        physics.run(40);
+        let height = (physics.motion(disc).unwrap().pose.inverse() * physics.position(marble)).y;
+        assert!(height > 0.14, "trial {trial}: {height}");
+        assert_near(physics.motion(marble).unwrap().angular_velocity, Vec3::ZERO, 0.01);
     }
 }

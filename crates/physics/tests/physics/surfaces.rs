@@ -3,7 +3,7 @@
 use ridge_data::stored::descriptions::SurfaceFeaturesRecord;
 use ridge_data::stored::{SectionWriter, Sections};
 use ridge_data::{BodyDesc, BodyHandle, ColliderDesc, ColliderHandle, Combine, ErrorKind, Motion, Pose, Quat};
-use ridge_data::{ShapeDesc, Surface, Vec2, Vec3};
+use ridge_data::{MeshDesc, ShapeDesc, Surface, Vec2, Vec3};
 use ridge_physics::{CharacterDesc, PhysicsServer, SavedPhysics};
 
 use crate::scene::*;
@@ -362,7 +362,9 @@ fn a_heap_of_balls_with_rolling_resistance_falls_asleep() {
         (0..30).map(|level| at(random.f32() * 0.6 - 0.3, 0.2 + level as f32 * 0.4, random.f32() * 0.6 - 0.3));
     let balls: Vec<_> = positions.map(|position| body(&mut physics, position, ball(0.19), carpet(0.1))).collect();
     physics.run(600);
-    assert!(balls.iter().all(|&ball| physics.asleep(ball) && physics.position(ball).y < 2.0));
+    for ball in balls {
+        assert!(physics.asleep(ball) && physics.position(ball).y < 2.0, "{:?}", physics.motion(ball));
+    }
 }
 
 #[test]
@@ -513,4 +515,18 @@ fn a_damaged_section_of_surfaces_is_a_bad_file() {
     let shape = physics.shapes().next().unwrap().1.clone();
     let loaded = PhysicsServer::load(read(&physics, -1.0).unwrap(), |_| Some(shape.clone()), None);
     assert_eq!(loaded.err().unwrap().kind(), ErrorKind::BadFile);
+}
+
+#[test]
+fn a_one_sided_mesh_with_a_thickness_holds_nothing_on_its_underside() {
+    let slab = MeshDesc::cuboid(at(4.0, 0.5, 4.0));
+    let slab = ShapeDesc::Mesh { triangles: slab.triangles().collect(), vertices: slab.positions };
+    for shape in [ball(0.05), ShapeDesc::cube(0.1)] {
+        let mut physics = PhysicsServer::new();
+        platform(&mut physics, slab.clone(), 2.75);
+        // It turns back inside the slab, 20 cm short of the top.
+        let jumper = body(&mut physics, moving(Vec3::Y * 0.05, Vec3::Y * (2.0 * G * 2.8).sqrt()), shape, rough());
+        physics.run(120);
+        assert!(physics.position(jumper).y < 0.0, "{}", physics.position(jumper));
+    }
 }

@@ -19,7 +19,7 @@ use crate::sim::components::codecs::Codecs;
 pub enum Trust {
     /// Your own. The caches are used, and the run goes on bit for bit.
     Trusted,
-    /// A peer's or a stranger's. All that is used is checked. The state is the same, but contacts start cold.
+    /// A peer's or a stranger's. All that is used is checked. The state is the same, but later steps differ slightly.
     Untrusted,
 }
 

@@ -162,10 +162,12 @@ impl PlannedNode {
 impl PlannedBody {
     fn new(body: SceneBody, world: Transform, root_scale: Vec3) -> Result<Self> {
         let stretch = |center: Vec3| (center * root_scale).clamp_length_max(ridge_data::LARGEST / 2.0);
+        // A mirror turns a velocity as it does a direction, and reverses a spin as well.
+        let signs = Vec3::select(world.scale.cmplt(Vec3::ZERO), Vec3::NEG_ONE, Vec3::ONE);
         let motion = Motion {
             pose: world.pose(),
-            linear_velocity: world.rotation * body.linear_velocity,
-            angular_velocity: world.rotation * body.angular_velocity,
+            linear_velocity: world.rotation * (body.linear_velocity * signs),
+            angular_velocity: world.rotation * (body.angular_velocity * signs * signs.element_product()),
             asleep: false,
         };
         Ok(Self {

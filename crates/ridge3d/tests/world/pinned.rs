@@ -20,12 +20,12 @@ struct Pin {
 }
 
 const PINS: &[Pin] = &[
-    Pin { name: "stacks", scene: stacks, trajectory: 0xdedcdfb4f501a008, checksum: 0xdcc149e348780ea1 },
-    Pin { name: "joints", scene: joints, trajectory: 0x45c071d4c2bae273, checksum: 0x8b026501797dec62 },
-    Pin { name: "edits", scene: edits, trajectory: 0x8889c89f4e0fb0b5, checksum: 0x7880e4f7284e5fcd },
-    Pin { name: "terrain", scene: terrain, trajectory: 0x008264a257e27922, checksum: 0x26a73461543fc295 },
-    Pin { name: "lifts", scene: lifts, trajectory: 0xfc54d74a422de578, checksum: 0xa0946c4a0e4382dc },
-    Pin { name: "characters", scene: characters, trajectory: 0x41cc4e86bde62d84, checksum: 0x68f6535537910298 },
+    Pin { name: "stacks", scene: stacks, trajectory: 0xd86f60793f3e1d54, checksum: 0x352f6766b220d097 },
+    Pin { name: "joints", scene: joints, trajectory: 0x440e548b7e3014d7, checksum: 0x88abb818f76903c9 },
+    Pin { name: "edits", scene: edits, trajectory: 0x74e1cddb45a712a2, checksum: 0x7a6b14118c2132a6 },
+    Pin { name: "terrain", scene: terrain, trajectory: 0x3b8d7bc85ef0b25d, checksum: 0xfa50adb2d872bfa7 },
+    Pin { name: "lifts", scene: lifts, trajectory: 0xd3ffdc2d37b9aa1d, checksum: 0xf827186d8d9d22fb },
+    Pin { name: "characters", scene: characters, trajectory: 0x165fb83a97dc4ebf, checksum: 0xfa612f87463b63c5 },
     #[cfg(feature = "nav")]
     Pin {
         name: "agents",

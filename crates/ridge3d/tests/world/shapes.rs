@@ -87,6 +87,10 @@ fn a_mirror_turns_a_belt_and_a_solid_side_round() {
         (desc.surface.velocity, desc.solid_side.unwrap())
     };
     assert_eq!(directions(&world), (Vec3::NEG_X, Vec3::Y));
+    let longer = ShapeDesc::Box { size: Vec3::new(2.0, 1.0, 1.0) };
+    let longer = SceneBuilder::new("belt").node("Belt", Vec3::ZERO).collider(longer, desc).build().unwrap();
+    world.replace_template(root, &longer).unwrap();
+    assert_eq!(directions(&world), (Vec3::NEG_X, Vec3::Y));
     world.set_transform(root, scaled(Vec3::new(1.0, -2.0, 1.0))).unwrap();
     assert_eq!(directions(&world), (Vec3::X, Vec3::NEG_Y));
 }

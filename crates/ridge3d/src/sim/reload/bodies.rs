@@ -1,6 +1,6 @@
 //! Bringing a node's body and colliders from the plan of one template to that of another.
 
-use ridge_data::{BodyHandle, BodyKind, Motion, NodeHandle, Transform};
+use ridge_data::{BodyHandle, BodyKind, ColliderDesc, Motion, NodeHandle, Transform, Vec3};
 use ridge_physics::Host;
 
 use super::merge;
@@ -133,6 +133,9 @@ pub(super) fn renew_colliders(
     // One geometry at two planned scales is two shapes, which differ at the scale that the node has now.
     let rescaled = !new.is_empty() && before.map(|planned| planned.stretch) != after.map(|planned| planned.stretch);
     let reshaped = rescaled || !old.iter().map(|(geometry, _)| geometry).eq(new.iter().map(|(geometry, _)| geometry));
+    let is_renewed = reshaped || !surplus.is_empty();
+    let live_scale = state.nodes[node].physics().map_or(Vec3::ONE, |physics| physics.scale);
+    let scale_of = |planned: Option<&PlannedNode>| planned.map_or(live_scale, |planned| planned.stretch.scale);
     for (index, &(ref geometry, desc)) in new.iter().enumerate() {
         let Some(&collider) = handles.get(index) else {
             handles.push(create_collider(state, node, None, geometry.clone(), desc)?);
@@ -141,16 +144,17 @@ pub(super) fn renew_colliders(
         if reshaped {
             reshape(&mut state.physics, collider, geometry.clone())?;
         }
-        let was = old.get(index).map(|&(_, was)| was);
-        if was != Some(desc) {
-            let live = *state.physics.collider(collider)?;
-            let merged = merge::collider(was.unwrap_or(live), desc, live);
-            if merged != live {
-                state.physics.edit_collider(collider, |desc| *desc = merged)?;
-            }
+        // The merge is made without mirrors, and the result gets that of the scale which is then recorded.
+        let unmirrored = |desc: ColliderDesc, planned: Option<&PlannedNode>| desc.mirrored(scale_of(planned));
+        let live = *state.physics.collider(collider)?;
+        let was = old.get(index).map_or(live.mirrored(live_scale), |&(_, was)| unmirrored(was, before));
+        let merged = merge::collider(was, unmirrored(desc, after), live.mirrored(live_scale));
+        let merged = merged.mirrored(if is_renewed { scale_of(after) } else { live_scale });
+        if merged != live {
+            state.physics.edit_collider(collider, |desc| *desc = merged)?;
         }
     }
-    if reshaped || !surplus.is_empty() {
+    if is_renewed {
         let physics = state.nodes.physics_mut(node);
         physics.colliders = handles.into();
         physics.set_stretch(after.map_or(physics.stretch(), |planned| planned.stretch));
