@@ -1,8 +1,10 @@
 //! Balls and cubes on a triangle mesh, each kicked once a second. The peer is Jolt, whose side is in `bench/jolt`.
 
 use std::hint::black_box;
+use std::num::NonZero;
 use std::process::Command;
 
+use ridge3d::physics::Execution;
 use ridge3d::{BodyDesc, BodyHandle, ColliderDesc, Motion, ShapeDesc, Surface, Vec3, World};
 
 use crate::Result;
@@ -29,7 +31,9 @@ impl Workload {
     fn new(name: &str) -> Result<Self> {
         let place = |x: u32, y: u32, z: u32| Vec3::new(x as f32, y as f32, z as f32);
         let mut work = Self { world: World::new(), movers: Vec::new() };
-        let (vertices, triangles) = if name == "heap" { terrain(100, 200.0, 1.5) } else { terrain(224, 1400.0, 0.0) };
+        work.use_threads(1);
+        let is_hollow = matches!(name, "heap" | "pile");
+        let (vertices, triangles) = if is_hollow { terrain(100, 200.0, 1.5) } else { terrain(224, 1400.0, 0.0) };
         work.add(ShapeDesc::Mesh { vertices, triangles }, Vec3::ZERO, false)?;
         let movers: Vec<Vec3> = match name {
             "roam" => {
@@ -45,6 +49,13 @@ impl Workload {
                 (0..200).map(|at| Vec3::new(along(2 * at), 2.0, along(2 * at + 1))).collect()
             }
             "heap" => (0..200).map(|at| place(at % 5, 1 + at / 25, at / 5 % 5) + Vec3::X * noise(at) * 0.1).collect(),
+            "pile" => {
+                for side in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+                    work.add(ShapeDesc::Box { size: Vec3::splat(60.0) - side.abs() * 58.0 }, side * 12.0, false)?;
+                }
+                let in_pile = |at: u32| place(at % 20, 3 + at / 400, at / 20 % 20) + Vec3::X * noise(at) * 0.1;
+                (0..5000).map(|at| in_pile(at) - Vec3::new(9.5, 0.0, 9.5)).collect()
+            }
             _ => {
                 let in_heaps = |at: u32| place(at / 20 % 10 * 40 + at % 2, 1 + at % 20 / 4, at / 200 * 40 + at / 2 % 2);
                 (0..2000).map(|at| in_heaps(at) - place(200, 0, 200)).collect()
@@ -59,6 +70,10 @@ impl Workload {
             work.step();
         }
         Ok(work)
+    }
+
+    fn use_threads(&mut self, count: usize) {
+        self.world.physics_mut().set_execution(Execution { max_threads: NonZero::new(count), ..Execution::default() });
     }
 
     fn add(&mut self, shape: ShapeDesc, position: Vec3, dynamic: bool) -> Result<Option<BodyHandle>> {
@@ -113,6 +128,52 @@ impl Workload {
         })
     }
 
+    /// Times the same steps on two threads and on one, in turns.
+    fn time_threads(&mut self) -> [f64; 2] {
+        let mut times = [const { Vec::new() }; 2];
+        for _ in 0..ROUNDS {
+            for (threads, times) in [2, 1].into_iter().zip(&mut times) {
+                self.use_threads(threads);
+                times.push(milliseconds(|| (0..DEPTH).for_each(|_| self.step())));
+            }
+        }
+        times.map(median)
+    }
+
+    fn note_corrected_players(&mut self, report: &Report) {
+        let players: Vec<_> = (0..16).map(|player| player * self.movers.len() / 16).collect();
+        let (mut times, mut shares) = (Vec::new(), Vec::new());
+        for _ in 0..60 {
+            let start = self.world.snapshot();
+            self.play(&[]);
+            let before = self.world.physics().step_counts();
+            times.push(milliseconds(|| {
+                self.world.restore(&start);
+                self.play(&players);
+            }));
+            let after = self.world.physics().step_counts();
+            let (simulated, reused) = (after.simulated - before.simulated, after.reused - before.reused);
+            shares.push(100.0 * simulated as f64 / (simulated + reused) as f64);
+        }
+        let [worst_time, worst_share] = [&times, &shares].map(|values| values.iter().copied().fold(0.0, f64::max));
+        let [time, share] = [times, shares].map(median);
+        report.note(format_args!(
+            "16 corrected players: {share:.0}% stepped again in {time:.1} ms; at worst {worst_share:.0}%, {worst_time:.1} ms"
+        ));
+    }
+
+    /// The slowest restore of a tick in the history, which has to be full.
+    fn time_far_restores(&mut self) -> Result<f64> {
+        let first = *self.world.history().ok_or("no history is kept")?.start();
+        let mut slowest = 0.0f64;
+        for tick in first + 100..first + 150 {
+            let mut rewound = Ok(());
+            slowest = slowest.max(milliseconds(|| rewound = self.world.rewind_to(tick)));
+            rewound?;
+        }
+        Ok(slowest)
+    }
+
     fn history_megabytes(&mut self) -> f64 {
         self.world.snapshot();
         let before = bytes_in_use();
@@ -159,7 +220,14 @@ pub fn run(report: &Report) -> Result {
         if name == "heap" && report.wants(&row("history")) {
             let peer = jolt.bytes_per_tick * HISTORY_TICKS as f64 / 1e6;
             report.row(&row("history"), [work.history_megabytes(), peer], "MB", 1.0);
+            report.note(format_args!("heap: the slowest of 50 far restores takes {:.1} ms", work.time_far_restores()?));
         }
+        if name == "heaps" && report.wants(&row("players")) {
+            Workload::new(name)?.note_corrected_players(report);
+        }
+    }
+    for (name, required) in [("heaps", 1.5), ("pile", 1.3)] {
+        report.measure(&format!("moving/{name}/threads"), required, || Ok(Workload::new(name)?.time_threads()))?;
     }
     Ok(())
 }

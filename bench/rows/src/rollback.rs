@@ -1,8 +1,10 @@
 //! A rollback is a restore and eight steps. The peer is Rapier's own `clone`, its fastest way.
 
 use std::hint::black_box;
+use std::num::NonZero;
 
 use rapier3d::prelude::PhysicsWorld;
+use ridge3d::physics::Execution;
 use ridge3d::{BodyDesc, ColliderDesc, Motion, ShapeDesc, Vec3, World};
 
 use crate::Result;
@@ -101,6 +103,8 @@ pub fn run(report: &Report) -> Result {
             continue;
         }
         let (mut world, mut peer) = (layout.ridge()?, layout.rapier()?);
+        // These rows guard the cost of a full replay.
+        world.physics_mut().set_execution(Execution { max_threads: NonZero::new(1), reuses_results: false });
         if let Some(required) = steps {
             let times =
                 race([&mut || (0..DEPTH).for_each(|_| world.step()), &mut || (0..DEPTH).for_each(|_| peer.step())]);

@@ -15,11 +15,8 @@ use crate::{Result, window};
 const HELP: &str = "Drag to orbit, right-drag to pan, scroll to zoom, click to throw.   \
                     Space: pause.   Arrow keys: step.   C: colliders.   N: navigation.";
 
-/// The longest history, which is half a minute at the default rate.
-const MAX_HISTORY_TICKS: usize = 1800;
-
-/// The most bodies that the solver may hold in the history, summed over its ticks. Each takes a few kilobytes.
-const MAX_HISTORY_BODIES: usize = 200_000;
+/// Half a minute at the default rate.
+const HISTORY_TICKS: usize = 1800;
 
 /// How a world is first shown.
 pub struct Viewer {
@@ -44,7 +41,7 @@ impl Default for Viewer {
 impl Viewer {
     /// Shows a world until the window is closed.
     pub fn run(mut self, title: &str, mut world: World) -> Result<()> {
-        world.keep_history(MAX_HISTORY_TICKS);
+        world.keep_history(HISTORY_TICKS);
         // The state needs the window's view, so it is made in the first frame.
         let mut state: Option<ViewerState> = None;
         window::run(&format!("{title} - Ridge"), |view, context, elapsed| {
@@ -279,7 +276,6 @@ impl ViewerState {
             self.report_error(&cause);
         }
         world.step();
-        world.keep_history(affordable_history(world)?);
         Ok(())
     }
 
@@ -319,20 +315,6 @@ impl ViewerState {
         let mesh = MeshDesc { topology: Topology::Lines, positions, colors, ..Default::default() };
         Ok(server.replace_mesh(self.collider_lines, mesh)?)
     }
-}
-
-/// How many ticks of history to keep: the latest ones, as far back as [`MAX_HISTORY_BODIES`] allows.
-fn affordable_history(world: &World) -> Result<usize> {
-    let Some(history) = world.history() else { return Ok(MAX_HISTORY_TICKS) };
-    let mut total_bodies = 0;
-    for (age, tick) in history.rev().enumerate() {
-        let (bodies, _colliders) = world.snapshot_at(tick)?.solver_load();
-        total_bodies += bodies;
-        if total_bodies > MAX_HISTORY_BODIES {
-            return Ok(age.clamp(1, MAX_HISTORY_TICKS));
-        }
-    }
-    Ok(MAX_HISTORY_TICKS)
 }
 
 /// The ball to throw. It is twice as heavy as the heaviest body, so that it moves whatever it hits.

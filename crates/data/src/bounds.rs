@@ -60,6 +60,12 @@ impl Bounds {
         self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
     }
 
+    /// Whether all of another box is within this one.
+    #[inline]
+    pub fn contains(self, other: Self) -> bool {
+        (self.min.cmple(other.min) & other.max.cmple(self.max)).all()
+    }
+
     /// The smallest box that holds this one after a transform.
     #[inline]
     pub fn transformed(self, matrix: &Affine3A) -> Self {

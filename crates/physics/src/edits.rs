@@ -3,9 +3,12 @@
 
 use std::mem::discriminant;
 
-use ridge_data::{BodyHandle, Bounds, ColliderDesc, ColliderHandle, JointHandle, Motion, Pose, ShapeHandle, Vec3};
+use ridge_data::{
+    BodyHandle, BodyKind, Bounds, ColliderDesc, ColliderHandle, JointHandle, Motion, Pose, ShapeHandle, Vec3,
+};
 
 use crate::events::{Event, EventKind};
+use crate::index::ColliderClass;
 use crate::objects::Objects;
 use crate::pair_tests::{CONTACT_GAP, PARTING_GAP};
 use crate::pending::PendingBody;
@@ -157,7 +160,12 @@ impl Objects {
     pub fn update_index(&mut self, handle: ColliderHandle) {
         let collider = &self.colliders[handle];
         if self.is_enabled(collider) {
-            self.index.insert(handle, self.bounds_of(handle), collider.desc.sensor);
+            let class = match self.kind_of(collider) {
+                _ if collider.desc.sensor => ColliderClass::Sensor,
+                BodyKind::Static => ColliderClass::Static,
+                _ => ColliderClass::Movable,
+            };
+            self.index.insert(handle, self.bounds_of(handle), class);
         } else {
             self.index.remove(handle);
         }
@@ -168,7 +176,7 @@ impl Objects {
         self.update_index(collider);
         self.mark_collider(collider);
         let region = changed.transformed(&self.pose_of(&self.colliders[collider]).matrix()).grown(PARTING_GAP);
-        for other in self.index.solids_in(region) {
+        for other in self.index.movables_in(region) {
             if let Some(body) = self.sleeping_body(other)
                 && self.may_touch(collider, other)
             {
@@ -209,7 +217,7 @@ impl Objects {
             && !collider.desc.sensor
             && let Some(bounds) = self.index.bounds(handle)
         {
-            for other in self.index.solids_in(bounds.grown(CONTACT_GAP)) {
+            for other in self.index.movables_in(bounds.grown(CONTACT_GAP)) {
                 if let Some(body) = self.sleeping_body(other)
                     && self.may_touch(handle, other)
                     && self.are_within(handle, other, CONTACT_GAP)

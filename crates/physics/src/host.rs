@@ -2,19 +2,12 @@
 
 use std::sync::Arc;
 
-use ridge_data::{BodyHandle, BodyKind, ColliderHandle, Motion, Pose, kind};
-use ridge_handle::{Rows, Snapshot};
+use ridge_data::{BodyHandle, BodyKind, ColliderHandle, Motion, Pose};
 
-use crate::character::Character;
 use crate::error::Result;
-use crate::index::ColliderIndexSnapshot;
-use crate::objects::PhysicsGlobals;
-use crate::queries::Queries;
-use crate::rows::{Body, Collider, CollisionShape, Joint};
 use crate::server::PhysicsServer;
-use crate::solver::{Solver, SolverScratch};
+use crate::snapshot::PhysicsSnapshot;
 use crate::step;
-use crate::touches::Touches;
 
 /// The calls that belong to whoever owns a [`PhysicsServer`]'s time.
 ///
@@ -83,9 +76,10 @@ pub trait Host {
 
 impl Host for PhysicsServer {
     fn step(&mut self) {
-        let Self { objects, solver, .. } = self;
-        if !objects.globals.pending.is_empty() || !solver.is_idle() {
-            step::run(objects, Arc::make_mut(solver), &mut self.scratch);
+        self.note_step_start();
+        let Self { objects, groups, runner, .. } = self;
+        if !objects.globals.pending.is_empty() || !groups.is_idle() {
+            step::run(objects, Arc::make_mut(groups), runner);
         } else if !objects.globals.events.is_empty() {
             objects.globals.events = Arc::default();
         }
@@ -93,35 +87,11 @@ impl Host for PhysicsServer {
     }
 
     fn snapshot(&mut self) -> PhysicsSnapshot {
-        let Self { objects, solver, .. } = self;
-        PhysicsSnapshot {
-            shapes: objects.shapes.snapshot(),
-            bodies: objects.bodies.snapshot(),
-            motions: objects.motions.snapshot(),
-            characters: objects.characters.snapshot(),
-            colliders: objects.colliders.snapshot(),
-            joints: objects.joints.snapshot(),
-            touches: objects.touches.clone(),
-            index: objects.index.snapshot(),
-            globals: objects.globals.clone(),
-            solver: solver.clone(),
-        }
+        self.take_snapshot()
     }
 
     fn restore(&mut self, snapshot: &PhysicsSnapshot) {
-        let Self { objects, solver, .. } = self;
-        objects.shapes.restore(&snapshot.shapes);
-        objects.bodies.restore(&snapshot.bodies);
-        objects.motions.restore(&snapshot.motions);
-        objects.characters.restore(&snapshot.characters);
-        objects.colliders.restore(&snapshot.colliders);
-        objects.joints.restore(&snapshot.joints);
-        objects.touches = snapshot.touches.clone();
-        objects.index.restore(&snapshot.index);
-        objects.globals = snapshot.globals.clone();
-        *solver = snapshot.solver.clone();
-        // A kept pipeline would reuse the list of joints from the future that was just discarded.
-        self.scratch = SolverScratch::default();
+        self.restore_snapshot(snapshot);
     }
 
     fn set_body_owner(&mut self, body: BodyHandle, owner: u64) -> Result<()> {
@@ -211,49 +181,5 @@ impl Host for PhysicsServer {
         self.objects.colliders.get(collider)?;
         self.objects.free_collider(collider);
         Ok(())
-    }
-}
-
-/// A whole simulation at one moment. It shares with the server, and with other snapshots, all that has not moved.
-#[derive(Clone)]
-pub struct PhysicsSnapshot {
-    shapes: Snapshot<CollisionShape, kind::Shape>,
-    bodies: Snapshot<Body, kind::Body>,
-    motions: Snapshot<Motion, kind::Body>,
-    characters: Snapshot<Character, kind::Body>,
-    colliders: Snapshot<Collider, kind::Collider>,
-    joints: Snapshot<Joint, kind::Joint>,
-    touches: Touches,
-    index: ColliderIndexSnapshot,
-    globals: PhysicsGlobals,
-    solver: Arc<Solver>,
-}
-
-impl PhysicsSnapshot {
-    /// The tick at which it was taken.
-    pub fn tick(&self) -> u64 {
-        self.globals.tick
-    }
-
-    /// Where a body was and how it moved.
-    pub fn motion(&self, body: BodyHandle) -> Result<&Motion> {
-        Ok(self.motions.get(body)?)
-    }
-
-    /// How many bodies and colliders the solver held. The memory that a snapshot takes follows these.
-    pub fn solver_load(&self) -> (usize, usize) {
-        self.solver.counts()
-    }
-
-    /// Questions about where things were, as for lag compensation. Nothing is restored to answer them.
-    pub fn queries(&self) -> Queries<'_> {
-        Queries {
-            shapes: Rows::Snapshot(&self.shapes),
-            bodies: Rows::Snapshot(&self.bodies),
-            motions: Rows::Snapshot(&self.motions),
-            colliders: Rows::Snapshot(&self.colliders),
-            index: self.index.view(),
-            solver: &self.solver,
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! The broad phase of the colliders that Rapier's own cannot answer for.
 //!
-//! An enabled collider is indexed here unless it is solid, on a body in the solver, and unmoved since the last step.
+//! An enabled collider is indexed here unless it is solid, on a body in a solver, and unmoved since the last step.
 //! So a step that only moves awake bodies writes nothing here. The trees' shapes follow from their contents, and
 //! what is found in them is sorted before it is used, so the index is derived state and is never stored.
 
@@ -10,15 +10,25 @@ use ridge_handle::{Rows, Snapshot, Table};
 
 #[derive(Clone, Default)]
 pub(crate) struct ColliderTrees {
-    pub solids: BoundsTree<Collider>,
+    pub statics: BoundsTree<Collider>,
+    pub movables: BoundsTree<Collider>,
     pub sensors: BoundsTree<Collider>,
+}
+
+/// Which tree a collider is in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ColliderClass {
+    Static,
+    /// It is solid, and its body can move.
+    Movable,
+    Sensor,
 }
 
 /// Where a collider is in the trees.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct ColliderProxy {
     bounds: Bounds,
-    sensor: bool,
+    class: ColliderClass,
 }
 
 #[derive(Default)]
@@ -42,11 +52,11 @@ pub(crate) struct ColliderIndexView<'a> {
 
 impl ColliderIndex {
     /// Adds a collider, or moves one that is there.
-    pub fn insert(&mut self, handle: ColliderHandle, bounds: Bounds, sensor: bool) {
-        let proxy = ColliderProxy { bounds, sensor };
+    pub fn insert(&mut self, handle: ColliderHandle, bounds: Bounds, class: ColliderClass) {
+        let proxy = ColliderProxy { bounds, class };
         if self.proxies.find(handle) != Some(&proxy) {
             self.remove(handle);
-            self.tree_mut(sensor).insert(handle, bounds);
+            self.tree_mut(class).insert(handle, bounds);
             self.proxies.insert_at(handle, proxy).expect("a collider leaves the index before its slot is reused");
         }
     }
@@ -55,7 +65,7 @@ impl ColliderIndex {
     pub fn remove(&mut self, handle: ColliderHandle) {
         if self.proxies.contains(handle) {
             let proxy = self.proxies.remove(handle).expect("the proxy was just found");
-            self.tree_mut(proxy.sensor).remove(handle, proxy.bounds);
+            self.tree_mut(proxy.class).remove(handle, proxy.bounds);
         }
     }
 
@@ -65,12 +75,27 @@ impl ColliderIndex {
 
     /// The solid colliders whose bounds meet a box, in slot order.
     pub fn solids_in(&self, region: Bounds) -> Vec<ColliderHandle> {
-        search_sorted(&self.trees.solids, region)
+        search_sorted([&self.trees.statics, &self.trees.movables], region)
+    }
+
+    /// The same for static colliders alone.
+    pub fn statics_in(&self, region: Bounds) -> Vec<ColliderHandle> {
+        search_sorted([&self.trees.statics], region)
+    }
+
+    /// The same in no particular order.
+    pub fn search_statics(&self, region: Bounds, found: impl FnMut(ColliderHandle)) {
+        self.trees.statics.search(|bounds| bounds.meets(region), found);
+    }
+
+    /// The solid colliders of bodies that can move whose bounds meet a box, in slot order.
+    pub fn movables_in(&self, region: Bounds) -> Vec<ColliderHandle> {
+        search_sorted([&self.trees.movables], region)
     }
 
     /// The sensors whose bounds meet a box, in slot order.
     pub fn sensors_in(&self, region: Bounds) -> Vec<ColliderHandle> {
-        search_sorted(&self.trees.sensors, region)
+        search_sorted([&self.trees.sensors], region)
     }
 
     pub fn has_sensors(&self) -> bool {
@@ -94,8 +119,12 @@ impl ColliderIndex {
         ColliderIndexView { trees: &self.trees, proxies: Rows::Table(&self.proxies) }
     }
 
-    fn tree_mut(&mut self, sensor: bool) -> &mut BoundsTree<Collider> {
-        if sensor { &mut self.trees.sensors } else { &mut self.trees.solids }
+    fn tree_mut(&mut self, class: ColliderClass) -> &mut BoundsTree<Collider> {
+        match class {
+            ColliderClass::Static => &mut self.trees.statics,
+            ColliderClass::Movable => &mut self.trees.movables,
+            ColliderClass::Sensor => &mut self.trees.sensors,
+        }
     }
 }
 
@@ -105,9 +134,11 @@ impl ColliderIndexSnapshot {
     }
 }
 
-fn search_sorted(tree: &BoundsTree<Collider>, region: Bounds) -> Vec<ColliderHandle> {
+fn search_sorted<const N: usize>(trees: [&BoundsTree<Collider>; N], region: Bounds) -> Vec<ColliderHandle> {
     let mut found = Vec::new();
-    tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
+    for tree in trees {
+        tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
+    }
     found.sort_unstable();
     found
 }

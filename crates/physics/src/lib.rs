@@ -5,7 +5,7 @@
 //! near them; the rest is *parked* in structures that snapshots share.
 //!
 //! The modules are in layers, and each uses only those listed before it: plain data and `geometry`; `objects`, which is
-//! the state, and `edits` to it; `solver`; `queries`; `step`; `server`; and `calls`, `host` and `saved`.
+//! the state, and `edits` to it; `solver`; `groups`; `queries`; `step`; `server`; and `calls`, `snapshot`, `host` and `saved`.
 //!
 //! ```
 //! use ridge_data::{BodyDesc, ShapeDesc, Vec3};
@@ -36,6 +36,7 @@ mod edits;
 mod error;
 mod events;
 mod geometry;
+mod groups;
 mod host;
 mod index;
 mod inertia;
@@ -53,6 +54,7 @@ mod saved;
 mod server;
 mod settings;
 mod shared_map;
+mod snapshot;
 mod solver;
 mod step;
 mod touches;
@@ -64,10 +66,12 @@ pub use debug::{DebugKind, DebugLine};
 pub use error::PhysicsError;
 pub use events::{Contact, Event, EventKind, Party};
 pub use geometry::Geometry;
-pub use host::{Host, PhysicsSnapshot};
+pub use groups::{Execution, StepCounts};
+pub use host::Host;
 pub use mass::MassProperties;
 pub use queries::{Hit, Queries, QueryFilter};
 pub use rows::JointLoad;
 pub use saved::{SOLVER_TAG, SavedPhysics};
 pub use server::PhysicsServer;
 pub use settings::Settings;
+pub use snapshot::PhysicsSnapshot;

@@ -92,6 +92,28 @@ impl Objects {
         self.bodies[body].colliders.iter().flat_map(|&own| self.touches.in_contact_with(own))
     }
 
+    /// Whether a body exists, can move and is not asleep.
+    pub fn is_awake(&self, body: BodyHandle) -> bool {
+        self.bodies.find(body).is_some_and(Body::can_move) && !self.motions[body].asleep
+    }
+
+    /// A body's enabled colliders that are solid.
+    pub fn solids_of(&self, body: BodyHandle) -> impl Iterator<Item = ColliderHandle> {
+        self.enabled_colliders_of(body, false)
+    }
+
+    /// A body's enabled colliders that are sensors.
+    pub fn sensors_of(&self, body: BodyHandle) -> impl Iterator<Item = ColliderHandle> {
+        self.enabled_colliders_of(body, true)
+    }
+
+    fn enabled_colliders_of(&self, body: BodyHandle, sensors: bool) -> impl Iterator<Item = ColliderHandle> {
+        self.bodies[body].colliders.iter().copied().filter(move |&own| {
+            let desc = &self.colliders[own].desc;
+            desc.enabled && desc.sensor == sensors
+        })
+    }
+
     /// A copy of a body's list of colliders, to go through while the objects change.
     pub fn colliders_of(&self, body: BodyHandle) -> SortedHandles<kind::Collider> {
         self.bodies[body].colliders.clone()

@@ -70,6 +70,11 @@ impl PendingCalls {
         self.event_count += 1;
     }
 
+    /// The ends of the touches that calls have ended, in order.
+    pub fn events(&self) -> Vec<Event> {
+        self.events.to_vec().into_iter().filter_map(|(_, event)| event).collect()
+    }
+
     pub fn event_count(&self) -> usize {
         self.event_count
     }
@@ -84,7 +89,7 @@ impl PendingCalls {
             bodies: self.bodies.to_vec(),
             colliders: self.colliders.to_vec().into_iter().map(|(collider, ())| collider).collect(),
             joints: self.joints.to_vec().into_iter().map(|(joint, ())| joint).collect(),
-            events: self.events.to_vec().into_iter().filter_map(|(_, event)| event).collect(),
+            events: self.events(),
             freed_objects: self.freed_objects,
         }
     }

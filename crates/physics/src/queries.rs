@@ -9,12 +9,12 @@ use ridge_handle::Rows;
 use crate::error::Result;
 use crate::events::Party;
 use crate::geometry::Geometry;
+use crate::groups::Groups;
 use crate::index::ColliderIndexView;
 use crate::objects::Objects;
 use crate::pair_tests::{self, PosedGeometry};
 use crate::ray_casts;
 use crate::rows::{Body, Collider, CollisionShape};
-use crate::solver::Solver;
 
 /// Which colliders a query may find. The default is every solid one.
 #[derive(Clone, Copy)]
@@ -77,18 +77,25 @@ pub struct Queries<'a> {
     pub(crate) motions: Rows<'a, Motion, kind::Body>,
     pub(crate) colliders: Rows<'a, Collider, kind::Collider>,
     pub(crate) index: ColliderIndexView<'a>,
-    pub(crate) solver: &'a Solver,
+    pub(crate) awake: AwakeColliders<'a>,
+}
+
+/// Where the colliders are found that the index does not have.
+#[derive(Clone, Copy)]
+pub(crate) enum AwakeColliders<'a> {
+    InSolvers(&'a Groups),
+    InTree(&'a BoundsTree<kind::Collider>),
 }
 
 impl<'a> Queries<'a> {
-    pub(crate) fn present(objects: &'a Objects, solver: &'a Solver) -> Self {
+    pub(crate) fn present(objects: &'a Objects, groups: &'a Groups) -> Self {
         Self {
             shapes: Rows::Table(&objects.shapes),
             bodies: Rows::Table(&objects.bodies),
             motions: Rows::Table(&objects.motions),
             colliders: Rows::Table(&objects.colliders),
             index: objects.index.view(),
-            solver,
+            awake: AwakeColliders::InSolvers(groups),
         }
     }
 
@@ -173,21 +180,32 @@ impl<'a> Queries<'a> {
 
     /// The colliders whose boxes meet a region, in slot order.
     pub fn near(&self, region: Bounds, filter: QueryFilter) -> Vec<ColliderHandle> {
+        self.near_except(region, |_| false, filter)
+    }
+
+    /// The same, without the indexed colliders inside any box that is skipped.
+    pub(crate) fn near_except(
+        &self,
+        region: Bounds,
+        is_skipped: impl Fn(Bounds) -> bool,
+        filter: QueryFilter,
+    ) -> Vec<ColliderHandle> {
         let mut found = Vec::new();
         for tree in self.trees(filter) {
-            tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
+            tree.search(|bounds| bounds.meets(region) && !is_skipped(bounds), |handle| found.push(handle));
         }
-        for handle in self.simulated_colliders(|bounds| bounds.meets(region)) {
+        let keep_if_near = |handle| {
             if self.posed_geometry(handle).bounds().meets(region) {
                 found.push(handle);
             }
-        }
+        };
+        self.search_simulated(|bounds| bounds.meets(region), keep_if_near);
         found.retain(|&handle| self.passes(handle, filter));
         found.sort_unstable();
         found
     }
 
-    fn posed_geometry(&self, handle: ColliderHandle) -> PosedGeometry<'a> {
+    pub(crate) fn posed_geometry(&self, handle: ColliderHandle) -> PosedGeometry<'a> {
         let collider = self.colliders.at(handle);
         let pose = collider.body.map_or(collider.desc.pose, |body| self.motions.at(body).pose * collider.desc.pose);
         PosedGeometry { geometry: &self.shapes.at(collider.shape).geometry, pose }
@@ -198,18 +216,24 @@ impl<'a> Queries<'a> {
     }
 
     fn trees(&self, filter: QueryFilter) -> impl Iterator<Item = &'a BoundsTree<kind::Collider>> + use<'a> {
-        let count = if filter.sensors { 2 } else { 1 };
-        [&self.index.trees.solids, &self.index.trees.sensors].into_iter().take(count)
+        let count = if filter.sensors { 3 } else { 2 };
+        [&self.index.trees.statics, &self.index.trees.movables, &self.index.trees.sensors].into_iter().take(count)
     }
 
-    /// The enabled colliders that only the solver's broad phase has, and whose padded boxes there pass a test.
-    fn simulated_colliders(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = ColliderHandle> {
+    /// Finds the enabled colliders that the index does not have, and whose padded boxes pass a test.
+    pub(crate) fn search_simulated(&self, test: impl Fn(Bounds) -> bool, mut found: impl FnMut(ColliderHandle)) {
         let is_enabled = |collider: &Collider| {
             collider.desc.enabled && collider.body.is_none_or(|body| self.bodies.at(body).desc.enabled)
         };
-        self.solver.moving_colliders(test).filter(move |&handle| {
-            self.index.proxies.find(handle).is_none() && self.colliders.find(handle).is_some_and(is_enabled)
-        })
+        let keep = |handle| {
+            if self.index.proxies.find(handle).is_none() && self.colliders.find(handle).is_some_and(is_enabled) {
+                found(handle);
+            }
+        };
+        match self.awake {
+            AwakeColliders::InSolvers(groups) => groups.search(&test, keep),
+            AwakeColliders::InTree(tree) => tree.search(test, keep),
+        }
     }
 
     fn passes(&self, handle: ColliderHandle, filter: QueryFilter) -> bool {
@@ -248,9 +272,7 @@ impl<'a> Queries<'a> {
         for tree in self.trees(filter) {
             tree.nearest(limit.get(), lower_bound, &mut visit);
         }
-        for handle in self.simulated_colliders(|bounds| lower_bound(bounds) <= limit.get()) {
-            visit(handle);
-        }
+        self.search_simulated(|bounds| lower_bound(bounds) <= limit.get(), |handle| _ = visit(handle));
         best
     }
 }

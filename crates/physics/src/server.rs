@@ -7,18 +7,21 @@ use ridge_handle::{Cursor, LeakReport, Usage};
 
 use crate::error::Result;
 use crate::events::Event;
+use crate::groups::{Execution, Groups, Runner, StepCounts};
 use crate::objects::{Objects, PhysicsGlobals};
 use crate::queries::Queries;
 use crate::rows::{Body, Joint};
 use crate::settings::Settings;
-use crate::solver::{Solver, SolverScratch};
+use crate::snapshot::StepStart;
 
 /// Shapes, bodies, colliders and joints, and every call on them. Stepping and rewinding are in [`Host`](crate::Host).
 pub struct PhysicsServer {
     pub(crate) objects: Objects,
     /// Shared with snapshots until the next step, which copies it if it has to.
-    pub(crate) solver: Arc<Solver>,
-    pub(crate) scratch: SolverScratch,
+    pub(crate) groups: Arc<Groups>,
+    pub(crate) runner: Runner,
+    /// What the last step began with, if a snapshot came before it.
+    pub(crate) last_step: Option<Arc<StepStart>>,
     checksums: Mutex<PhysicsChecksums>,
 }
 
@@ -36,11 +39,17 @@ struct PhysicsChecksums {
 impl PhysicsServer {
     /// An empty simulation at tick 0.
     pub fn new() -> Self {
-        Self::from_parts(Objects::default(), Solver::default())
+        Self::from_parts(Objects::default(), Groups::default())
     }
 
-    pub(crate) fn from_parts(objects: Objects, solver: Solver) -> Self {
-        Self { objects, solver: Arc::new(solver), scratch: SolverScratch::default(), checksums: Mutex::default() }
+    pub(crate) fn from_parts(objects: Objects, groups: Groups) -> Self {
+        Self {
+            objects,
+            groups: Arc::new(groups),
+            runner: Runner::default(),
+            last_step: None,
+            checksums: Mutex::default(),
+        }
     }
 
     ridge_handle::labels! {
@@ -79,6 +88,21 @@ impl PhysicsServer {
         Ok(())
     }
 
+    /// How steps are carried out.
+    pub fn execution(&self) -> Execution {
+        self.runner.execution
+    }
+
+    /// Limits the threads of a step, or turns off the reuse of old results.
+    pub fn set_execution(&mut self, execution: Execution) {
+        self.runner.execution = execution;
+    }
+
+    /// How much has been simulated, and how much replays have reused.
+    pub fn step_counts(&self) -> StepCounts {
+        self.runner.counts
+    }
+
     /// What began and ended in the last step, in order of the parties' slots.
     pub fn events(&self) -> &[Event] {
         &self.objects.globals.events
@@ -86,7 +110,7 @@ impl PhysicsServer {
 
     /// Ray casts and other questions about where things are now.
     pub fn queries(&self) -> Queries<'_> {
-        Queries::present(&self.objects, &self.solver)
+        Queries::present(&self.objects, &self.groups)
     }
 
     /// The bodies that have moved or changed since the cursor last looked, restores included.
@@ -110,7 +134,7 @@ impl PhysicsServer {
 
     /// How many bodies and colliders Rapier holds. The cost of a step and of a snapshot follows these.
     pub fn solver_load(&self) -> (usize, usize) {
-        self.solver.counts()
+        self.groups.counts()
     }
 
     /// A number that follows from the state alone: not from labels, the solver's caches, or how it was reached.
@@ -139,7 +163,8 @@ impl PhysicsServer {
         objects.colliders.compact();
         objects.joints.compact();
         objects.index.compact();
-        self.scratch = SolverScratch::default();
+        self.runner.compact();
+        self.last_step = None;
     }
 
     /// The use of each table.

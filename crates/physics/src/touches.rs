@@ -44,7 +44,7 @@ pub(crate) fn in_slot_order([a, b]: ColliderPair) -> ColliderPair {
 }
 
 /// What a pair bore when it last left the solver. Like the solver, it is outside the checksum.
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub(crate) struct ParkedLoads {
     pub patches: PatchLoads,
     /// The sum of the two bodies' inverse masses then.

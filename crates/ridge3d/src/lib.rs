@@ -103,8 +103,9 @@ pub mod nav {
 /// The physics server's types. Stepping and rewinding it belong to the [`World`].
 pub mod physics {
     pub use ridge_physics::{
-        CharacterDesc, CharacterMove, Contact, DebugKind, DebugLine, Event, EventKind, Geometry, Hit, IntoGeometry,
-        JointLoad, MassProperties, Party, PhysicsError, PhysicsServer, Queries, QueryFilter, Settings,
+        CharacterDesc, CharacterMove, Contact, DebugKind, DebugLine, Event, EventKind, Execution, Geometry, Hit,
+        IntoGeometry, JointLoad, MassProperties, Party, PhysicsError, PhysicsServer, Queries, QueryFilter, Settings,
+        StepCounts,
     };
 }
 

@@ -156,7 +156,7 @@ impl PhysicsServer {
                 objects.update_index(collider);
             }
             for joint in objects.joints_of(body) {
-                if let Some(load) = self.solver.joint_load(joint) {
+                if let Some(load) = self.groups.joint_load(joint, objects) {
                     objects.joints[joint].parked_load = load;
                 }
             }

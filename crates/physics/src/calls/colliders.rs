@@ -163,7 +163,7 @@ impl PhysicsServer {
         self.objects.colliders.get(collider)?;
         Ok(self.objects.touches.of(collider).filter_map(move |(other, touch)| {
             let Touch::Solid(parked) = touch else { return None };
-            Some((self.objects.party(other), self.solver.contact([collider, other]).unwrap_or(parked)))
+            Some((self.objects.party(other), self.groups.contact([collider, other], &self.objects).unwrap_or(parked)))
         }))
     }
 

@@ -51,7 +51,7 @@ impl PhysicsServer {
     /// What a joint carried in the last step, or when it fell asleep.
     pub fn joint_load(&self, joint: JointHandle) -> Result<JointLoad> {
         let parked = self.objects.joints.get(joint)?.parked_load;
-        Ok(self.solver.joint_load(joint).unwrap_or(parked))
+        Ok(self.groups.joint_load(joint, &self.objects).unwrap_or(parked))
     }
 
     /// Changes a joint's frames, limits or motors, and wakes its bodies.

@@ -5,6 +5,7 @@ use rapier3d::geometry::{Contact, ContactManifold, NEW_CONTACT_BIT};
 use rapier3d::math::Pose;
 use rapier3d::parry::shape::{PackedFeatureId, Shape};
 use ridge_data::Vec3;
+use serde::Serialize;
 use smallvec::SmallVec;
 
 use super::patches::{MAX_POINTS, SAME_POINT, spanning_points};
@@ -17,7 +18,7 @@ const MAX_FORCE: f32 = 1e30;
 
 /// What one manifold bore, in newtons. Its places and its normal are in the space of the pair's moving collider, which
 /// they stay with as that slides.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct PatchLoad {
     pub normal: Vec3,
     /// On that collider, in world space.

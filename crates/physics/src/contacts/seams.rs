@@ -2,6 +2,8 @@
 //!
 //! Each pair of shapes is tested alone, so a crate that slides from one box onto a flush one meets the side of that.
 
+use std::collections::BTreeSet;
+
 use rapier3d::math::Pose as NativePose;
 use ridge_data::{Bounds, ColliderHandle, Pose, Vec3};
 use smallvec::SmallVec;
@@ -33,18 +35,19 @@ pub(super) fn drop_inner_seams(patches: &mut Patches, ground: &Geometry, moving:
     });
 }
 
-/// If a contact is with a seam between static colliders, the normal of the surface that goes on across it. `points` are
+/// If a contact is with a seam between some of `statics`, the normal of the surface that goes on across it. `points` are
 /// on the static one, and `normal` leads out of it.
 pub(crate) fn seam_between_colliders(
     objects: &Objects,
+    statics: &BTreeSet<ColliderHandle>,
     moving: ColliderHandle,
     piece: ColliderHandle,
     points: &[Vec3],
     normal: Vec3,
 ) -> Option<Vec3> {
     let ground_in = |region| {
-        let nearby = objects.index.solids_in(region).into_iter();
-        let ground = nearby.filter(|&other| objects.is_static(other) && objects.may_touch(moving, other));
+        let nearby = objects.index.statics_in(region).into_iter();
+        let ground = nearby.filter(|&other| statics.contains(&other) && objects.may_touch(moving, other));
         ground.map(|other| objects.posed_geometry(other))
     };
     surface_across_seam(objects.posed_geometry(moving), objects.posed_geometry(piece), points, normal, ground_in)

@@ -14,16 +14,16 @@ use serde::{Deserialize, Serialize};
 use self::records::*;
 use crate::error::Result;
 use crate::geometry::Geometry;
+use crate::groups::Groups;
 use crate::objects::{Objects, PhysicsGlobals};
 use crate::pending::PendingCalls;
 use crate::rows::CollisionShape;
 use crate::server::PhysicsServer;
-use crate::solver::Solver;
 use crate::touches::ColliderPair;
 
 /// Names the layout and the behaviour of [`PhysicsServer::save_solver`]'s bytes. It changes with Rapier's version,
 /// and with how Ridge builds what it gives Rapier.
-pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 6";
+pub const SOLVER_TAG: &str = "rapier 0.36.1, parking 7";
 
 const MAIN_SECTION: &str = "physics";
 const DRIVEN_SECTION: &str = "physics.driven";
@@ -145,11 +145,11 @@ impl SavedPhysics {
         surfaces
     }
 
-    fn freeze(objects: &Objects, solver: &Solver) -> Self {
+    fn freeze(objects: &Objects, groups: &Groups) -> Self {
         let pending = objects.globals.pending.to_lists();
         let driven = objects.bodies.iter().filter_map(|(handle, body)| Some((handle, body.driven_as?)));
         let wound = objects.joints.iter().filter(|(_, joint)| joint.turns != 0);
-        let loads_of = |pair| objects.touches.parked_loads(pair).cloned().or_else(|| solver.loads_of(pair));
+        let loads_of = |pair| objects.touches.parked_loads(pair).cloned().or_else(|| groups.loads_of(pair, objects));
         let solid_pairs = objects.touches.iter().filter(|(_, touch)| touch.is_solid()).map(|(pair, _)| pair);
         Self {
             globals: PhysicsGlobalsRecord {
@@ -255,12 +255,12 @@ const FREED_OBJECTS_MARK: u8 = 1;
 impl PhysicsServer {
     /// The state in Ridge's own schema. [`PhysicsServer::shapes`] has the geometry that it names.
     pub fn save(&self) -> SavedPhysics {
-        SavedPhysics::freeze(&self.objects, &self.solver)
+        SavedPhysics::freeze(&self.objects, &self.groups)
     }
 
     /// The solver's caches, with which a loaded simulation goes on bit for bit. They hold no geometry.
     pub fn save_solver(&self) -> Vec<u8> {
-        let mut bytes = self.solver.to_bytes();
+        let mut bytes = self.groups.to_bytes();
         if self.objects.globals.pending.freed_objects {
             bytes.push(FREED_OBJECTS_MARK);
         }
@@ -286,25 +286,25 @@ impl PhysicsServer {
             ))),
         })?;
         let mut objects = saved.thaw(shapes).map_err(|cause| Invalid::bad_file(cause.to_string()))?;
-        let mut solver = match solver {
+        let mut groups = match solver {
             Some(bytes) => {
-                let (solver, rest) = Solver::from_bytes(bytes, &objects)
+                let (groups, rest) = Groups::from_bytes(bytes, &objects)
                     .map_err(|cause| Invalid::bad_file(format!("the solver's caches cannot be read: {cause}")))?;
                 objects.globals.pending.freed_objects |= rest == [FREED_OBJECTS_MARK];
-                solver
+                groups
             }
-            None => Solver::default(),
+            None => Groups::default(),
         };
         for &(pair, _) in &saved.loads {
-            if solver.contact_pair(pair).is_some() {
+            if groups.solver_of_pair(pair, &objects).is_some_and(|solver| solver.contact_pair(pair).is_some()) {
                 objects.touches.take_loads(pair);
             }
         }
-        if solver.is_idle() {
-            solver.bodies_to_add = unmarked_awake_bodies(&objects);
+        if groups.is_idle() {
+            groups.bodies_to_add = unmarked_awake_bodies(&objects);
         }
-        build_index(&mut objects, &solver);
-        Ok(Self::from_parts(objects, solver))
+        build_index(&mut objects, &groups);
+        Ok(Self::from_parts(objects, groups))
     }
 }
 
@@ -317,12 +317,12 @@ fn unmarked_awake_bodies(objects: &Objects) -> Vec<BodyHandle> {
 }
 
 /// Indexes every collider that the solver's broad phase does not answer for.
-fn build_index(objects: &mut Objects, solver: &Solver) {
+fn build_index(objects: &mut Objects, groups: &Groups) {
     let colliders: Vec<_> = objects.colliders.iter().map(|(handle, collider)| (handle, collider.body)).collect();
     for (collider, body) in colliders {
-        let is_simulated = body.is_some_and(|body| solver.has_body(body) && !objects.motions[body].asleep);
+        let is_simulated = body.is_some_and(|body| groups.has_body(body) && !objects.motions[body].asleep);
         let is_changed = objects.globals.pending.colliders.get(collider).is_some();
-        if !is_simulated || !solver.has_collider(collider) || is_changed {
+        if !is_simulated || objects.colliders[collider].desc.sensor || is_changed {
             objects.update_index(collider);
         }
     }

@@ -19,8 +19,11 @@ impl Solver {
         (!loads.patches.is_empty() && loads.is_plausible()).then_some(loads)
     }
 
-    /// Has the coming step start a pair from its old loads. Both of its colliders have been added.
+    /// Has the coming step start a pair from its old loads.
     pub fn start_from_loads(&mut self, pair: ColliderPair, loads: ParkedLoads) {
+        if !pair.iter().all(|collider| self.native_colliders.contains_key(collider)) {
+            return;
+        }
         // A body that has been made lighter would be thrown up by what its old weight needed.
         let factor = (loads.inverse_mass / self.inverse_mass_of(pair)).min(1.0);
         self.carried_loads.insert(pair, loads.patches.into_iter().map(|patch| patch.scaled(factor)).collect());

@@ -1,6 +1,7 @@
 //! Making Rapier follow Ridge's rules of what touches and how. A hook stops Rapier from reusing a pair's contacts,
 //! so only the colliders that its own rules would get wrong have one.
 
+use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use rapier3d::dynamics::SoftBodyTearEvent;
@@ -94,6 +95,7 @@ pub(super) struct ContactRules<'a> {
     pub objects: &'a Objects,
     pub bodies: &'a [ActiveBody],
     pub body_indices: &'a FxHashMap<BodyHandle, u32>,
+    pub statics: &'a BTreeSet<ColliderHandle>,
 }
 
 impl ContactRules<'_> {
@@ -109,7 +111,10 @@ impl ContactRules<'_> {
             if is_first_static { (contact.anchor1, contact.anchor2) } else { (contact.anchor2, contact.anchor1) }
         };
         let on_piece: SmallVec<Vec3, 4> = contacts.iter().map(|contact| anchors(contact).0).collect();
-        let Some(up) = seam_between_colliders(self.objects, moving, piece, &on_piece, *normal * sign) else { return };
+        let Some(up) = seam_between_colliders(self.objects, self.statics, moving, piece, &on_piece, *normal * sign)
+        else {
+            return;
+        };
 
         let shape = self.objects.posed_geometry(moving);
         let convex = shape.native_shape().as_support_map().filter(|_| up.dot(*normal * sign) > POSSIBLY_MERGED);

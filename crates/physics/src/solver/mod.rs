@@ -1,4 +1,4 @@
-//! Rapier, holding the awake bodies and the static colliders near them.
+//! Rapier, holding one group of awake bodies and the static colliders near them.
 //!
 //! The solver is a cache: it decides the last bits of the next step, but the world is whole without it. Between steps
 //! it has no unprocessed changes, which Rapier would not serialise.
@@ -8,11 +8,13 @@ mod axles;
 mod carried_loads;
 mod constraints;
 mod drives;
+mod extent;
 mod hard_limits;
 mod hooks;
 mod hubs;
 mod jacobian;
 mod loads;
+mod orders;
 mod rest;
 mod results;
 mod rolling;
@@ -24,5 +26,6 @@ mod surface_lists;
 mod surfaces;
 mod user_data;
 
-pub(crate) use active_body::QUERY_MARGIN;
+pub(crate) use extent::Extent;
+pub(crate) use orders::{Orders, Outcome};
 pub(crate) use sets::{Solver, SolverScratch};

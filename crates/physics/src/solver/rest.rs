@@ -94,8 +94,9 @@ impl DriftWatch {
         let has_stopped = drift.max(earlier_drift) <= creep * duration + rounding;
         // If each window's drift shrinks in the same ratio, those to come add up to drift² / (earlier − drift).
         // A ball that slows on a slope does not settle, but turns back.
-        let is_settling =
-            is_held_by_friction && !body.is_round && drift * drift < (earlier_drift - drift) * REST_DISTANCE / 2.0;
+        let is_settling = is_held_by_friction
+            && !body.rolls_freely()
+            && drift * drift < (earlier_drift - drift) * REST_DISTANCE / 2.0;
         let has_strayed = from_anchor > REST_DISTANCE;
         let trembles = self.time_near_anchor >= TREMBLE_TIME && self.path_length > 2.0 * from_anchor;
         // A heap sleeps only when all of its bodies may, so a verdict stands for as long as the body keeps its place.
@@ -119,6 +120,12 @@ impl WatchedBody<'_> {
     fn has_motor(&self) -> bool {
         let joints = &self.objects.bodies[self.handle].joints;
         joints.iter().any(|&joint| !self.objects.joints[joint].desc.motors.is_empty())
+    }
+
+    fn rolls_freely(&self) -> bool {
+        let objects = self.objects;
+        let mut colliders = objects.solids_of(self.handle).chain(objects.colliders_touching(self.handle));
+        self.is_round && colliders.all(|collider| objects.colliders[collider].desc.surface.rolling_resistance == 0.0)
     }
 
     /// Whether damping alone stops the body soon, with nothing to start it again.

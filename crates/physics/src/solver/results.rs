@@ -1,7 +1,7 @@
 //! What Rapier's last step left: motions, contacts, and the boxes in its broad phase.
 
 use rapier3d::prelude as rapier;
-use ridge_data::{BodyHandle, Bounds, ColliderHandle, Motion, Vec3};
+use ridge_data::{Bounds, ColliderHandle, Motion, Vec3};
 
 use super::sets::Solver;
 use super::slip::{solved_manifolds, total_impulse};
@@ -26,34 +26,10 @@ impl Solver {
         active.spin.end_step(body, before, motion, tick_length)
     }
 
-    /// An active body's centre of mass, and how far from that a point can be that turning moves.
-    pub fn swing_of(&self, body: BodyHandle) -> (Vec3, f32) {
-        let active = self.active_body(body);
-        let center = self.bodies[active.native].local_center_of_mass();
-        (center, active.swing_radius + center.length())
-    }
-
     /// The colliders of active bodies whose padded boxes, as of the last step, pass a test.
     pub fn moving_colliders(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = ColliderHandle> {
-        self.search_broad_phase(test).map(|collider| user_data::to_handle(collider.user_data))
-    }
-
-    /// The active bodies whose colliders' padded boxes meet a region, once for each such collider.
-    pub fn bodies_near(&self, region: Bounds) -> impl Iterator<Item = BodyHandle> {
-        let parents = self.search_broad_phase(move |bounds| bounds.meets(region)).filter_map(rapier::Collider::parent);
-        parents.map(|parent| user_data::to_handle(self.bodies[parent].user_data))
-    }
-
-    /// Has the active bodies near a region query the index again.
-    pub fn invalidate_queries_in(&mut self, region: Bounds) {
-        let indices: Vec<_> = self.bodies_near(region).filter_map(|body| self.body_index(body)).collect();
-        for index in indices {
-            self.active_bodies[index].needs_query = true;
-        }
-    }
-
-    fn search_broad_phase(&self, test: impl Fn(Bounds) -> bool) -> impl Iterator<Item = &rapier::Collider> {
-        self.colliders_in_broad_phase(test).filter(|collider| collider.parent().is_some())
+        let moving = self.colliders_in_broad_phase(test).filter(|collider| collider.parent().is_some());
+        moving.map(|collider| user_data::to_handle(collider.user_data))
     }
 
     /// The colliders, static ones too, whose padded boxes as of the last step pass a test.

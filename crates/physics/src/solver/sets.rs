@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rapier3d::prelude as rapier;
-use ridge_data::{BodyHandle, BodyKind, ColliderHandle, JointHandle, Motion, Vec3};
+use ridge_data::{BodyHandle, BodyKind, Bounds, ColliderHandle, JointHandle, Motion, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::active_body::ActiveBody;
+use super::extent::Extent;
 use super::hubs::{HUB_JOINTS, HubBodies};
 use super::rest::{DriftWatch, WatchedBody};
 use super::spin::Spin;
@@ -64,14 +65,12 @@ pub(crate) struct Solver {
     /// The length of the last step's substeps.
     pub(super) substep_length: f32,
 
-    pub active_bodies: Vec<ActiveBody>,
+    pub(super) active_bodies: Vec<ActiveBody>,
     statics: BTreeSet<ColliderHandle>,
     pub(super) active_joints: BTreeMap<JointHandle, ActiveJoint>,
     hub_bodies: HubBodies,
-    /// The bodies that fell asleep in the last step. They leave at the start of the next.
-    pub fell_asleep: Vec<BodyHandle>,
-    /// The awake bodies that the next step has to add, because the world was loaded without a solver.
-    pub bodies_to_add: Vec<BodyHandle>,
+    /// The box round its bodies after the last step.
+    pub(super) bounds: Option<Bounds>,
     /// The most bodies and colliders held at once. Rapier's arenas never shrink, so a clone costs this.
     peak_count: usize,
     /// Where each body is in `active_bodies`.
@@ -87,13 +86,17 @@ pub(crate) struct Solver {
 }
 
 impl Solver {
-    /// The numbers of bodies and of colliders.
-    pub fn counts(&self) -> (usize, usize) {
-        (self.active_bodies.len(), self.colliders.len())
+    pub fn collider_count(&self) -> usize {
+        self.colliders.len()
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.counts() == (0, 0) && self.bodies_to_add.is_empty()
+    /// The box round its bodies after the last step.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.bounds
+    }
+
+    pub fn body_handles(&self) -> impl ExactSizeIterator<Item = BodyHandle> {
+        self.active_bodies.iter().map(|body| body.handle)
     }
 
     /// Where a body is in `active_bodies`.
@@ -102,16 +105,12 @@ impl Solver {
     }
 
     /// A body that the solver has.
-    pub fn active_body(&self, body: BodyHandle) -> &ActiveBody {
+    pub(super) fn active_body(&self, body: BodyHandle) -> &ActiveBody {
         &self.active_bodies[self.body_indices[&body] as usize]
     }
 
-    pub fn has_body(&self, body: BodyHandle) -> bool {
-        self.body_indices.contains_key(&body)
-    }
-
-    pub fn has_collider(&self, collider: ColliderHandle) -> bool {
-        self.native_colliders.contains_key(&collider)
+    pub(super) fn active_body_mut(&mut self, body: BodyHandle) -> &mut ActiveBody {
+        &mut self.active_bodies[self.body_indices[&body] as usize]
     }
 
     pub fn has_static(&self, collider: ColliderHandle) -> bool {
@@ -144,49 +143,28 @@ impl Solver {
     }
 
     /// Adds a body with its solid colliders.
-    pub fn add_body(&mut self, handle: BodyHandle, objects: &Objects) {
+    pub fn add_body(&mut self, handle: BodyHandle, extent: Extent, objects: &Objects) {
         let native = self.bodies.insert(body_builder(handle, objects));
-        // The radius is never zero, so that a runaway spin is noticed even in a body that has no collider.
-        let mut radius = 1e-3f32;
-        let mut core_radius = f32::INFINITY;
-        for &part in &objects.bodies[handle].colliders {
-            let collider = &objects.colliders[part];
-            if !collider.desc.enabled {
-                continue;
-            }
-            radius = radius.max(collider.desc.pose.translation.length() + objects.geometry(collider).radius());
-            if !collider.desc.sensor {
-                if objects.bodies[handle].kind() == BodyKind::Dynamic {
-                    core_radius = core_radius.min(objects.geometry(collider).core_radius());
-                }
-                let builder = inertia::massless_at(hooks::collider_builder(part, objects), collider.desc.pose);
-                let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);
-                self.native_colliders.insert(part, native_collider);
-                self.surfaces.add_collider(part, &collider.desc);
-            }
+        for part in objects.solids_of(handle) {
+            let desc = &objects.colliders[part].desc;
+            let builder = inertia::massless_at(hooks::collider_builder(part, objects), desc.pose);
+            let native_collider = self.colliders.insert_with_parent(builder, native, &mut self.bodies);
+            self.native_colliders.insert(part, native_collider);
+            self.surfaces.add_collider(part, desc);
         }
         // Rapier would work out the mass only within the step.
         self.bodies[native].recompute_mass_properties_from_colliders(&self.colliders);
-        let spin = Spin::of(handle, &self.bodies[native], objects);
-        let swing_radius = if spin.is_ball() { self.bodies[native].local_center_of_mass().length() } else { radius };
-        let query_pose = objects.motions[handle].pose;
         self.body_indices.insert(handle, self.active_bodies.len() as u32);
         self.active_bodies.push(ActiveBody {
             handle,
             native,
-            radius,
-            swing_radius,
-            core_radius,
-            is_bullet: objects.bodies[handle].desc.bullet && objects.bodies[handle].kind() == BodyKind::Dynamic,
+            extent,
             impact_steps: 0,
-            query_pose,
-            needs_query: true,
-            near_sensor: false,
             near_seam: false,
             seam_pose: None,
             can_rest: objects.bodies[handle].kind() == BodyKind::Dynamic && objects.bodies[handle].desc.can_sleep,
             drift: DriftWatch::default(),
-            spin,
+            spin: Spin::of(handle, &self.bodies[native].mass_properties().local_mprops, objects),
         });
     }
 
@@ -231,6 +209,14 @@ impl Solver {
         {
             self.colliders.remove(native, &mut self.islands, &mut self.bodies, &mut Default::default(), false);
         }
+    }
+
+    /// Whether a joint acts: its bodies are enabled, one is dynamic, and the solver has those that can move.
+    pub fn can_solve(&self, joint: JointHandle, objects: &Objects) -> bool {
+        let bodies = || objects.joints[joint].bodies.into_iter().flatten().map(|body| (body, &objects.bodies[body]));
+        bodies().any(|(_, row)| row.kind() == BodyKind::Dynamic)
+            && bodies()
+                .all(|(body, row)| row.desc.enabled && (!row.can_move() || self.body_indices.contains_key(&body)))
     }
 
     /// Adds a joint. Those of its bodies that can move have been added.
@@ -293,8 +279,9 @@ impl Solver {
     }
 
     /// Gives an active body the motion and the forces that calls have left it with.
-    pub fn apply_calls(&mut self, index: usize, motion: &Motion, pending: &PendingBody) {
-        let body = &mut self.bodies[self.active_bodies[index].native];
+    pub fn apply_calls(&mut self, handle: BodyHandle, motion: &Motion, pending: &PendingBody) {
+        let native = self.active_body(handle).native;
+        let body = &mut self.bodies[native];
         if native::from_pose(body.position()) != motion.pose {
             body.set_position(native::pose(motion.pose), true);
         }
@@ -302,7 +289,7 @@ impl Solver {
         body.set_vels(velocity, true);
         body.reset_forces(false);
         body.reset_torques(false);
-        self.surfaces.torqued.remove(&self.active_bodies[index].handle);
+        self.surfaces.torqued.remove(&handle);
         body.add_force(pending.force, false);
         body.add_torque(pending.torque, false);
         body.wake_up(true);
@@ -335,7 +322,12 @@ impl Solver {
         let carried_loads = std::mem::take(&mut self.carried_loads);
         self.narrow_phase
             .set_query_dispatcher(ContactDispatcher { carried_loads, substep_length: self.substep_length });
-        let rules = hooks::ContactRules { objects, bodies: &self.active_bodies, body_indices: &self.body_indices };
+        let rules = hooks::ContactRules {
+            objects,
+            bodies: &self.active_bodies,
+            body_indices: &self.body_indices,
+            statics: &self.statics,
+        };
         let listener = hooks::ContactListener::default();
         scratch.pipeline.step(
             settings.gravity,
@@ -397,13 +389,13 @@ impl Solver {
 
     fn keep_drifting_bodies_awake(&mut self, objects: &Objects) {
         let tick_length = objects.globals.settings.tick_length();
-        for ActiveBody { handle, native, radius, drift, spin, .. } in
+        for ActiveBody { handle, native, extent, drift, spin, .. } in
             self.active_bodies.iter_mut().filter(|body| body.can_rest)
         {
             let body = WatchedBody {
                 handle: *handle,
                 native: &self.bodies[*native],
-                radius: *radius,
+                radius: extent.radius,
                 is_round: spin.is_round(),
                 objects,
             };

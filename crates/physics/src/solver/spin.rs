@@ -8,7 +8,7 @@
 //! and the wheel sinks and hops. So the spin of a round body is hidden from Rapier, and contacts see it as a velocity of
 //! the surface.
 
-use rapier3d::prelude::RigidBody;
+use rapier3d::prelude::{MassProperties, RigidBody};
 use ridge_data::{Axes, BodyHandle, BodyKind, Mat3, Motion, Pose, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -68,9 +68,8 @@ pub(super) struct Spin {
 
 impl Spin {
     /// The tumbling of a body with joints is left to Rapier, since a joint needs its true velocity in each substep.
-    pub fn of(handle: BodyHandle, native: &RigidBody, objects: &Objects) -> Self {
+    pub fn of(handle: BodyHandle, mass: &MassProperties, objects: &Objects) -> Self {
         let body = &objects.bodies[handle];
-        let mass = &native.mass_properties().local_mprops;
         let moments = mass.principal_inertia();
         if body.kind() != BodyKind::Dynamic || moments.min_element() <= 0.0 {
             return Self::default();

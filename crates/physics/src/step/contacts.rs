@@ -1,10 +1,14 @@
 //! Brings the recorded touches of solid colliders up to date with the solver.
 
+use std::sync::Arc;
+
 use ridge_data::ColliderHandle;
 
 use super::context::StepContext;
+use crate::events::Contact;
 use crate::pair_tests::PARTING_GAP;
 use crate::pending::CallLists;
+use crate::solver::Outcome;
 use crate::touches::{ColliderPair, Touch};
 
 impl StepContext<'_> {
@@ -23,18 +27,20 @@ impl StepContext<'_> {
     }
 
     /// Settles whether each changed pair of solid colliders touches.
-    pub fn update_contacts(&mut self) {
-        for pair in &mut self.changed_pairs {
-            pair.sort_unstable();
+    pub fn update_contacts(&mut self, outcomes: &[Option<Arc<Outcome>>]) {
+        for &(pair, contact) in outcomes.iter().flatten().flat_map(|outcome| &outcome.changed_contacts) {
+            self.update_contact(pair, contact);
         }
-        self.changed_pairs.sort_unstable();
-        self.changed_pairs.dedup();
-        for &pair in &self.changed_pairs {
-            if let Some(contact) = self.solver.contact(pair) {
-                self.objects.update_touch(pair, Some(Touch::Solid(contact)), &mut self.events);
-            } else if self.objects.touches.get(pair).is_some_and(Touch::is_solid) && !self.touches_while_parked(pair) {
-                self.objects.update_touch(pair, None, &mut self.events);
-            }
+        for pair in std::mem::take(&mut self.changed_pairs) {
+            self.update_contact(pair, self.groups.contact(pair, self.objects));
+        }
+    }
+
+    fn update_contact(&mut self, pair: ColliderPair, contact: Option<Contact>) {
+        if let Some(contact) = contact {
+            self.objects.update_touch(pair, Some(Touch::Solid(contact)), &mut self.events);
+        } else if self.objects.touches.get(pair).is_some_and(Touch::is_solid) && !self.touches_while_parked(pair) {
+            self.objects.update_touch(pair, None, &mut self.events);
         }
     }
 
@@ -42,7 +48,7 @@ impl StepContext<'_> {
     fn touches_while_parked(&self, [a, b]: ColliderPair) -> bool {
         let is_parked_solid = |handle: ColliderHandle| {
             let collider = &self.objects.colliders[handle];
-            let is_simulated = collider.body.is_some_and(|body| self.solver.has_body(body));
+            let is_simulated = collider.body.is_some_and(|body| self.groups.has_body(body));
             !is_simulated && self.objects.is_enabled(collider) && !collider.desc.sensor
         };
         is_parked_solid(a)

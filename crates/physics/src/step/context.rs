@@ -3,15 +3,18 @@
 use ridge_data::{BodyHandle, ColliderHandle, Pose};
 
 use crate::events::Event;
+use crate::groups::Groups;
 use crate::objects::Objects;
-use crate::solver::Solver;
+use crate::solver::{Extent, Orders};
 use crate::touches::ColliderPair;
 
 pub(super) struct StepContext<'a> {
     pub objects: &'a mut Objects,
-    pub solver: &'a mut Solver,
+    pub groups: &'a mut Groups,
+    /// For each group, until the solvers have run.
+    pub orders: Vec<Orders>,
     pub tick_length: f32,
-    /// The queue of bodies that the solver should hold. It may name some that the solver has, or that cannot move.
+    /// The queue of bodies that should be awake. It may name some that are, or that cannot move.
     pub bodies_to_add: Vec<BodyHandle>,
     /// Pairs that may have begun or ceased to touch.
     pub changed_pairs: Vec<ColliderPair>,
@@ -25,4 +28,5 @@ pub(super) struct StepContext<'a> {
 pub(super) struct MovedBody {
     pub handle: BodyHandle,
     pub start_pose: Pose,
+    pub extent: Extent,
 }

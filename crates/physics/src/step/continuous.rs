@@ -129,8 +129,8 @@ impl StepContext<'_> {
         let is_in_flight = body.joints.is_empty() && objects.colliders_touching(path.body).next().is_none();
         let gravity = objects.globals.settings.gravity * body.desc.gravity_scale * objects.free_axes_of(path.body);
 
-        let index = self.solver.body_index(path.body).expect("a body that has moved is in the solver");
-        self.solver.active_bodies[index].expect_impact();
+        let index = self.groups.member_index(path.body).expect("a body that has moved is a member");
+        self.groups.members[index].was_stopped = true;
         self.objects.move_body(path.body, pose);
         let motion = &mut self.objects.motions[path.body];
         if is_in_flight {
@@ -140,17 +140,21 @@ impl StepContext<'_> {
         motion.angular_velocity = pose.rotation * (path.end.rotation.inverse() * motion.angular_velocity);
     }
 
-    fn path_of(&self, MovedBody { handle, start_pose }: MovedBody) -> BodyPath {
-        let (center, swing_radius) = self.solver.swing_of(handle);
+    fn path_of(&self, MovedBody { handle, start_pose, extent }: MovedBody) -> BodyPath {
         let end = self.objects.motions[handle].pose;
-        let is_bullet = self.solver.active_body(handle).acts_as_bullet(start_pose, end);
-        BodyPath { body: handle, start: start_pose, end, center, swing_radius, is_bullet }
+        BodyPath {
+            body: handle,
+            start: start_pose,
+            end,
+            center: extent.center,
+            swing_radius: extent.swing_radius + extent.center.length(),
+            is_bullet: extent.acts_as_bullet(start_pose, end),
+        }
     }
 
     /// The solid colliders of a body, each with the box round its whole way.
     fn swept_colliders(&self, path: BodyPath) -> impl Iterator<Item = (ColliderHandle, Bounds)> {
-        let solid = self.objects.bodies[path.body].colliders.iter().filter(|&&own| self.solver.has_collider(own));
-        solid.map(move |&own| {
+        self.objects.solids_of(path.body).map(move |own| {
             let [start, end] = [path.start, path.end].map(|pose| self.objects.geometry_on(own, pose).bounds());
             (own, start.union(end).grown(path.bulge()))
         })
@@ -227,7 +231,7 @@ impl StepContext<'_> {
             bulge: path.bulge() + span * other_turn.min(2.0) / 2.0,
             is_rolling: moving.native_shape().as_ball().is_some()
                 && objects.is_static(other)
-                && self.solver.contact([own, other]).is_some(),
+                && self.groups.contact([own, other], self.objects).is_some(),
         };
         let Impact { fraction, normal } = sweep.first_impact()?;
 
@@ -245,6 +249,7 @@ impl StepContext<'_> {
         travel: Vec3,
         other: ColliderHandle,
     ) -> bool {
-        self.objects.passes_through(start, |_| travel, other) && self.solver.contact([own, other]).is_none()
+        self.objects.passes_through(start, |_| travel, other)
+            && self.groups.contact([own, other], self.objects).is_none()
     }
 }

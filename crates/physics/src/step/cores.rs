@@ -26,12 +26,12 @@ impl StepContext<'_> {
     /// A sweep lets a body sink a little into what it touches, and a weight can press it in, so a thin one can get through.
     /// This follows the core of each of its pieces with a ray. While that stays in front of a surface, contacts push the
     /// right way.
-    pub fn keep_cores_outside(&mut self, MovedBody { handle, start_pose }: MovedBody) {
+    pub fn keep_cores_outside(&mut self, MovedBody { handle, start_pose, .. }: MovedBody) {
         // In a corner, getting clear of one surface can lead into another.
         for _ in 0..3 {
             let end_pose = self.objects.motions[handle].pose;
-            let colliders = self.objects.bodies[handle].colliders.iter().filter(|&&own| self.solver.has_collider(own));
-            let crossings = colliders.flat_map(|&own| self.crossings(handle, own, start_pose, end_pose));
+            let crossings =
+                self.objects.solids_of(handle).flat_map(|own| self.crossings(handle, own, start_pose, end_pose));
             let Some(first) = crossings.min_by(|a, b| a.fraction.total_cmp(&b.fraction)) else { return };
             self.objects.move_body(handle, Pose::new(end_pose.translation + first.correction, end_pose.rotation));
             if first.was_touching {
@@ -55,16 +55,15 @@ impl StepContext<'_> {
             }
             // The ray goes a little farther, or a core that ended on the surface would start the next step behind it.
             let reach = length + radius / 2.0;
-            for other in objects.index.solids_in(Bounds::around(start, Vec3::ZERO).swept(direction * reach)) {
-                if objects.is_static(other)
-                    && objects.may_touch(own, other)
+            for other in objects.index.statics_in(Bounds::around(start, Vec3::ZERO).swept(direction * reach)) {
+                if objects.may_touch(own, other)
                     && let Some(hit) =
                         ray_casts::cast(&Ray::new(start, direction), reach, objects.posed_geometry(other))
                     && hit.time_of_impact > 0.0
                     && objects.is_solid_towards(other, hit.normal)
                     && !self.is_let_through(own, shape, end - start, other)
                 {
-                    let was_touching = self.solver.contact([own, other]).is_some();
+                    let was_touching = self.groups.contact([own, other], objects).is_some();
                     let point = start + direction * hit.time_of_impact;
                     let (normal, free_share) = (hit.normal * free_axes).normalize_and_length();
                     let outwards = normal / free_share.max(LEAST_FREE_SHARE);

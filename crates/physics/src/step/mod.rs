@@ -1,8 +1,8 @@
-//! One step: bring the solver up to date with the calls, add what the awake bodies can reach, run Rapier, write the
-//! results back, and work out which touches began and ended.
+//! One step: work out each group's orders from the calls and from what its bodies can reach, run the solvers, write
+//! the results back, and work out which touches began and ended.
 //!
-//! A body is in the solver exactly while it is awake. A sleeping body is added, awake and with all that it touches or
-//! is joined to, when an awake body meets it. A static collider is added when it is within reach of an awake body.
+//! A body is in a solver exactly while it is awake. A sleeping body is added, awake and with all that it touches or is
+//! joined to, when an awake body meets it. A static collider is added when it is within reach of an awake body.
 
 mod contacts;
 mod context;
@@ -10,8 +10,10 @@ mod continuous;
 mod cores;
 mod motions;
 mod parking;
+mod placing;
 mod sensors;
 mod turns;
+mod waking;
 
 use std::mem;
 use std::sync::Arc;
@@ -19,38 +21,41 @@ use std::sync::Arc;
 use self::context::StepContext;
 use self::motions::Movers;
 use crate::events::{Event, EventKind};
+use crate::groups::{Groups, Runner};
 use crate::objects::Objects;
-use crate::solver::{Solver, SolverScratch};
 
-pub(crate) fn run(objects: &mut Objects, solver: &mut Solver, scratch: &mut SolverScratch) {
+pub(crate) fn run(objects: &mut Objects, groups: &mut Groups, runner: &mut Runner) {
     let mut calls = mem::take(&mut objects.globals.pending).to_lists();
     let mut step = StepContext {
         tick_length: objects.globals.settings.tick_length(),
-        bodies_to_add: mem::take(&mut solver.bodies_to_add),
+        bodies_to_add: mem::take(&mut groups.bodies_to_add),
+        orders: groups.solvers.iter().map(|_| Default::default()).collect(),
         changed_pairs: Vec::new(),
         sensor_candidates: Vec::new(),
         events: mem::take(&mut calls.events),
         objects,
-        solver,
+        groups,
     };
 
-    step.remove_from_solver(&calls, scratch);
+    step.remove_from_groups(&calls);
     step.set_start_velocities(&calls);
     step.queue_changed_colliders(&calls);
-    step.add_to_solver(&calls);
+    step.wake_bodies(&calls);
+    step.place_members(&calls);
+    let outcomes = runner.step(step.groups, mem::take(&mut step.orders), step.objects);
+
     let twists = step.read_twists();
-    let changed_pairs = step.solver.step(step.objects, scratch);
-    step.changed_pairs.extend(changed_pairs);
-    let Movers { fast_bodies, swept_bodies, thin_bodies, bullet_targets } = step.write_back_motions();
+    let Movers { fast_bodies, swept_bodies, thin_bodies, bullet_targets, sleepers, sensing_bodies } =
+        step.write_back_motions(&outcomes);
     step.finish_calls(&calls);
     step.stop_at_impacts(&swept_bodies, &bullet_targets);
     for &body in swept_bodies.iter().chain(&thin_bodies) {
         step.keep_cores_outside(body);
     }
     step.count_turns(&twists);
-    step.update_contacts();
-    step.update_sensors(&fast_bodies);
-    step.park_sleeping_bodies();
+    step.update_contacts(&outcomes);
+    step.update_sensors(&fast_bodies, &sensing_bodies);
+    step.park_sleeping_bodies(&sleepers);
 
     // The sort is stable, so a body that flew through a sensor enters it before it leaves.
     let partings_first = |event: &Event| !matches!(event.kind, EventKind::Parted);

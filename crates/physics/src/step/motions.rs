@@ -1,15 +1,19 @@
-//! The motions that go into the solver, and those that come out of it.
+//! The motions that go into the solvers, and those that come out of them.
 
-use ridge_data::{Motion, Vec3};
+use std::sync::Arc;
+
+use ridge_data::{BodyHandle, LARGEST, Motion, Vec3};
 
 use super::context::{MovedBody, StepContext};
+use crate::groups::{Member, QUERY_MARGIN};
 use crate::joint_angles::shortest;
 use crate::pending::CallLists;
+use crate::solver::Outcome;
 
 /// The bodies that need a closer look after a step. One can be in several lists.
 #[derive(Default)]
 pub(super) struct Movers {
-    /// Those that may have left the region of their last broad-phase query.
+    /// Those that may have left their reach, or passed through a sensor.
     pub fast_bodies: Vec<MovedBody>,
     /// Those that contacts alone may not have stopped.
     pub swept_bodies: Vec<MovedBody>,
@@ -17,6 +21,10 @@ pub(super) struct Movers {
     pub thin_bodies: Vec<MovedBody>,
     /// All of them, if any is a bullet.
     pub bullet_targets: Vec<MovedBody>,
+    /// Those that have a sensor, or one within reach.
+    pub sensing_bodies: Vec<MovedBody>,
+    /// Those that fell asleep.
+    pub sleepers: Vec<BodyHandle>,
 }
 
 impl StepContext<'_> {
@@ -43,52 +51,59 @@ impl StepContext<'_> {
         }
     }
 
-    /// Copies Rapier's results into the table of motions.
-    pub fn write_back_motions(&mut self) -> Movers {
+    /// Copies the solvers' results into the table of motions.
+    pub fn write_back_motions(&mut self, outcomes: &[Option<Arc<Outcome>>]) -> Movers {
         let mut movers = Movers::default();
-        let mut fell_asleep = Vec::new();
+        let mut results: Vec<_> = outcomes
+            .iter()
+            .map(|outcome| outcome.as_ref().map_or(&[][..], |outcome| &outcome.motions).iter())
+            .collect();
+        let mut start_poses = Vec::with_capacity(self.groups.members.len());
         let mut has_bullets = false;
-        for index in 0..self.solver.active_bodies.len() {
-            let handle = self.solver.active_bodies[index].handle;
-            let before = self.objects.motions[handle];
-            let mut motion = self.solver.motion_after_step(index, &before, self.tick_length);
-            let moved = MovedBody { handle, start_pose: before.pose };
-            let body = &mut self.solver.active_bodies[index];
+        for member in &mut self.groups.members {
+            // The members, and each group's results, are in slot order.
+            let &(handle, mut motion) = results[member.placed_group()].next().expect("a solver has its group's bodies");
+            debug_assert_eq!(handle, member.handle);
+            let row = &mut self.objects.motions[handle];
+            let (start_pose, extent) = (row.pose, member.extent);
+            let moved = MovedBody { handle, start_pose, extent };
+            member.needs_reach = !member.reach_covers(&motion, self.tick_length);
             // Calls and saves refuse numbers that are out of range, so a body that reaches them stops where it was.
-            let is_covered = body.query_covers(&motion, self.tick_length);
-            if (!is_covered || body.swing_radius < body.radius) && motion.checked().is_err() {
-                motion = Motion { pose: before.pose, asleep: true, ..Motion::default() };
+            let spin = motion.angular_velocity.abs().element_sum();
+            if (member.needs_reach || spin.is_nan() || spin > LARGEST) && motion.checked().is_err() {
+                motion = Motion { pose: start_pose, asleep: true, ..Motion::default() };
             }
-            if !is_covered {
-                body.needs_query = true;
+            *row = motion;
+
+            if member.needs_reach || extent.displacement(start_pose, motion.pose) > QUERY_MARGIN / 2.0 {
                 movers.fast_bodies.push(moved);
             }
-            if body.needs_sweep(before.pose, motion.pose) {
+            if extent.needs_sweep(start_pose, motion.pose) {
                 movers.swept_bodies.push(moved);
-            } else if body.may_be_pressed_through(before.pose, motion.pose) {
+            } else if extent.may_be_pressed_through(start_pose, motion.pose) {
                 movers.thin_bodies.push(moved);
             }
-            has_bullets |= body.acts_as_bullet(before.pose, motion.pose);
-            movers.bullet_targets.push(moved);
-            self.objects.motions[handle] = motion;
+            if member.near_sensor {
+                movers.sensing_bodies.push(moved);
+            }
+            member.fell_asleep = motion.asleep;
             if motion.asleep {
-                fell_asleep.push(handle);
+                movers.sleepers.push(handle);
             }
-            if body.near_sensor {
-                self.sensor_candidates.extend_from_slice(&self.objects.bodies[handle].colliders);
-            }
+            has_bullets |= extent.acts_as_bullet(start_pose, motion.pose);
+            start_poses.push(start_pose);
         }
-        if !has_bullets {
-            movers.bullet_targets.clear();
+        if has_bullets {
+            let moved = |(&Member { handle, extent, .. }, start_pose)| MovedBody { handle, start_pose, extent };
+            movers.bullet_targets = self.groups.members.iter().zip(start_poses).map(moved).collect();
         }
-        self.solver.fell_asleep = fell_asleep;
         movers
     }
 
     /// Puts kinematic bodies exactly on their targets, and has the next step stop them and clear this step's forces.
     pub fn finish_calls(&mut self, calls: &CallLists) {
         for &(body, ref pending) in &calls.bodies {
-            if !self.solver.has_body(body) {
+            if !self.groups.has_body(body) {
                 continue;
             }
             if let Some(target) = pending.target {

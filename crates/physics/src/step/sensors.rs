@@ -1,39 +1,77 @@
-//! Sensors never enter the solver. They are tested after the step, where the bodies have ended up, and only for
-//! colliders that have moved or changed: a body asleep inside a sensor stays inside it at no cost.
+//! Sensors never enter a solver. They are tested after the step, where the bodies have ended up, and only for
+//! colliders that have moved or changed: a body asleep inside a sensor stays inside it at no cost. A sensor that moves
+//! is tested against what is parked only near its surface.
 
 use ridge_data::{Bounds, ColliderHandle, Pose};
 
 use super::context::{MovedBody, StepContext};
-use crate::pair_tests;
+use crate::groups::QUERY_MARGIN;
+use crate::pair_tests::{self, CONTACT_GAP, PosedGeometry};
 use crate::queries::{Queries, QueryFilter};
-use crate::touches::Touch;
+use crate::touches::{ColliderPair, Touch};
+
+/// How a convex sensor has moved since its touches were last brought up to date.
+struct SensorMove<'a> {
+    ends: [PosedGeometry<'a>; 2],
+    /// No point of its way is farther than this from where it ended.
+    distance: f32,
+}
+
+impl SensorMove<'_> {
+    /// Whether all of a box has stayed inside the sensor, or has stayed outside.
+    fn leaves_alone(&self, bounds: Bounds) -> bool {
+        let (center, radius) = (bounds.center(), bounds.size().length() / 2.0 + CONTACT_GAP);
+        let depth_in = |sensor: PosedGeometry| {
+            let nearest = sensor.native_shape().project_point(&sensor.native_pose(), center, false);
+            nearest.point.distance(center) * if nearest.is_inside { 1.0 } else { -1.0 }
+        };
+        let depth = depth_in(self.ends[1]);
+        depth < -radius - self.distance || (depth > radius && depth_in(self.ends[0]) > radius)
+    }
+}
 
 impl StepContext<'_> {
-    pub fn update_sensors(&mut self, fast_bodies: &[MovedBody]) {
+    pub fn update_sensors(&mut self, fast_bodies: &[MovedBody], sensing_bodies: &[MovedBody]) {
         let mut colliders = std::mem::take(&mut self.sensor_candidates);
+        colliders.extend(sensing_bodies.iter().flat_map(|body| &self.objects.bodies[body.handle].colliders));
         for &collider in &colliders {
             if self.objects.colliders[collider].desc.sensor {
                 self.objects.update_index(collider);
             }
         }
         if self.objects.index.has_sensors() {
+            let mut entered = Vec::new();
             for body in fast_bodies {
                 for collider in self.objects.colliders_of(body.handle) {
-                    self.begin_touches_on_path(collider, body.start_pose);
+                    self.begin_touches_on_path(collider, body.start_pose, &mut entered);
                     colliders.push(collider);
                 }
             }
+            // Those that flew through leave again.
+            for pair in entered {
+                self.update_overlap(pair);
+            }
+            // These have been put somewhere after the solvers ran. They are in the index, as if they had stood still.
+            colliders.extend(self.objects.globals.pending.colliders.to_vec().into_iter().map(|(moved, ())| moved));
         }
         colliders.sort_unstable();
         colliders.dedup();
         for collider in colliders {
             self.update_overlaps(collider);
         }
+        for body in sensing_bodies {
+            let index = self.groups.member_index(body.handle).expect("a body that has moved is a member");
+            self.groups.members[index].sensed_at = Some(self.objects.motions[body.handle].pose);
+        }
     }
 
     /// Has a solid collider enter each sensor on its path, or a sensor take in each solid collider on its own.
-    /// `update_overlaps` then ends the touches of those that flew through.
-    fn begin_touches_on_path(&mut self, handle: ColliderHandle, body_start_pose: Pose) {
+    fn begin_touches_on_path(
+        &mut self,
+        handle: ColliderHandle,
+        body_start_pose: Pose,
+        entered: &mut Vec<ColliderPair>,
+    ) {
         let objects = &*self.objects;
         let collider = &objects.colliders[handle];
         if !objects.is_enabled(collider) {
@@ -41,7 +79,9 @@ impl StepContext<'_> {
         }
         let start = objects.geometry_on(handle, body_start_pose);
         let travel = objects.pose_of(collider).translation - start.pose.translation;
-        let mut met = self.counterparts_in(handle, start.bounds().swept(travel));
+        let sensor_move =
+            self.move_of(handle).map(|known| SensorMove { distance: known.distance + travel.length(), ..known });
+        let mut met = self.counterparts_in(handle, start.bounds().swept(travel), sensor_move.as_ref());
         met.retain(|&other| {
             objects.touches.get([handle, other]).is_none()
                 && objects.may_touch(handle, other)
@@ -50,6 +90,7 @@ impl StepContext<'_> {
         });
         for other in met {
             self.begin_touch(handle, other);
+            entered.push([handle, other]);
         }
     }
 
@@ -58,41 +99,71 @@ impl StepContext<'_> {
         self.objects.update_touch([handle, other], Some(touch), &mut self.events);
     }
 
-    /// The solid colliders in a region if this one is a sensor, and otherwise the sensors.
-    fn counterparts_in(&self, handle: ColliderHandle, region: Bounds) -> Vec<ColliderHandle> {
-        if self.objects.colliders[handle].desc.sensor {
-            Queries::present(self.objects, self.solver).near(region, QueryFilter::default())
-        } else {
-            self.objects.index.sensors_in(region)
+    /// Only a convex sensor on a body that was awake in the last step has one. Any other change makes its body anew.
+    fn move_of(&self, handle: ColliderHandle) -> Option<SensorMove<'_>> {
+        let objects = &*self.objects;
+        let collider = &objects.colliders[handle];
+        let body = collider.body.filter(|_| collider.desc.sensor && objects.geometry(collider).native().is_convex())?;
+        let member = &self.groups.members[self.groups.member_index(body)?];
+        let (from, to) = (member.sensed_at?, objects.motions[body].pose);
+        let swing = 2.0 * (to.rotation * from.rotation.inverse()).xyz().length() * member.extent.radius;
+        let distance = from.translation.distance(to.translation) + swing;
+        Some(SensorMove { ends: [from, to].map(|pose| objects.geometry_on(handle, pose)), distance })
+    }
+
+    /// The solid colliders in a region if this one is a sensor, and otherwise the sensors. Parked ones that the
+    /// sensor's move leaves alone are left out.
+    fn counterparts_in(
+        &self,
+        handle: ColliderHandle,
+        region: Bounds,
+        sensor_move: Option<&SensorMove>,
+    ) -> Vec<ColliderHandle> {
+        if !self.objects.colliders[handle].desc.sensor {
+            return self.objects.index.sensors_in(region);
         }
+        let is_skipped = |bounds| sensor_move.is_some_and(|known| known.leaves_alone(bounds));
+        Queries::present(self.objects, self.groups).near_except(region, is_skipped, QueryFilter::default())
     }
 
     /// Brings the sensor touches of one collider up to date.
     fn update_overlaps(&mut self, handle: ColliderHandle) {
-        let overlaps = self.find_overlaps(handle);
-        let recorded = self.objects.touches.of(handle).filter(|(_, touch)| !touch.is_solid()).map(|(other, _)| other);
-        let ended: Vec<_> = recorded.filter(|other| overlaps.binary_search(other).is_err()).collect();
-        for other in ended {
-            self.objects.update_touch([handle, other], None, &mut self.events);
-        }
-        for other in overlaps {
-            self.begin_touch(handle, other);
+        let objects = &*self.objects;
+        let is_active = objects.is_enabled(&objects.colliders[handle]) && objects.index.has_sensors();
+        let others = if is_active && let Some(known) = self.move_of(handle) {
+            // A body that has left, and has not been tested as a fast one, is still near.
+            let region = known.ends[0].bounds().union(known.ends[1].bounds()).grown(QUERY_MARGIN);
+            self.counterparts_in(handle, region, Some(&known))
+        } else {
+            let recorded = objects.touches.of(handle).filter(|(_, touch)| !touch.is_solid()).map(|(other, _)| other);
+            let mut others: Vec<_> = recorded.collect();
+            if is_active {
+                others.extend(self.counterparts_in(handle, objects.bounds_of(handle), None));
+            }
+            others.sort_unstable();
+            others.dedup();
+            others
+        };
+        for other in others {
+            self.update_overlap([handle, other]);
         }
     }
 
-    /// The solid colliders inside a sensor, or the sensors that a solid collider is inside, in slot order.
-    fn find_overlaps(&self, handle: ColliderHandle) -> Vec<ColliderHandle> {
+    fn update_overlap(&mut self, [handle, other]: ColliderPair) {
         let objects = &*self.objects;
-        let collider = &objects.colliders[handle];
-        if !objects.is_enabled(collider) || !objects.index.has_sensors() {
-            return Vec::new();
-        }
-        let mut overlaps = self.counterparts_in(handle, objects.bounds_of(handle));
         // Both colliders of a pair test it with the sensor first, so that they round alike and agree.
-        overlaps.retain(|&other| {
-            let [sensor, solid] = if collider.desc.sensor { [handle, other] } else { [other, handle] };
-            objects.may_touch(handle, other) && objects.are_within(sensor, solid, 0.0)
-        });
-        overlaps
+        let [sensor, solid] = if objects.colliders[handle].desc.sensor { [handle, other] } else { [other, handle] };
+        let [sensor_row, solid_row] = [sensor, solid].map(|collider| &objects.colliders[collider]);
+        let overlaps = sensor_row.desc.sensor
+            && objects.is_enabled(sensor_row)
+            && objects.is_enabled(solid_row)
+            && objects.may_touch(sensor, solid)
+            && objects.bounds_of(sensor).meets(objects.bounds_of(solid))
+            && objects.are_within(sensor, solid, 0.0);
+        if overlaps {
+            self.begin_touch(handle, other);
+        } else if objects.touches.get([handle, other]).is_some_and(|touch| !touch.is_solid()) {
+            self.objects.update_touch([handle, other], None, &mut self.events);
+        }
     }
 }

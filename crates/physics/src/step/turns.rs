@@ -5,6 +5,7 @@ use ridge_data::{Axes, JointHandle};
 use super::context::StepContext;
 use crate::joint_angles::{axis_vector, counted_axis, turns_between, twist};
 use crate::objects::Objects;
+use crate::solver::Solver;
 
 /// How a joint lies and turns about its counted axis at one moment.
 pub(super) struct TwistReading {
@@ -25,11 +26,11 @@ impl TwistReading {
 }
 
 impl StepContext<'_> {
-    /// Reads every joint of the solver that counts its turns.
+    /// Reads every joint of the solvers that counts its turns.
     pub fn read_twists(&self) -> Vec<TwistReading> {
         let read =
             |joint| Some(TwistReading::new(joint, counted_axis(&self.objects.joints[joint].desc)?, self.objects));
-        self.solver.pose_dependent_joints().filter_map(read).collect()
+        self.groups.solvers().flat_map(Solver::pose_dependent_joints).filter_map(read).collect()
     }
 
     /// Adds the turns that joints have made since they were read.

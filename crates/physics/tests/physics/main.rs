@@ -7,6 +7,7 @@ mod characters;
 mod driven;
 mod errors;
 mod events;
+mod groups;
 mod hulls;
 mod impacts;
 mod joints;

@@ -12,7 +12,7 @@ use crate::scene::*;
 
 const TICKS: u64 = 300;
 
-fn random_call(physics: &mut PhysicsServer, rng: &mut Rng) -> Result<(), PhysicsError> {
+pub fn random_call(physics: &mut PhysicsServer, rng: &mut Rng) -> Result<(), PhysicsError> {
     let (bodies, colliders): (Vec<_>, Vec<_>) = (physics.bodies().collect(), physics.colliders().skip(1).collect());
     let [body, other] = [(); 2].map(|()| rng.choice(&bodies).copied().unwrap_or_default());
     let [collider, second] = [(); 2].map(|()| rng.choice(&colliders).copied().unwrap_or_default());
@@ -163,7 +163,7 @@ fn queries_match_a_search_of_everything_and_events_add_up_to_the_touches() {
     }
 }
 
-fn seeds() -> u64 {
+pub fn seeds() -> u64 {
     std::env::var("RIDGE_SEEDS").map_or(25, |seeds| seeds.parse().unwrap())
 }
 

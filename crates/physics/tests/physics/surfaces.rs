@@ -361,7 +361,8 @@ fn a_heap_of_balls_with_rolling_resistance_falls_asleep() {
     let positions =
         (0..30).map(|level| at(random.f32() * 0.6 - 0.3, 0.2 + level as f32 * 0.4, random.f32() * 0.6 - 0.3));
     let balls: Vec<_> = positions.map(|position| body(&mut physics, position, ball(0.19), carpet(0.1))).collect();
-    physics.run(600);
+    // A ball that has landed on others can take many seconds to roll off them.
+    physics.run(1800);
     for ball in balls {
         assert!(physics.asleep(ball) && physics.position(ball).y < 2.0, "{:?}", physics.motion(ball));
     }

@@ -5,23 +5,41 @@ use std::ops::RangeInclusive;
 
 use super::snapshot::Snapshot;
 
+/// In ticks.
+const USUAL_ROLLBACK: usize = 10;
+
+/// Going back farther than this many ticks is not taken for a rollback, which would soon come again.
+const DEEPEST_ROLLBACK: usize = 64;
+
 /// Snapshots of one timeline in order of tick, each with a note of your own, such as the inputs that led to it. There
 /// may be gaps between them.
+///
+/// Where there is one for every tick, those that are older than any rollback has needed are thinned, unless you hold a
+/// clone of them. Such a one takes a small part of the memory and answers the same questions, and restoring it costs up
+/// to 24 steps of the physics.
 pub struct History<T = ()> {
     entries: VecDeque<(Snapshot, T)>,
+    /// How many of the latest snapshots are left whole.
+    whole_count: usize,
 }
 
 impl<T> Default for History<T> {
     fn default() -> Self {
-        Self { entries: VecDeque::new() }
+        Self { entries: VecDeque::new(), whole_count: USUAL_ROLLBACK + 1 }
     }
 }
 
 impl<T> History<T> {
     /// Makes a snapshot the last. Those at and after its tick are dropped, as a future that did not happen.
     pub fn push(&mut self, snapshot: Snapshot, note: T) {
-        self.entries.truncate(self.count_before(snapshot.tick()));
+        self.truncate(self.count_before(snapshot.tick()));
         self.entries.push_back((snapshot, note));
+        if let Some(previous) = self.entries.len().checked_sub(self.whole_count + 2) {
+            let mut pair = self.entries.range_mut(previous..).map(|(snapshot, _)| snapshot);
+            if let (Some(previous), Some(aged)) = (pair.next(), pair.next()) {
+                aged.thin(previous);
+            }
+        }
     }
 
     /// Adds a snapshot of the same timeline among the others, in place of any at its tick.
@@ -61,12 +79,20 @@ impl<T> History<T> {
 
     /// Drops the snapshots after a tick.
     pub fn forget_after(&mut self, tick: u64) {
-        self.entries.truncate(self.count_up_to(tick));
+        self.truncate(self.count_up_to(tick));
     }
 
     /// Drops them all.
     pub fn clear(&mut self) {
         self.entries.clear();
+    }
+
+    fn truncate(&mut self, count: usize) {
+        let depth = self.entries.len() - count;
+        if depth <= DEEPEST_ROLLBACK {
+            self.whole_count = self.whole_count.max(depth + 1);
+        }
+        self.entries.truncate(count);
     }
 
     fn count_before(&self, tick: u64) -> usize {

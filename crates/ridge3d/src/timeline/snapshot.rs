@@ -31,6 +31,13 @@ impl Snapshot {
         &self.0.1
     }
 
+    /// Drops what can be made again from the snapshot of the tick before, unless a clone would keep it anyway.
+    pub(super) fn thin(&mut self, previous: &Self) {
+        if let Some((state, _)) = Arc::get_mut(&mut self.0) {
+            state.physics.thin(&previous.state().physics);
+        }
+    }
+
     /// The tick at which it was taken.
     pub fn tick(&self) -> u64 {
         self.state().physics.tick()

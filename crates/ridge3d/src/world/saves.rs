@@ -38,7 +38,8 @@ impl World {
 
     /// Replaces the state with a save's, and starts the history afresh. On an error, the world is unchanged.
     pub fn load(&mut self, file: &[u8], load: Load) -> Result<Loaded> {
-        let (state, loaded) = load::load(&self.state, &self.codecs, file, load).map_err(Error::blame_file)?;
+        let (mut state, loaded) = load::load(&self.state, &self.codecs, file, load).map_err(Error::blame_file)?;
+        state.physics.set_execution(self.state.physics.execution());
         self.timeline.load(&mut self.state, state, stored::checksum_in_header(file), loaded.caches_rebuilt);
         Ok(loaded)
     }

@@ -1,0 +1,149 @@
+//! A solver's step as a function: its orders go in, and its outcome comes out.
+//!
+//! The step writes nothing but the solver. It reads only the settings, and the rows and touches of what the solver holds.
+//! Each change to those comes with an order, so one solver under orders with one digest always gives one result.
+
+use ridge_data::{BodyHandle, Bounds, ColliderHandle, JointHandle, Motion, Vec3, digest};
+use serde::Serialize;
+
+use super::extent::Extent;
+use super::sets::{Solver, SolverScratch};
+use crate::events::Contact;
+use crate::objects::Objects;
+use crate::pending::PendingBody;
+use crate::touches::{ColliderPair, ParkedLoads, in_slot_order};
+
+/// What has to change in a solver before it steps.
+#[derive(Default, Serialize)]
+pub(crate) struct Orders {
+    pub leaving_joints: Vec<JointHandle>,
+    pub leaving_statics: Vec<ColliderHandle>,
+    pub leaving_bodies: Vec<BodyHandle>,
+    pub entering_bodies: Vec<(BodyHandle, Extent)>,
+    pub entering_statics: Vec<ColliderHandle>,
+    /// The bodies whose motions or forces have been changed from outside.
+    pub calls: Vec<(BodyHandle, PendingBody)>,
+    /// The bodies that a sweep stopped in the last step.
+    pub stopped_bodies: Vec<BodyHandle>,
+    /// The bodies that have come near a seam, or have left the last one behind.
+    pub near_seams: Vec<(BodyHandle, bool)>,
+    /// The joints that calls have changed.
+    pub changed_joints: Vec<JointHandle>,
+    /// The pairs that touch and of which a side has been changed or is entering, with the loads to start them from.
+    pub resumed_pairs: Vec<(ColliderPair, Option<ParkedLoads>)>,
+}
+
+/// What a solver's step gives.
+pub(crate) struct Outcome {
+    /// Of every body that it holds, in slot order.
+    pub motions: Vec<(BodyHandle, Motion)>,
+    /// The pairs whose contact began or ended, and how they touch now.
+    pub changed_contacts: Vec<(ColliderPair, Option<Contact>)>,
+}
+
+impl Orders {
+    /// Sorts the lists, so that they do not depend on how the orders were found.
+    pub fn sort(&mut self) {
+        fn sort_by_key<T, K: Ord>(list: &mut Vec<T>, key: impl Fn(&T) -> K) {
+            list.sort_by_key(&key);
+            list.dedup_by_key(|entry| key(entry));
+        }
+        sort_by_key(&mut self.leaving_statics, |&collider| collider);
+        sort_by_key(&mut self.leaving_bodies, |&body| body);
+        sort_by_key(&mut self.entering_statics, |&collider| collider);
+        sort_by_key(&mut self.resumed_pairs, |&(pair, _)| pair);
+    }
+
+    /// Stands for the orders, and for all that the step will read and the solver has not seen before.
+    pub fn digest(&self, objects: &Objects) -> u64 {
+        let of_collider = |handle: ColliderHandle| {
+            let collider = &objects.colliders[handle];
+            digest(&(handle, collider, objects.geometry(collider), objects.pose_of(collider)))
+        };
+        let of_joint = |handle: JointHandle| {
+            let joint = &objects.joints[handle];
+            let bodies = joint.bodies.map(|body| body.map(|body| objects.bodies[body].digest()));
+            digest(&(handle, &joint.desc, joint.bodies, joint.turns, objects.frames_of(joint), bodies))
+        };
+        let mut terms = vec![digest(&(self, objects.globals.settings))];
+        for &(handle, _) in &self.entering_bodies {
+            let body = &objects.bodies[handle];
+            terms.push(digest(&(body.digest(), body.leader, objects.motions[handle])));
+            terms.extend(body.colliders.iter().copied().map(of_collider));
+            terms.extend(body.joints.iter().copied().map(of_joint));
+        }
+        terms.extend(self.entering_statics.iter().copied().map(of_collider));
+        terms.extend(self.calls.iter().map(|&(body, _)| digest(&objects.motions[body])));
+        terms.extend(self.changed_joints.iter().copied().map(of_joint));
+        digest(&terms)
+    }
+}
+
+impl Solver {
+    pub fn advance(&mut self, orders: Orders, objects: &Objects, scratch: &mut SolverScratch) -> Outcome {
+        self.follow(orders, objects);
+        let changed_pairs = self.step(objects, scratch);
+
+        let tick_length = objects.globals.settings.tick_length();
+        let mut motions = Vec::with_capacity(self.active_bodies.len());
+        let mut bounds = None;
+        for index in 0..self.active_bodies.len() {
+            let (handle, radius) = (self.active_bodies[index].handle, self.active_bodies[index].extent.radius);
+            let motion = self.motion_after_step(index, &objects.motions[handle], tick_length);
+            let own = Bounds::around(motion.pose.translation, Vec3::splat(radius));
+            bounds = Some(bounds.map_or(own, |others| own.union(others)));
+            motions.push((handle, motion));
+        }
+        self.bounds = bounds;
+        motions.sort_by_key(|&(handle, _)| handle);
+        let changed_contacts =
+            changed_pairs.into_iter().map(in_slot_order).map(|pair| (pair, self.contact(pair))).collect();
+        Outcome { motions, changed_contacts }
+    }
+
+    fn follow(&mut self, orders: Orders, objects: &Objects) {
+        for joint in orders.leaving_joints {
+            self.remove_joint(joint);
+        }
+        for collider in orders.leaving_statics {
+            self.remove_static(collider);
+        }
+        for body in orders.leaving_bodies {
+            self.remove_body(body);
+        }
+        // Rapier solves in the order of its own slots, and a stack leans a little by that order. It should not change.
+        for &(body, extent) in &orders.entering_bodies {
+            self.add_body(body, extent, objects);
+        }
+        for collider in orders.entering_statics {
+            self.add_static(collider, objects);
+        }
+        for (body, pending) in &orders.calls {
+            self.apply_calls(*body, &objects.motions[*body], pending);
+        }
+        for body in orders.stopped_bodies {
+            self.active_body_mut(body).expect_impact();
+        }
+        for (body, is_near) in orders.near_seams {
+            self.active_body_mut(body).near_seam = is_near;
+        }
+
+        // A change in whether a joint acts, or on what, has rebuilt its bodies and so taken it out of the solver.
+        for &joint in &orders.changed_joints {
+            if self.has_joint(joint) {
+                self.update_joint(joint, objects);
+            }
+        }
+        let of_entering = orders.entering_bodies.iter().flat_map(|&(body, _)| &objects.bodies[body].joints);
+        for &joint in of_entering.chain(&orders.changed_joints) {
+            if !self.has_joint(joint) && self.can_solve(joint, objects) {
+                self.add_joint(joint, objects);
+            }
+        }
+        for (pair, loads) in orders.resumed_pairs {
+            if let Some(loads) = loads {
+                self.start_from_loads(pair, loads);
+            }
+        }
+    }
+}
