@@ -5,7 +5,7 @@
 //! near them; the rest is *parked* in structures that snapshots share.
 //!
 //! The modules are in layers, and each uses only those listed before it: plain data and `geometry`; `objects`, which is
-//! the state, and `edits` to it; `solver`; `groups`; `queries`; `step`; `server`; and `calls`, `snapshot`, `host` and `saved`.
+//! the state, and `edits` to it; `sweeps`; `solver`; `groups`; `queries`; `step`; `server`; and `calls`, `snapshot`, `host` and `saved`.
 //!
 //! ```
 //! use ridge_data::{BodyDesc, ShapeDesc, Vec3};
@@ -57,6 +57,7 @@ mod shared_map;
 mod snapshot;
 mod solver;
 mod step;
+mod sweeps;
 mod touches;
 mod towing;
 

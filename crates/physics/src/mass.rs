@@ -62,21 +62,23 @@ impl Objects {
 
     /// Each component is 1 if the body can be moved along that axis, and otherwise 0.
     pub fn free_axes_of(&self, handle: BodyHandle) -> Vec3 {
-        self.inverse_mass_of(handle).mass.map(|inverse| f32::from(inverse > 0.0))
+        axis_vector(Axes(!self.locked_axes_of(handle).0 & Axes::LINEAR.0))
+    }
+
+    fn locked_axes_of(&self, handle: BodyHandle) -> Axes {
+        let body = &self.bodies[handle];
+        if body.kind() == BodyKind::Dynamic { body.desc.locked } else { Axes::LINEAR | Axes::ANGULAR }
     }
 
     pub fn inverse_mass_of(&self, handle: BodyHandle) -> InverseMass {
-        let body = &self.bodies[handle];
         let pose = self.motions[handle].pose;
         let mass = self.mass_of(handle);
-        let locked = if body.kind() == BodyKind::Dynamic { body.desc.locked } else { Axes::LINEAR | Axes::ANGULAR };
-        // Each component is 1 if that axis is free, and 0 if it is locked.
-        let free_axes = |kind: Axes| axis_vector(Axes(!locked.0 & kind.0));
-        let axes = Mat3::from_diagonal(free_axes(Axes::ANGULAR))
-            * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
+        let free_turns = axis_vector(Axes(!self.locked_axes_of(handle).0 & Axes::ANGULAR.0));
+        let axes =
+            Mat3::from_diagonal(free_turns) * Mat3::from_quat(pose.rotation * mass.principal_inertia_local_frame);
         InverseMass {
             center: pose * mass.local_com,
-            mass: free_axes(Axes::LINEAR) * mass.inv_mass,
+            mass: self.free_axes_of(handle) * mass.inv_mass,
             inertia: axes * Mat3::from_diagonal(mass.inv_principal_inertia) * axes.transpose(),
         }
     }

@@ -50,6 +50,29 @@ impl<K: Copy + Ord + Serialize, V: Copy + Default + Serialize> SharedMap<K, V> {
         }
     }
 
+    /// The entries from a key on, in order.
+    pub fn iter_from(&self, first: K) -> impl Iterator<Item = (K, V)> {
+        let leaves = std::iter::successors(self.leaf_from(first), |&(_, next_key)| self.leaf_from(next_key?));
+        leaves.flat_map(|(entries, _)| entries).copied()
+    }
+
+    /// The entries from a key on of the leaf that it belongs in, and the least key that belongs in the next leaf.
+    fn leaf_from(&self, key: K) -> Option<(&[(K, V)], Option<K>)> {
+        let (mut node, mut next_key) = (self.root.as_ref()?, None);
+        loop {
+            match &node.contents {
+                NodeContents::Leaf(entries) => {
+                    return Some((&entries[entries.partition_point(|entry| entry.0 < key)..], next_key));
+                }
+                NodeContents::Branch(children) => {
+                    let index = child_index(children, key);
+                    next_key = children.get(index + 1).map(|next| next.0).or(next_key);
+                    node = &children[index].1;
+                }
+            }
+        }
+    }
+
     /// The value of a key, to change. A key that is missing is added with the default value.
     pub fn get_or_insert(&mut self, key: K) -> &mut V {
         let root = self.root.get_or_insert_with(|| MapNode::new(NodeContents::Leaf(Vec::new())));
@@ -137,7 +160,7 @@ impl<K: Copy + Ord + Serialize, V: Copy + Serialize> MapNode<K, V> {
         }
     }
 
-    /// Nodes that become empty are dropped. Others are not merged, since every step starts a new map.
+    /// Nodes that become empty are dropped. Others are not merged, so a sparse map has a leaf for each entry at worst.
     fn remove(node: &mut Arc<Self>, key: K) {
         match Self::contents_mut(node) {
             NodeContents::Leaf(entries) => entries.retain(|entry| entry.0 != key),
@@ -206,6 +229,7 @@ mod tests {
                 assert_eq!(map.get(key), model.get(&key));
                 assert_eq!(map.is_empty(), model.is_empty());
                 if turn % 97 == 0 {
+                    assert!(map.iter_from(key).eq(model.range(key..).map(|(&key, &value)| (key, value))));
                     assert_eq!(map.checksum(), model.iter().map(|entry| digest(&entry)).fold(0, u64::wrapping_add));
                     clones.push((map.clone(), Vec::from_iter(model.clone())));
                 }

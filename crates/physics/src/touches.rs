@@ -1,21 +1,21 @@
 //! Which colliders touch. Ridge keeps this itself and derives events from it, because Rapier reports an end and a
 //! beginning whenever a pair leaves the solver and comes back.
 
-use std::ops::Bound::Included;
-
-use ridge_data::{ColliderHandle, digest};
+use ridge_data::ColliderHandle;
 use rpds::RedBlackTreeMapSync;
 use serde::Serialize;
 
 use crate::contacts::{PatchLoad, PatchLoads};
 use crate::events::Contact;
+use crate::shared_map::SharedMap;
 
 /// How the first collider of a pair touches the second.
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
 pub(crate) enum Touch {
     /// The contact as it was when the pair began to touch or last fell asleep. The solver has that of an awake pair.
     Solid(Contact),
     /// The first is a sensor, and the second overlaps it.
+    #[default]
     Senses,
     /// The second is a sensor, and the first overlaps it.
     Sensed,
@@ -61,23 +61,21 @@ impl ParkedLoads {
 /// Every touching pair, both ways round. Clones share what they have not changed.
 #[derive(Clone, Default)]
 pub(crate) struct Touches {
-    /// The key is the first collider's slot and then the second's, so that one collider's touches lie together.
-    pairs: RedBlackTreeMapSync<(usize, usize), (ColliderPair, Touch)>,
+    /// One collider's touches lie together.
+    pairs: SharedMap<ColliderPair, Touch>,
     /// By the colliders in slot order, for the pairs that are not in the solver.
     loads: RedBlackTreeMapSync<ColliderPair, ParkedLoads>,
-    checksum: u64,
 }
 
 impl Touches {
-    pub fn get(&self, [a, b]: ColliderPair) -> Option<Touch> {
-        let &(pair, touch) = self.pairs.get(&(a.slot(), b.slot()))?;
-        (pair == [a, b]).then_some(touch)
+    pub fn get(&self, pair: ColliderPair) -> Option<Touch> {
+        self.pairs.get(pair).copied()
     }
 
     /// What a collider touches, in slot order.
     pub fn of(&self, collider: ColliderHandle) -> impl Iterator<Item = (ColliderHandle, Touch)> {
-        let range = (Included((collider.slot(), 0)), Included((collider.slot(), usize::MAX)));
-        self.pairs.range(range).map(|(_, &([_, other], touch))| (other, touch))
+        let onwards = self.pairs.iter_from([collider, ColliderHandle::NULL]);
+        onwards.map_while(move |([own, other], touch)| (own == collider).then_some((other, touch)))
     }
 
     /// The solid colliders that a collider touches, in slot order.
@@ -87,7 +85,7 @@ impl Touches {
 
     /// Each pair once.
     pub fn iter(&self) -> impl Iterator<Item = (ColliderPair, Touch)> {
-        self.pairs.values().copied().filter(|([a, b], _)| a < b)
+        self.pairs.to_vec().into_iter().filter(|([a, b], _)| a < b)
     }
 
     pub fn set(&mut self, [a, b]: ColliderPair, touch: Option<Touch>) {
@@ -114,19 +112,13 @@ impl Touches {
     }
 
     fn set_one_way(&mut self, pair: ColliderPair, touch: Option<Touch>) {
-        let key = (pair[0].slot(), pair[1].slot());
-        if let Some(old) = self.pairs.get(&key) {
-            self.checksum = self.checksum.wrapping_sub(digest(old));
-        }
-        if let Some(touch) = touch {
-            self.checksum = self.checksum.wrapping_add(digest(&(pair, touch)));
-            self.pairs.insert_mut(key, (pair, touch));
-        } else {
-            self.pairs.remove_mut(&key);
+        match touch {
+            Some(touch) => *self.pairs.get_or_insert(pair) = touch,
+            None => self.pairs.remove(pair),
         }
     }
 
     pub fn checksum(&self) -> u64 {
-        self.checksum
+        self.pairs.checksum()
     }
 }

@@ -7,7 +7,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use ridge_data::{Bounds, JointHandle};
+use ridge_data::{Bounds, JointHandle, Vec3};
+use smallvec::SmallVec;
 
 use super::overlaps::{for_each_overlap, widest_axis};
 use super::{GroupIndex, Groups, Member};
@@ -121,17 +122,37 @@ impl<'a> Plan<'a> {
         let are_apart = |[a, b]: [usize; 2]| a != b && (self.homes[a].is_none() || self.homes[a] != self.homes[b]);
         links.retain(|&link| are_apart(link));
 
-        let is_one_group = self.sizes.contains(&members.len());
-        let renewed: Vec<_> = (0..members.len()).filter(|&member| members[member].needs_reach).collect();
-        if !is_one_group && !renewed.is_empty() {
-            let all: Vec<_> = members.iter().map(|member| member.reach).collect();
-            for_each_overlap(&self.reaches(&renewed), &all, |a, b| {
-                if are_apart([renewed[a], b]) {
-                    links.push([renewed[a], b]);
+        if members.iter().any(|member| member.needs_reach) && !self.sizes.contains(&members.len()) {
+            let outer = self.outer_members();
+            let renewed: Vec<_> = outer.iter().copied().filter(|&member| members[member].needs_reach).collect();
+            for_each_overlap(&self.reaches(&renewed), &self.reaches(&outer), |a, b| {
+                if are_apart([renewed[a], outer[b]]) {
+                    links.push([renewed[a], outer[b]]);
                 }
             });
         }
         links
+    }
+
+    /// The members whose reaches meet the box round another group. Those that have no group count as one more, and
+    /// are all given.
+    fn outer_members(&self) -> Vec<usize> {
+        let unplaced = self.sizes.len();
+        let members = || self.groups.members.iter().map(|member| (member.group.unwrap_or(unplaced), member.reach));
+        let mut boxes = vec![Bounds { min: Vec3::MAX, max: Vec3::MIN }; unplaced + 1];
+        for (group, reach) in members() {
+            boxes[group] = boxes[group].union(reach);
+        }
+        let mut neighbours = vec![SmallVec::<Bounds, 4>::new(); boxes.len()];
+        for_each_overlap(&boxes, &boxes, |own, other| {
+            if own != other {
+                neighbours[own].push(boxes[other]);
+            }
+        });
+        let is_outer = |(group, reach): (GroupIndex, Bounds)| {
+            group == unplaced || neighbours[group].iter().any(|other| other.meets(reach))
+        };
+        members().enumerate().filter(|&(_, member)| is_outer(member)).map(|(index, _)| index).collect()
     }
 
     fn overgrown_groups(&self) -> BTreeSet<GroupIndex> {

@@ -1,11 +1,12 @@
 //! How large a body is, and what that means for a step that it takes.
 
-use ridge_data::{BodyHandle, BodyKind, Pose, Vec3, Vec4};
+use ridge_data::{BodyHandle, BodyKind, Bounds, Pose, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::spin::Spin;
 use crate::objects::Objects;
 use crate::pair_tests::CONTACT_GAP;
+use crate::sweeps::BodyPath;
 
 /// In metres.
 const THIN_CORE: f32 = 0.05;
@@ -19,7 +20,7 @@ pub(crate) struct Extent {
     /// The least radius of the cores of its colliders. It is infinite if the body is kinematic.
     core_radius: f32,
     /// Of mass, in the body's space.
-    pub center: Vec3,
+    center: Vec3,
     pub is_ball: bool,
     is_bullet: bool,
 }
@@ -44,9 +45,21 @@ impl Extent {
         Self { radius, swing_radius, core_radius, center: mass.local_com, is_ball, is_bullet }
     }
 
+    pub fn path(&self, body: BodyHandle, start: Pose, end: Pose) -> BodyPath {
+        let (center, is_bullet) = (self.center, self.acts_as_bullet(start, end));
+        BodyPath { body, start, end, center, swing_radius: self.swing_radius + center.length(), is_bullet }
+    }
+
+    /// A box that holds the body all the way between two poses.
+    #[inline]
+    pub fn way(&self, start: Pose, end: Pose) -> Bounds {
+        let radius = self.radius + 2.0 * self.center.abs().element_sum();
+        Bounds::around(start.translation, Vec3::splat(radius)).swept(end.translation - start.translation)
+    }
+
     /// Whether a step may have taken the body too deep into something for contacts to push it back the way it came.
     #[inline]
-    pub fn needs_sweep(&self, from: Pose, to: Pose) -> bool {
+    pub(super) fn needs_sweep(&self, from: Pose, to: Pose) -> bool {
         if self.displacement(from, to) < self.core_radius.min(CONTACT_GAP) || self.core_radius == f32::INFINITY {
             return false;
         }
@@ -59,14 +72,14 @@ impl Extent {
 
     /// Whether a step has to be swept against other bodies.
     #[inline]
-    pub fn acts_as_bullet(&self, from: Pose, to: Pose) -> bool {
+    pub(super) fn acts_as_bullet(&self, from: Pose, to: Pose) -> bool {
         let outruns_itself = from.translation.distance_squared(to.translation) > self.radius.max(CONTACT_GAP).powi(2);
         self.is_bullet || (outruns_itself && self.core_radius < f32::INFINITY)
     }
 
     /// Whether something heavy could have pressed the body through the ground, however slowly.
     #[inline]
-    pub fn may_be_pressed_through(&self, from: Pose, to: Pose) -> bool {
+    pub(super) fn may_be_pressed_through(&self, from: Pose, to: Pose) -> bool {
         self.core_radius < THIN_CORE && from.translation != to.translation
     }
 

@@ -27,5 +27,5 @@ mod surfaces;
 mod user_data;
 
 pub(crate) use extent::Extent;
-pub(crate) use orders::{Orders, Outcome};
+pub(crate) use orders::{BodyOutcome, Orders, Outcome};
 pub(crate) use sets::{Solver, SolverScratch};

@@ -11,6 +11,7 @@ use super::sets::{Solver, SolverScratch};
 use crate::events::Contact;
 use crate::objects::Objects;
 use crate::pending::PendingBody;
+use crate::sweeps::Sweeper;
 use crate::touches::{ColliderPair, ParkedLoads, in_slot_order};
 
 /// What has to change in a solver before it steps.
@@ -36,9 +37,27 @@ pub(crate) struct Orders {
 /// What a solver's step gives.
 pub(crate) struct Outcome {
     /// Of every body that it holds, in slot order.
-    pub motions: Vec<(BodyHandle, Motion)>,
+    pub bodies: Vec<BodyOutcome>,
     /// The pairs whose contact began or ended, and how they touch now.
     pub changed_contacts: Vec<(ColliderPair, Option<Contact>)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BodyOutcome {
+    pub handle: BodyHandle,
+    pub motion: Motion,
+    pub is_bullet: bool,
+    pub check: Option<PathCheck>,
+}
+
+/// What has to be done to make sure that a body has passed through nothing static.
+#[derive(Clone, Copy)]
+pub(crate) struct PathCheck {
+    /// Contacts alone may not have stopped it. Otherwise it is thin, and only its core has to be followed.
+    pub needs_sweep: bool,
+    /// The check has been made and found nothing. That holds if the solver has all that is static on the body's way,
+    /// and it only saves the work of making the check again.
+    pub is_clear: bool,
 }
 
 impl Orders {
@@ -85,20 +104,33 @@ impl Solver {
         let changed_pairs = self.step(objects, scratch);
 
         let tick_length = objects.globals.settings.tick_length();
-        let mut motions = Vec::with_capacity(self.active_bodies.len());
+        let mut bodies = Vec::with_capacity(self.active_bodies.len());
         let mut bounds = None;
         for index in 0..self.active_bodies.len() {
-            let (handle, radius) = (self.active_bodies[index].handle, self.active_bodies[index].extent.radius);
-            let motion = self.motion_after_step(index, &objects.motions[handle], tick_length);
-            let own = Bounds::around(motion.pose.translation, Vec3::splat(radius));
+            let (handle, extent) = (self.active_bodies[index].handle, self.active_bodies[index].extent);
+            let before = &objects.motions[handle];
+            let motion = self.motion_after_step(index, before, tick_length);
+            let own = Bounds::around(motion.pose.translation, Vec3::splat(extent.radius));
             bounds = Some(bounds.map_or(own, |others| own.union(others)));
-            motions.push((handle, motion));
+
+            let is_bullet = extent.acts_as_bullet(before.pose, motion.pose);
+            let needs_sweep = extent.needs_sweep(before.pose, motion.pose);
+            let check = (needs_sweep || extent.may_be_pressed_through(before.pose, motion.pose)).then(|| {
+                let path = extent.path(handle, before.pose, motion.pose);
+                let sweeper = Sweeper { objects, is_touching: |pair| self.contact(pair).is_some() };
+                let is_clear = !is_bullet
+                    && motion.checked().is_ok()
+                    && (!needs_sweep || sweeper.first_impact_on_parked(path).is_none())
+                    && sweeper.first_crossing(path).is_none();
+                PathCheck { needs_sweep, is_clear }
+            });
+            bodies.push(BodyOutcome { handle, motion, is_bullet, check });
         }
         self.bounds = bounds;
-        motions.sort_by_key(|&(handle, _)| handle);
+        bodies.sort_by_key(|body| body.handle);
         let changed_contacts =
             changed_pairs.into_iter().map(in_slot_order).map(|pair| (pair, self.contact(pair))).collect();
-        Outcome { motions, changed_contacts }
+        Outcome { bodies, changed_contacts }
     }
 
     fn follow(&mut self, orders: Orders, objects: &Objects) {

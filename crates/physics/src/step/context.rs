@@ -5,7 +5,7 @@ use ridge_data::{BodyHandle, ColliderHandle, Pose};
 use crate::events::Event;
 use crate::groups::Groups;
 use crate::objects::Objects;
-use crate::solver::{Extent, Orders};
+use crate::solver::Orders;
 use crate::touches::ColliderPair;
 
 pub(super) struct StepContext<'a> {
@@ -28,5 +28,4 @@ pub(super) struct StepContext<'a> {
 pub(super) struct MovedBody {
     pub handle: BodyHandle,
     pub start_pose: Pose,
-    pub extent: Extent,
 }

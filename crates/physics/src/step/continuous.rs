@@ -1,54 +1,19 @@
-//! Continuous collision detection. A fast body is swept against static colliders, and a bullet against bodies too. One
+//! A fast body is swept against static colliders, and a bullet against bodies too. One
 //! that met something is taken back to where it did, with its velocity, and the next step makes the contact.
 //!
 //! A body also counts as a bullet in a step that takes it farther than its own radius.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use ridge_data::{BodyHandle, BodyKind, Bounds, BoundsTree, ColliderHandle, Pose, Vec3, kind};
+use ridge_data::{BodyHandle, BodyKind, Bounds, BoundsTree, Pose, kind};
 
-use super::context::{MovedBody, StepContext};
-use crate::contacts::{Impact, Sweep};
-use crate::native;
-use crate::pair_tests::PosedGeometry;
+use super::context::StepContext;
+use super::motions::Movers;
+use crate::sweeps::{BodyPath, Sweeper};
+use crate::touches::ColliderPair;
 
 /// A body that is this many times as heavy as one that it meets keeps its whole step, and carries the other along.
 const HEAVIER: f32 = 2.0;
-
-/// A body's way through the step: its centre of mass goes straight, and it turns the short way round.
-#[derive(Clone, Copy)]
-struct BodyPath {
-    body: BodyHandle,
-    start: Pose,
-    end: Pose,
-    /// In the body's space.
-    center: Vec3,
-    /// No point of the body is farther than this from its centre, or zero if turning moves none.
-    swing_radius: f32,
-    is_bullet: bool,
-}
-
-impl BodyPath {
-    fn pose_at(&self, fraction: f32) -> Pose {
-        let rotation = self.start.rotation.lerp(self.end.rotation, fraction);
-        let center = (self.start * self.center).lerp(self.end * self.center, fraction);
-        Pose::new(center - rotation * self.center, rotation)
-    }
-
-    fn travel(&self) -> Vec3 {
-        self.end * self.center - self.start * self.center
-    }
-
-    /// An upper bound on the angle that it turns.
-    fn turn(&self) -> f32 {
-        std::f32::consts::PI * (self.end.rotation * self.start.rotation.inverse()).xyz().length()
-    }
-
-    /// How far any point can stray from the line between its ends.
-    fn bulge(&self) -> f32 {
-        self.swing_radius * (1.0 - self.start.rotation.dot(self.end.rotation).abs()).max(0.0)
-    }
-}
 
 /// A body met a collider.
 struct Meeting {
@@ -66,25 +31,34 @@ struct Ride {
 }
 
 impl StepContext<'_> {
-    /// A body is stopped by its first meeting only.
-    pub fn stop_at_impacts(&mut self, swept_bodies: &[MovedBody], bullet_targets: &[MovedBody]) {
-        let mut meetings = self.meetings_of_bullets(bullet_targets);
-        for &body in swept_bodies {
-            self.find_meetings_with_parked(self.path_of(body), &mut meetings);
+    pub fn undo_tunnelling(&mut self, Movers { swept, thin, bullets, start_poses, .. }: &Movers) {
+        let mut meetings = if bullets.is_empty() { Vec::new() } else { self.meetings_of_bullets(bullets, start_poses) };
+        for &path in swept {
+            let fraction = self.sweeper().first_impact_on_parked(path);
+            meetings.extend(fraction.map(|fraction| Meeting { fraction, path, obstacle: None }));
         }
+        let mut unchecked = self.stop_at_impacts(meetings);
+        unchecked.extend(swept.iter().chain(thin).map(|&path| (path.body, path)));
+        for path in unchecked.into_values() {
+            self.keep_cores_outside(path);
+        }
+    }
+
+    /// A body is stopped by its first meeting only. Returns the paths of those that were.
+    fn stop_at_impacts(&mut self, mut meetings: Vec<Meeting>) -> BTreeMap<BodyHandle, BodyPath> {
         meetings.sort_by(|a, b| a.fraction.total_cmp(&b.fraction));
 
-        let mut stopped = BTreeSet::new();
+        let mut stopped = BTreeMap::new();
         let mut rides = BTreeMap::new();
         for Meeting { fraction, path, obstacle } in meetings {
             let Some(obstacle) = obstacle else {
-                if stopped.insert(path.body) {
+                if stopped.insert(path.body, path).is_none() {
                     self.move_back_to_impact(path, path.pose_at(fraction), fraction);
                 }
                 continue;
             };
             let yields_to = |own: BodyPath, other: BodyPath| {
-                !stopped.contains(&own.body)
+                !stopped.contains_key(&own.body)
                     && self.mass_in_impact(own.body) <= HEAVIER * self.mass_in_impact(other.body)
             };
             let (rider, carrier) = match (yields_to(path, obstacle), yields_to(obstacle, path)) {
@@ -93,16 +67,17 @@ impl StepContext<'_> {
                 (false, true) => (obstacle, path),
                 (true, true) => {
                     for path in [path, obstacle] {
-                        stopped.insert(path.body);
+                        stopped.insert(path.body, path);
                         self.move_back_to_impact(path, path.pose_at(fraction), fraction);
                     }
                     continue;
                 }
             };
-            stopped.insert(rider.body);
+            stopped.insert(rider.body, rider);
             rides.insert(rider.body, Ride { rider, carrier, fraction });
         }
         self.carry_riders(rides);
+        stopped
     }
 
     /// A carrier may itself be a rider, and is then moved first.
@@ -140,116 +115,57 @@ impl StepContext<'_> {
         motion.angular_velocity = pose.rotation * (path.end.rotation.inverse() * motion.angular_velocity);
     }
 
-    fn path_of(&self, MovedBody { handle, start_pose, extent }: MovedBody) -> BodyPath {
-        let end = self.objects.motions[handle].pose;
-        BodyPath {
-            body: handle,
-            start: start_pose,
-            end,
-            center: extent.center,
-            swing_radius: extent.swing_radius + extent.center.length(),
-            is_bullet: extent.acts_as_bullet(start_pose, end),
-        }
-    }
-
-    /// The solid colliders of a body, each with the box round its whole way.
-    fn swept_colliders(&self, path: BodyPath) -> impl Iterator<Item = (ColliderHandle, Bounds)> {
-        self.objects.solids_of(path.body).map(move |own| {
-            let [start, end] = [path.start, path.end].map(|pose| self.objects.geometry_on(own, pose).bounds());
-            (own, start.union(end).grown(path.bulge()))
-        })
-    }
-
-    fn find_meetings_with_parked(&self, path: BodyPath, meetings: &mut Vec<Meeting>) {
-        let objects = &*self.objects;
-        for (own, region) in self.swept_colliders(path) {
-            for other in objects.index.solids_in(region) {
-                if (objects.is_static(other) || (path.is_bullet && objects.sleeping_body(other).is_some()))
-                    && let Some(fraction) = self.time_of_impact(path, own, None, other)
-                {
-                    meetings.push(Meeting { fraction, path, obstacle: None });
-                }
+    fn keep_cores_outside(&mut self, mut path: BodyPath) {
+        // In a corner, getting clear of one surface can lead into another.
+        for _ in 0..3 {
+            path.end = self.objects.motions[path.body].pose;
+            let Some(crossing) = self.sweeper().first_crossing(path) else { return };
+            self.objects.move_body(path.body, Pose::new(path.end.translation + crossing.correction, path.end.rotation));
+            if crossing.was_touching {
+                let velocity = &mut self.objects.motions[path.body].linear_velocity;
+                *velocity -= crossing.normal * velocity.dot(crossing.normal).min(0.0);
             }
         }
     }
 
-    fn meetings_of_bullets(&self, bodies: &[MovedBody]) -> Vec<Meeting> {
-        let paths: Vec<_> = bodies.iter().map(|&body| self.path_of(body)).collect();
+    fn sweeper(&self) -> Sweeper<'_, impl Fn(ColliderPair) -> bool> {
+        Sweeper { objects: self.objects, is_touching: |pair| self.groups.contact(pair, self.objects).is_some() }
+    }
+
+    fn meetings_of_bullets(&self, bullets: &[BodyPath], start_poses: &[Pose]) -> Vec<Meeting> {
+        let sweeper = self.sweeper();
         let mut bullet_paths = BTreeMap::new();
         let mut bullet_tree = BoundsTree::<kind::Collider>::default();
-        for &path in paths.iter().filter(|path| path.is_bullet) {
-            for (own, region) in self.swept_colliders(path) {
+        for &path in bullets {
+            for (own, region) in sweeper.swept_colliders(path) {
                 bullet_paths.insert(own, path);
                 bullet_tree.insert(own, region);
             }
         }
+        let bullets_in = |region: Bounds| {
+            let mut found = Vec::new();
+            bullet_tree.search(|bounds| bounds.meets(region), |own| found.push(own));
+            found.sort_unstable();
+            found
+        };
 
         let mut meetings = Vec::new();
-        for obstacle in paths {
-            for (other, region) in self.swept_colliders(obstacle) {
-                let mut bullets = Vec::new();
-                bullet_tree.search(|bounds| bounds.meets(region), |own| bullets.push(own));
-                bullets.sort_unstable();
+        for (member, &start) in self.groups.members.iter().zip(start_poses) {
+            let end = self.objects.motions[member.handle].pose;
+            if bullets_in(member.extent.way(start, end)).is_empty() {
+                continue;
+            }
+            let obstacle = member.extent.path(member.handle, start, end);
+            for (other, region) in sweeper.swept_colliders(obstacle) {
                 // Two bullets find each other, and are swept once.
-                for own in bullets.into_iter().filter(|&own| own < other || !obstacle.is_bullet) {
+                for own in bullets_in(region).into_iter().filter(|&own| own < other || !obstacle.is_bullet) {
                     let path = bullet_paths[&own];
-                    if let Some(fraction) = self.time_of_impact(path, own, Some(obstacle), other) {
+                    if let Some(fraction) = sweeper.time_of_impact(path, own, Some(obstacle), other) {
                         meetings.push(Meeting { fraction, path, obstacle: Some(obstacle) });
                     }
                 }
             }
         }
         meetings
-    }
-
-    /// The fraction of the step after which `own` met `other`. With no path, that stood still.
-    fn time_of_impact(
-        &self,
-        path: BodyPath,
-        own: ColliderHandle,
-        other_path: Option<BodyPath>,
-        other: ColliderHandle,
-    ) -> Option<f32> {
-        let objects = &*self.objects;
-        let moving = objects.geometry_on(own, path.start);
-        if !objects.may_touch(own, other) {
-            return None;
-        }
-        let obstacle = objects.posed_geometry(other);
-        let obstacle_at =
-            |fraction| other_path.map_or(obstacle, |path| objects.geometry_on(other, path.pose_at(fraction)));
-        let offset = objects.colliders[own].desc.pose;
-        let travel = path.travel() - other_path.map_or(Vec3::ZERO, |path| path.travel());
-        let other_turn = other_path.map_or(0.0, |path| path.turn());
-        let span =
-            moving.pose.translation.distance(obstacle.pose.translation) + travel.length() + moving.geometry.radius();
-        let sweep = Sweep {
-            moving: moving.native_shape(),
-            obstacle: obstacle.native_shape(),
-            pose_at: &|fraction| native::pose(obstacle_at(fraction).pose.inverse() * (path.pose_at(fraction) * offset)),
-            turn: path.turn() + other_turn,
-            bulge: path.bulge() + span * other_turn.min(2.0) / 2.0,
-            is_rolling: moving.native_shape().as_ball().is_some()
-                && objects.is_static(other)
-                && self.groups.contact([own, other], self.objects).is_some(),
-        };
-        let Impact { fraction, normal } = sweep.first_impact()?;
-
-        let normal = obstacle_at(fraction).pose.rotation * normal;
-        let is_solid = objects.is_solid_towards(other, normal) && objects.is_solid_towards(own, -normal);
-        let is_let_through = other_path.is_none() && self.is_let_through(own, moving, travel, other);
-        (is_solid && !is_let_through).then_some(fraction)
-    }
-
-    /// Whether `other` is one-sided, and lets `own` pass. `start` is the shape of `own` where it was before the step.
-    pub fn is_let_through(
-        &self,
-        own: ColliderHandle,
-        start: PosedGeometry,
-        travel: Vec3,
-        other: ColliderHandle,
-    ) -> bool {
-        self.objects.passes_through(start, |_| travel, other)
-            && self.groups.contact([own, other], self.objects).is_none()
     }
 }

@@ -7,7 +7,6 @@
 mod contacts;
 mod context;
 mod continuous;
-mod cores;
 mod motions;
 mod parking;
 mod placing;
@@ -19,7 +18,6 @@ use std::mem;
 use std::sync::Arc;
 
 use self::context::StepContext;
-use self::motions::Movers;
 use crate::events::{Event, EventKind};
 use crate::groups::{Groups, Runner};
 use crate::objects::Objects;
@@ -45,17 +43,13 @@ pub(crate) fn run(objects: &mut Objects, groups: &mut Groups, runner: &mut Runne
     let outcomes = runner.step(step.groups, mem::take(&mut step.orders), step.objects);
 
     let twists = step.read_twists();
-    let Movers { fast_bodies, swept_bodies, thin_bodies, bullet_targets, sleepers, sensing_bodies } =
-        step.write_back_motions(&outcomes);
+    let movers = step.write_back_motions(&outcomes);
     step.finish_calls(&calls);
-    step.stop_at_impacts(&swept_bodies, &bullet_targets);
-    for &body in swept_bodies.iter().chain(&thin_bodies) {
-        step.keep_cores_outside(body);
-    }
+    step.undo_tunnelling(&movers);
     step.count_turns(&twists);
     step.update_contacts(&outcomes);
-    step.update_sensors(&fast_bodies, &sensing_bodies);
-    step.park_sleeping_bodies(&sleepers);
+    step.update_sensors(&movers.fast_bodies, &movers.sensing_bodies);
+    step.park_sleeping_bodies(&movers.sleepers);
 
     // The sort is stable, so a body that flew through a sensor enters it before it leaves.
     let partings_first = |event: &Event| !matches!(event.kind, EventKind::Parted);

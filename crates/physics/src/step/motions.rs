@@ -2,27 +2,29 @@
 
 use std::sync::Arc;
 
-use ridge_data::{BodyHandle, LARGEST, Motion, Vec3};
+use ridge_data::{BodyHandle, LARGEST, Motion, Pose, Vec3};
 
 use super::context::{MovedBody, StepContext};
-use crate::groups::{Member, QUERY_MARGIN};
+use crate::groups::QUERY_MARGIN;
 use crate::joint_angles::shortest;
 use crate::pending::CallLists;
-use crate::solver::Outcome;
+use crate::solver::{BodyOutcome, Outcome};
+use crate::sweeps::BodyPath;
 
 /// The bodies that need a closer look after a step. One can be in several lists.
 #[derive(Default)]
 pub(super) struct Movers {
-    /// Those that may have left their reach, or passed through a sensor.
+    /// Those that may have come to a sensor beyond their reach, or passed through one.
     pub fast_bodies: Vec<MovedBody>,
-    /// Those that contacts alone may not have stopped.
-    pub swept_bodies: Vec<MovedBody>,
-    /// The others that are thin and have moved.
-    pub thin_bodies: Vec<MovedBody>,
-    /// All of them, if any is a bullet.
-    pub bullet_targets: Vec<MovedBody>,
+    /// Those that may have passed through something parked.
+    pub swept: Vec<BodyPath>,
+    /// The others that may have been pressed into something static.
+    pub thin: Vec<BodyPath>,
+    pub bullets: Vec<BodyPath>,
+    /// Of every member.
+    pub start_poses: Vec<Pose>,
     /// Those that have a sensor, or one within reach.
-    pub sensing_bodies: Vec<MovedBody>,
+    pub sensing_bodies: Vec<BodyHandle>,
     /// Those that fell asleep.
     pub sleepers: Vec<BodyHandle>,
 }
@@ -54,19 +56,17 @@ impl StepContext<'_> {
     /// Copies the solvers' results into the table of motions.
     pub fn write_back_motions(&mut self, outcomes: &[Option<Arc<Outcome>>]) -> Movers {
         let mut movers = Movers::default();
-        let mut results: Vec<_> = outcomes
-            .iter()
-            .map(|outcome| outcome.as_ref().map_or(&[][..], |outcome| &outcome.motions).iter())
-            .collect();
-        let mut start_poses = Vec::with_capacity(self.groups.members.len());
-        let mut has_bullets = false;
+        let mut results: Vec<_> =
+            outcomes.iter().map(|outcome| outcome.as_ref().map_or(&[][..], |outcome| &outcome.bodies).iter()).collect();
+        movers.start_poses.reserve(self.groups.members.len());
+        let has_sensors = self.objects.index.has_sensors();
         for member in &mut self.groups.members {
             // The members, and each group's results, are in slot order.
-            let &(handle, mut motion) = results[member.placed_group()].next().expect("a solver has its group's bodies");
+            let next = results[member.placed_group()].next().expect("a solver has its group's bodies");
+            let &BodyOutcome { handle, mut motion, is_bullet, check } = next;
             debug_assert_eq!(handle, member.handle);
             let row = &mut self.objects.motions[handle];
-            let (start_pose, extent) = (row.pose, member.extent);
-            let moved = MovedBody { handle, start_pose, extent };
+            let (start_pose, extent) = (row.pose, &member.extent);
             member.needs_reach = !member.reach_covers(&motion, self.tick_length);
             // Calls and saves refuse numbers that are out of range, so a body that reaches them stops where it was.
             let spin = motion.angular_velocity.abs().element_sum();
@@ -74,28 +74,28 @@ impl StepContext<'_> {
                 motion = Motion { pose: start_pose, asleep: true, ..Motion::default() };
             }
             *row = motion;
+            movers.start_poses.push(start_pose);
 
-            if member.needs_reach || extent.displacement(start_pose, motion.pose) > QUERY_MARGIN / 2.0 {
-                movers.fast_bodies.push(moved);
+            if let Some(check) = check
+                && !(check.is_clear && member.reach.contains(extent.way(start_pose, motion.pose)))
+            {
+                let list = if check.needs_sweep { &mut movers.swept } else { &mut movers.thin };
+                list.push(extent.path(handle, start_pose, motion.pose));
             }
-            if extent.needs_sweep(start_pose, motion.pose) {
-                movers.swept_bodies.push(moved);
-            } else if extent.may_be_pressed_through(start_pose, motion.pose) {
-                movers.thin_bodies.push(moved);
+            if is_bullet {
+                movers.bullets.push(extent.path(handle, start_pose, motion.pose));
+            }
+            if has_sensors && (member.needs_reach || extent.displacement(start_pose, motion.pose) > QUERY_MARGIN / 2.0)
+            {
+                movers.fast_bodies.push(MovedBody { handle, start_pose });
             }
             if member.near_sensor {
-                movers.sensing_bodies.push(moved);
+                movers.sensing_bodies.push(handle);
             }
             member.fell_asleep = motion.asleep;
             if motion.asleep {
                 movers.sleepers.push(handle);
             }
-            has_bullets |= extent.acts_as_bullet(start_pose, motion.pose);
-            start_poses.push(start_pose);
-        }
-        if has_bullets {
-            let moved = |(&Member { handle, extent, .. }, start_pose)| MovedBody { handle, start_pose, extent };
-            movers.bullet_targets = self.groups.members.iter().zip(start_poses).map(moved).collect();
         }
         movers
     }

@@ -2,7 +2,7 @@
 //! colliders that have moved or changed: a body asleep inside a sensor stays inside it at no cost. A sensor that moves
 //! is tested against what is parked only near its surface.
 
-use ridge_data::{Bounds, ColliderHandle, Pose};
+use ridge_data::{BodyHandle, Bounds, ColliderHandle, Pose};
 
 use super::context::{MovedBody, StepContext};
 use crate::groups::QUERY_MARGIN;
@@ -31,9 +31,9 @@ impl SensorMove<'_> {
 }
 
 impl StepContext<'_> {
-    pub fn update_sensors(&mut self, fast_bodies: &[MovedBody], sensing_bodies: &[MovedBody]) {
+    pub fn update_sensors(&mut self, fast_bodies: &[MovedBody], sensing_bodies: &[BodyHandle]) {
         let mut colliders = std::mem::take(&mut self.sensor_candidates);
-        colliders.extend(sensing_bodies.iter().flat_map(|body| &self.objects.bodies[body.handle].colliders));
+        colliders.extend(sensing_bodies.iter().flat_map(|&body| &self.objects.bodies[body].colliders));
         for &collider in &colliders {
             if self.objects.colliders[collider].desc.sensor {
                 self.objects.update_index(collider);
@@ -59,9 +59,9 @@ impl StepContext<'_> {
         for collider in colliders {
             self.update_overlaps(collider);
         }
-        for body in sensing_bodies {
-            let index = self.groups.member_index(body.handle).expect("a body that has moved is a member");
-            self.groups.members[index].sensed_at = Some(self.objects.motions[body.handle].pose);
+        for &body in sensing_bodies {
+            let index = self.groups.member_index(body).expect("a body that has moved is a member");
+            self.groups.members[index].sensed_at = Some(self.objects.motions[body].pose);
         }
     }
 
