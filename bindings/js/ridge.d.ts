@@ -633,6 +633,10 @@ export class Ridge {
   /** Sets gravity, which starts as 9.81 downwards, and the ticks in a second, which start as 60. */
   setPhysics(gravity: Given<Vec3>, tickRate: number): void;
 
+  /** Limits the threads that a step may use, the caller's included. With 0, as at first, it is one for each core. No
+   * result depends on it. */
+  setMaxThreads(count: number): void;
+
   /** The bit of the collision layer with a name, in files and in your code alike. */
   layer(name: string): number;
 

@@ -582,6 +582,7 @@ bind("morphWeights", "ridge_morph_weights", { node: value(u64) }, list(f32));
 bind("fileOf", "ridge_file_of", { node: value(u64) }, text);
 bind("setSmoothing", "ridge_set_smoothing", { seconds: value(f32) });
 bind("setPhysics", "ridge_set_physics", { gravity: value(vec3Type), tickRate: value(f32) });
+bind("setMaxThreads", "ridge_set_max_threads", { count: value(u32) });
 bind("layer", "ridge_layer", { name: text }, value(u32));
 bind("createBody", "ridge_create_body", { desc: value(bodyDescType), motion: value(motionType) }, value(u64));
 bind("bodyOf", "ridge_body_of", { node: value(u64) }, value(u64));

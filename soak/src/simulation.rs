@@ -1,10 +1,12 @@
-//! The simulation and its laws. A twin gets the same calls, and is never queried, drawn or compacted.
+//! The simulation and its laws. A twin gets the same calls, and is never queried, drawn or compacted. It
+//! has one thread, and reuses no old result.
 
 use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
 
 use ridge3d::nav::{BakeDesc, NavMesh};
-use ridge3d::physics::QueryFilter;
+use ridge3d::physics::{Execution, QueryFilter};
 use ridge3d::{ContentHash, ErrorKind, Vec2, Vec3, World};
 use ridge3d::{Geometries, Load, MaterialDesc, NodeHandle, SceneBuilder, ShapeDesc, Snapshot, Template, Trust};
 
@@ -85,9 +87,11 @@ impl SimulationSoak {
         let mut site = World::new();
         site.spawn(&ground, Vec3::ZERO).unwrap();
         let mesh = site.bake_nav(BakeDesc::default()).unwrap().wait().unwrap();
+        let mut twin = new_world();
+        twin.physics_mut().set_execution(Execution { max_threads: NonZero::new(1), reuses_results: false });
         Self {
             world: new_world(),
-            twin: new_world(),
+            twin,
             log: Vec::new(),
             checkpoints: Vec::new(),
             past: Vec::new(),

@@ -868,6 +868,10 @@ bool ridge_set_smoothing(Ridge *ridge, float seconds);
 /** Sets gravity, which starts as 9.81 downwards, and the ticks in a second, which start as 60. */
 bool ridge_set_physics(Ridge *ridge, const RidgeVec3 *gravity, float tick_rate);
 
+/** Limits the threads that a step may use, the caller's included. With 0, as at first, it is one for each core. No
+ * result depends on it. */
+bool ridge_set_max_threads(Ridge *ridge, uint32_t count);
+
 /** The bit of the collision layer with a name, in files and in your code alike. */
 bool ridge_layer(Ridge *ridge, const char *name, uint32_t *out);
 

@@ -1087,6 +1087,12 @@ public:
         check(ridge_set_physics(get(), reinterpret_cast<const RidgeVec3 *>(&gravity), static_cast<float>(tick_rate)));
     }
 
+    /// Limits the threads that a step may use, the caller's included. With 0, as at first, it is one for each core. No
+    /// result depends on it.
+    void set_max_threads(uint32_t count) {
+        check(ridge_set_max_threads(get(), static_cast<uint32_t>(count)));
+    }
+
     /// The bit of the collision layer with a name, in files and in your code alike.
     uint32_t layer(const std::string &name) {
         uint32_t out;

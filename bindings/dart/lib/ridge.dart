@@ -744,6 +744,13 @@ final class Ridge implements ffi.Finalizable {
       });
   late final _$setPhysics = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.IntPtr, ffi.Float), bool Function(int, int, double)>('ridge_set_physics');
 
+  /// Limits the threads that a step may use, the caller's included. With 0, as at first, it is one for each core. No
+  /// result depends on it.
+  void setMaxThreads(int count) => _run(($call) {
+        $call.check(_$setMaxThreads(_runtime, _unsigned(count, 32)));
+      });
+  late final _$setMaxThreads = _library.lookupFunction<ffi.Bool Function(ffi.IntPtr, ffi.Uint32), bool Function(int, int)>('ridge_set_max_threads');
+
   /// The bit of the collision layer with a name, in files and in your code alike.
   int layer(String name) => _run(($call) {
         $call.check(_$layer(_runtime, $call.text(name), $call.out(4)));

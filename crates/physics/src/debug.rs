@@ -4,7 +4,7 @@ use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::shape::{Shape, Triangle, TypedShape};
 use ridge_data::{BodyKind, Bounds, Pose, Vec3};
 
-use crate::geometry::{HullShape, edges};
+use crate::geometry::{HullShape, Terrain, edges};
 use crate::native;
 use crate::queries::QueryFilter;
 use crate::server::PhysicsServer;
@@ -86,8 +86,8 @@ fn outline(shape: &dyn Shape, pose: Pose, region: Bounds, add: &mut impl FnMut([
             }
             return;
         }
-        TypedShape::HeightField(field) => {
-            field.map_elements_in_local_aabb(&local_region, &mut |_, triangle| add_triangle(triangle));
+        _ if let Some(field) = shape.as_shape::<Terrain>() => {
+            field.for_each_triangle(&local_region, |_, triangle| add_triangle(triangle));
             return;
         }
         TypedShape::Compound(compound) => {

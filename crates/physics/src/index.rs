@@ -73,14 +73,9 @@ impl ColliderIndex {
         self.proxies.find(handle).map(|proxy| proxy.bounds)
     }
 
-    /// The solid colliders whose bounds meet a box, in slot order.
-    pub fn solids_in(&self, region: Bounds) -> Vec<ColliderHandle> {
-        search_sorted([&self.trees.statics, &self.trees.movables], region)
-    }
-
-    /// The same for static colliders alone.
+    /// The solid static colliders whose bounds meet a box, in slot order.
     pub fn statics_in(&self, region: Bounds) -> Vec<ColliderHandle> {
-        search_sorted([&self.trees.statics], region)
+        search_sorted(&self.trees.statics, region)
     }
 
     /// The same in no particular order.
@@ -90,12 +85,12 @@ impl ColliderIndex {
 
     /// The solid colliders of bodies that can move whose bounds meet a box, in slot order.
     pub fn movables_in(&self, region: Bounds) -> Vec<ColliderHandle> {
-        search_sorted([&self.trees.movables], region)
+        search_sorted(&self.trees.movables, region)
     }
 
     /// The sensors whose bounds meet a box, in slot order.
     pub fn sensors_in(&self, region: Bounds) -> Vec<ColliderHandle> {
-        search_sorted([&self.trees.sensors], region)
+        search_sorted(&self.trees.sensors, region)
     }
 
     pub fn has_sensors(&self) -> bool {
@@ -134,11 +129,9 @@ impl ColliderIndexSnapshot {
     }
 }
 
-fn search_sorted<const N: usize>(trees: [&BoundsTree<Collider>; N], region: Bounds) -> Vec<ColliderHandle> {
+fn search_sorted(tree: &BoundsTree<Collider>, region: Bounds) -> Vec<ColliderHandle> {
     let mut found = Vec::new();
-    for tree in trees {
-        tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
-    }
+    tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
     found.sort_unstable();
     found
 }

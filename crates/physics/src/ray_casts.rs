@@ -1,12 +1,11 @@
 //! A ray against one shape. Parry's rays slip between triangles that share an edge, so meshes and height fields have a
 //! watertight test of their own.
 
-use std::ops::RangeInclusive;
-
 use rapier3d::parry::query::{Ray, RayIntersection};
-use rapier3d::parry::shape::{FeatureId, HeightField, TriMesh, Triangle};
+use rapier3d::parry::shape::{FeatureId, Shape, TriMesh, Triangle};
 use ridge_data::{Bounds, Vec3};
 
+use crate::geometry::{HalfCell, Terrain};
 use crate::native;
 use crate::pair_tests::PosedGeometry;
 
@@ -17,8 +16,6 @@ pub(crate) fn cast(ray: &Ray, reach: f32, target: PosedGeometry) -> Option<RayIn
     let local = ray.inverse_transform_by(&pose);
     let hit = if let Some(mesh) = shape.as_trimesh() {
         cast_on_mesh(&WatertightRay::new(local, reach), mesh)
-    } else if let Some(field) = shape.as_heightfield() {
-        cast_on_height_field(&WatertightRay::new(local, reach), field)
     } else {
         shape.cast_local_ray_and_get_normal(&local, reach, true)
     };
@@ -102,32 +99,35 @@ fn cast_on_mesh(ray: &WatertightRay, mesh: &TriMesh) -> Option<RayIntersection> 
 }
 
 /// Walks along the axis of the grid that the ray follows most, a strip of cells at a time.
-fn cast_on_height_field(ray: &WatertightRay, field: &HeightField) -> Option<RayIntersection> {
-    let exact = native::from_aabb(*field.root_aabb());
+pub(crate) fn cast_on_terrain(ray: Ray, reach: f32, field: &Terrain) -> Option<RayIntersection> {
+    let ray = WatertightRay::new(ray, reach);
+    let exact = native::from_aabb(field.compute_local_aabb());
     let slack = ray.slack(exact);
     let bounds = exact.grown(slack);
     let within = (0..3).try_fold([0.0, ray.reach], |distances, axis| {
         ray.clip(distances, axis, [bounds.min[axis], bounds.max[axis]])
     })?;
+    // Each cell counts as wider by the slack on both sides.
+    let cells_along = |axis: usize, distances: [f32; 2]| {
+        let [low, high] = ray.span(distances, axis);
+        field.cells_in(axis, [low - slack, high + slack])
+    };
 
-    let (rows, columns) = field.num_cells_ij();
-    let x = GridAxis { axis: 0, start: exact.min.x, cell_size: field.cell_width(), cells: columns, slack };
-    let z = GridAxis { axis: 2, start: exact.min.z, cell_size: field.cell_height(), cells: rows, slack };
-    let is_along_x = ray.direction.x.abs() / x.cell_size >= ray.direction.z.abs() / z.cell_size;
-    let (along, across) = if is_along_x { (x, z) } else { (z, x) };
-
-    let mut strips = along.cells_in(ray.span(within, along.axis));
-    let is_forwards = ray.direction[along.axis] >= 0.0;
+    let is_along_x = ray.direction.x.abs() / field.cell_size().x >= ray.direction.z.abs() / field.cell_size().y;
+    let (along, across) = if is_along_x { (0, 2) } else { (2, 0) };
+    let mut strips = cells_along(along, within);
+    let is_forwards = ray.direction[along] >= 0.0;
     let mut nearest: Option<RayIntersection> = None;
     while let Some(strip) = if is_forwards { strips.next() } else { strips.next_back() } {
-        let Some(distances) = ray.clip(within, along.axis, along.extent_of(strip)) else { continue };
+        let extent = field.extent_of(along, strip);
+        let Some(distances) = ray.clip(within, along, [extent.start - slack, extent.end + slack]) else { continue };
         if nearest.is_some_and(|hit| hit.time_of_impact < distances[0]) {
             break;
         }
-        for cell in across.cells_in(ray.span(distances, across.axis)) {
-            let (first, second) =
-                if is_along_x { field.triangles_at(cell, strip) } else { field.triangles_at(strip, cell) };
-            for hit in [first, second].iter().flatten().filter_map(|triangle| ray.hit(triangle)) {
+        for cell in cells_along(across, distances) {
+            let (column, row) = if is_along_x { (strip, cell) } else { (cell, strip) };
+            let triangles = [true, false].map(|is_near| field.triangle(HalfCell { column, row, is_near }));
+            for hit in triangles.iter().filter_map(|triangle| ray.hit(triangle)) {
                 if nearest.is_none_or(|nearest| hit.time_of_impact < nearest.time_of_impact) {
                     nearest = Some(hit);
                 }
@@ -135,25 +135,4 @@ fn cast_on_height_field(ray: &WatertightRay, field: &HeightField) -> Option<RayI
         }
     }
     nearest
-}
-
-/// A height field's cells along X or Z. Each counts as wider by `slack` on both sides.
-struct GridAxis {
-    axis: usize,
-    start: f32,
-    cell_size: f32,
-    cells: usize,
-    slack: f32,
-}
-
-impl GridAxis {
-    fn cells_in(&self, [low, high]: [f32; 2]) -> RangeInclusive<usize> {
-        let cell_at = |position: f32| (((position - self.start) / self.cell_size) as usize).min(self.cells - 1);
-        cell_at(low - self.slack)..=cell_at(high + self.slack)
-    }
-
-    fn extent_of(&self, cell: usize) -> [f32; 2] {
-        let low = self.start + cell as f32 * self.cell_size;
-        [low - self.slack, low + self.cell_size + self.slack]
-    }
 }

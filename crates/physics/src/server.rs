@@ -129,7 +129,7 @@ impl PhysicsServer {
     /// The colliders whose height fields may have changed since the cursor last looked, restores included.
     pub fn changed_height_fields<'a>(&'a self, cursor: &mut Cursor) -> impl Iterator<Item = ColliderHandle> + use<'a> {
         let shapes = self.objects.shapes.changes(cursor).filter_map(|change| Some(change.now?.1));
-        shapes.filter(|shape| shape.geometry.desc().height_field().is_some()).flat_map(|shape| &shape.users).copied()
+        shapes.filter(|shape| shape.geometry.is_height_field()).flat_map(|shape| &shape.users).copied()
     }
 
     /// How many bodies and colliders Rapier holds. The cost of a step and of a snapshot follows these.

@@ -215,6 +215,14 @@ functions! {
         ridge.world.physics_mut().set_settings(settings)?;
     }
 
+    /// Limits the threads that a step may use, the caller's included. With 0, as at first, it is one for each core. No
+    /// result depends on it.
+    fn set_max_threads(ridge, count: u32) {
+        let max_threads = std::num::NonZero::new(count as usize);
+        let execution = ridge3d::physics::Execution { max_threads, ..ridge.world.physics().execution() };
+        ridge.world.physics_mut().set_execution(execution);
+    }
+
     /// The bit of the collision layer with a name, in files and in your code alike.
     fn layer(ridge, name: &str) -> u32 {
         ridge.world.layer(name)?
@@ -358,7 +366,8 @@ functions! {
     fn set_heights(ridge, collider: ColliderHandle, heights[count]: &[f32]) {
         let physics = ridge.world.physics_mut();
         let shape = physics.collider_shape(collider)?;
-        let field = physics.shape(shape)?.desc().height_field();
+        let desc = physics.shape(shape)?.to_desc().into_owned();
+        let field = desc.height_field();
         let field = field.ok_or_else(|| Invalid(format!("{collider:?} is not a height field")))?;
         let count = field.heights().len();
         require!(heights.len() == count, "there are {} heights for the {count} of {collider:?}", heights.len());

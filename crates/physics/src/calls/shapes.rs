@@ -1,6 +1,6 @@
 //! The calls on shapes.
 
-use ridge_data::{ColliderHandle, Invalid, Number, ShapeHandle, Vec3, digest, require};
+use ridge_data::{Bounds, ColliderHandle, Invalid, Number, ShapeHandle, Vec3, digest, require};
 
 use crate::error::Result;
 use crate::geometry::Geometry;
@@ -51,11 +51,10 @@ impl PhysicsServer {
         let old = objects.shapes.get(shape)?;
         let geometry = with.into_geometry()?;
         let users: Vec<_> = old.users.iter().copied().collect();
-        if let Some(new_field) = geometry.desc().height_field()
-            && let Some(old_field) = old.geometry.desc().height_field()
+        let changed_region = changed_heights(&geometry, &old.geometry);
+        let geometry = geometry.sharing_with(&old.geometry);
+        if let Some(changed_region) = changed_region
             && users.iter().all(|&user| objects.is_static(user))
-            && let Some(changed_region) =
-                new_field.changes_since(old_field).map(|points| new_field.bounds_of(old_field, points))
         {
             let Some(changed_region) = changed_region else { return Ok(()) };
             objects.shapes[shape].geometry = geometry;
@@ -81,13 +80,15 @@ impl PhysicsServer {
         radius.not_negative("a radius")?;
         let shape = self.collider_shape(collider)?;
         let pose = self.collider_pose(collider)?;
-        let field = self.shape(shape)?.desc().height_field();
+        let desc = self.shape(shape)?.to_desc();
+        let field = desc.height_field();
         let field = field.ok_or_else(|| Invalid(format!("the shape of {collider:?} is not a height field")))?;
         let mut heights = field.heights().to_vec();
         for index in field.points_near(pose.inverse() * center, radius) {
             heights[index] += rise(pose * field.point(index));
         }
-        self.replace_shape(shape, field.with_heights(heights))
+        let dug = field.with_heights(heights);
+        self.replace_shape(shape, dug)
     }
 
     /// Frees a shape that no collider uses.
@@ -103,4 +104,11 @@ impl PhysicsServer {
         self.objects.free_shape_if_unused(shape);
         Ok(())
     }
+}
+
+/// If two geometries are height fields on one grid, the box round where they differ, if they do.
+fn changed_heights(new: &Geometry, old: &Geometry) -> Option<Option<Bounds>> {
+    let (new, old) = (new.to_desc(), old.to_desc());
+    let (new, old) = (new.height_field()?, old.height_field()?);
+    Some(new.bounds_of(old, new.changes_since(old)?))
 }

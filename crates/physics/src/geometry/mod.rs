@@ -11,13 +11,14 @@ mod polyhedron;
 mod quickhull;
 mod structure;
 mod symmetry;
+mod terrain;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use rapier3d::parry::mass_properties::MassProperties;
-use rapier3d::parry::shape::{HeightFieldFlags, Shape, SharedShape, TriMeshFlags, TypedShape};
-use rapier3d::parry::utils::Array2;
+use rapier3d::parry::shape::{Shape, SharedShape, TriMeshFlags, TypedShape};
 use ridge_data::stored::Record;
 use ridge_data::stored::descriptions::ShapeDescRecord;
 use ridge_data::{Bounds, ContentHash, Invalid, MeshDesc, Pose, ShapeDesc, Vec3};
@@ -30,6 +31,7 @@ pub(crate) use self::hull_shape::HullShape;
 pub(crate) use self::indexed_triangles::edges;
 pub(crate) use self::pieces::{Piece, everywhere, for_each_piece};
 pub(crate) use self::symmetry::Symmetry;
+pub(crate) use self::terrain::{HalfCell, Terrain};
 use crate::{inertia, native};
 
 /// A shape made ready to collide with: immutable, cheap to clone, and named by the hash of its description.
@@ -39,7 +41,8 @@ use crate::{inertia, native};
 pub struct Geometry(Arc<GeometryData>);
 
 struct GeometryData {
-    desc: ShapeDesc,
+    /// Only a height field that has taken another's place is without one, until it is asked for.
+    desc: OnceLock<ShapeDesc>,
     hash: ContentHash,
     native: SharedShape,
     /// The mass properties at a density of 1.
@@ -60,7 +63,7 @@ impl Geometry {
     /// The slow part of building it, to store beside its description under this [`SOLVER_TAG`](crate::SOLVER_TAG).
     /// It is empty for shapes that are quick to build.
     pub fn structure(&self) -> Vec<u8> {
-        structure::store(self.desc(), self.native())
+        structure::store(&self.to_desc(), self.native())
     }
 
     /// The geometry that gave this [structure](Geometry::structure), bit for bit. With an empty one, it is built.
@@ -82,12 +85,36 @@ impl Geometry {
         let bounds = native::from_aabb(native.compute_local_aabb());
         let mass = unit_mass_properties(&desc, &native, bounds);
         let radius = bounds.min.abs().max(bounds.max.abs()).length();
-        Self(Arc::new(GeometryData { desc, hash, native, mass, radius, symmetry: OnceLock::new() }))
+        Self(Arc::new(GeometryData { desc: desc.into(), hash, native, mass, radius, symmetry: OnceLock::new() }))
     }
 
-    /// What it was built from.
+    /// What it was built from. A height field that has been dug makes a whole copy of its heights for this, and keeps it.
     pub fn desc(&self) -> &ShapeDesc {
-        &self.0.desc
+        self.0.desc.get_or_init(|| self.to_desc().into_owned())
+    }
+
+    /// The same, but such a copy is yours, so that history does not keep one for each version.
+    pub fn to_desc(&self) -> Cow<'_, ShapeDesc> {
+        match self.0.desc.get() {
+            Some(desc) => Cow::Borrowed(desc),
+            None => Cow::Owned(self.terrain().expect("any other shape has its description").to_desc()),
+        }
+    }
+
+    /// Whether it is a height field.
+    pub fn is_height_field(&self) -> bool {
+        self.terrain().is_some()
+    }
+
+    /// An equal geometry. If both are height fields, it takes no memory for the heights that they have in common.
+    pub(crate) fn sharing_with(self, earlier: &Self) -> Self {
+        let Some((own, earlier)) = self.terrain().zip(earlier.terrain()) else { return self };
+        let native = SharedShape::new(own.sharing_with(earlier));
+        Self(Arc::new(GeometryData { desc: OnceLock::new(), native, symmetry: OnceLock::new(), ..*self.0 }))
+    }
+
+    fn terrain(&self) -> Option<&Terrain> {
+        self.0.native.as_shape()
     }
 
     /// Its name in checksums and stored snapshots.
@@ -103,7 +130,7 @@ impl Geometry {
 
     /// A mesh that looks like it, for prototypes. Hulls, meshes and compounds are shaded flat.
     pub fn mesh(&self) -> MeshDesc {
-        if let Some(field) = self.desc().height_field() {
+        if let Some(field) = self.to_desc().height_field() {
             return field.mesh();
         }
         match *self.desc() {
@@ -174,13 +201,7 @@ fn build(desc: &ShapeDesc) -> Result<SharedShape, Invalid> {
                 .map_err(|_| Invalid("a mesh shape has no triangle with an area".into()))?
         }
         ShapeDesc::HeightField { columns, ref heights, size } => {
-            let columns = columns as usize;
-            let grid = Array2::from_fn(heights.len() / columns, columns, |row, column| heights[row * columns + column]);
-            SharedShape::heightfield_with_flags(
-                grid,
-                Vec3::new(size.x, 1.0, size.y),
-                HeightFieldFlags::FIX_INTERNAL_EDGES,
-            )
+            SharedShape::new(Terrain::new(columns as usize, heights, size))
         }
         ShapeDesc::Compound { ref parts } => {
             let part = |(pose, part): &(Pose, ShapeDesc)| Ok((native::pose(pose.checked()?), build(part)?));

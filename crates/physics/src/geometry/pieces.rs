@@ -6,6 +6,8 @@ use rapier3d::parry::query::details::NormalConstraints;
 use rapier3d::parry::shape::{Shape, SupportMap};
 use ridge_data::Vec3;
 
+use super::terrain::Terrain;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Piece<'a> {
     pub shape: &'a dyn Shape,
@@ -47,9 +49,9 @@ pub(crate) fn for_each_piece(shape: &dyn Shape, region: impl FnOnce() -> Aabb, v
         for index in whole.bvh().intersect_aabb(&region()) {
             whole.map_part_at(index, &mut |pose, shape, constraints| visit(Piece { shape, pose, constraints }));
         }
-    } else if let Some(field) = shape.as_heightfield() {
-        field.map_elements_in_local_aabb(&region(), &mut |index, triangle| {
-            let constraints = field.triangle_normal_constraints(index);
+    } else if let Some(field) = shape.as_shape::<Terrain>() {
+        field.for_each_triangle(&region(), |half, triangle| {
+            let constraints = field.pseudo_normals(half);
             visit(Piece { shape: triangle, pose: None, constraints: constraints.as_ref().map(|normals| normals as _) });
         });
     }

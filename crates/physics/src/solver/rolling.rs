@@ -79,10 +79,12 @@ fn rolling_contact<'a>(
     let normal = manifold.data.normal;
     let point = slip::contact_points(sides, manifold).sum::<Vec3>() / manifold.data.solver_contacts.len() as f32;
     let rolling_radius = |side: ContactSide| {
-        let shape = objects.geometry(&objects.colliders[user_data::to_handle(side.collider.user_data)]).desc();
-        let is_round =
-            matches!(shape, ShapeDesc::Sphere { .. } | ShapeDesc::Capsule { .. } | ShapeDesc::Cylinder { .. });
-        let rolls = is_round && side.body.is_some_and(RigidBody::is_dynamic);
+        let geometry = objects.geometry(&objects.colliders[user_data::to_handle(side.collider.user_data)]);
+        let rolls = side.body.is_some_and(RigidBody::is_dynamic)
+            && matches!(
+                geometry.desc(),
+                ShapeDesc::Sphere { .. } | ShapeDesc::Capsule { .. } | ShapeDesc::Cylinder { .. }
+            );
         if rolls { (point - side.collider.translation()).dot(normal).abs() } else { 0.0 }
     };
     let radii = sides.map(rolling_radius);

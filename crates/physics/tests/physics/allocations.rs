@@ -7,6 +7,7 @@ use std::cell::Cell;
 
 thread_local! {
     static ALLOCATED: Cell<usize> = const { Cell::new(0) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
 }
 
 struct CountingAllocator;
@@ -23,6 +24,7 @@ unsafe impl GlobalAlloc for CountingAllocator {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREED.set(FREED.get().wrapping_add(layout.size()));
         // SAFETY: The pointer came from the system's allocator, with this layout.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -33,4 +35,10 @@ pub fn bytes_allocated_by(work: impl FnOnce()) -> usize {
     let before = ALLOCATED.get();
     work();
     ALLOCATED.get().wrapping_sub(before)
+}
+
+/// The bytes that some work allocates, less those that it frees.
+pub fn bytes_kept_by(work: impl FnOnce()) -> usize {
+    let before = FREED.get();
+    bytes_allocated_by(work).saturating_sub(FREED.get().wrapping_sub(before))
 }

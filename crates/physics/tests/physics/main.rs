@@ -24,4 +24,5 @@ mod seams;
 mod sleep;
 mod spin;
 mod surfaces;
+mod terrain;
 mod waking;

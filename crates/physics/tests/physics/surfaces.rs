@@ -351,21 +351,23 @@ fn tumbling_bodies_do_not_fall_through_the_solid_side() {
 }
 
 #[test]
-fn a_heap_of_balls_with_rolling_resistance_falls_asleep() {
-    let mut physics = PhysicsServer::new();
-    ground(&mut physics, Quat::IDENTITY, Surface::default());
-    let mut random = fastrand::Rng::with_seed(2);
-    for wall in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
-        physics.block(wall * 1.1, Vec3::splat(20.0) - wall.abs() * 19.0);
-    }
-    let positions =
-        (0..30).map(|level| at(random.f32() * 0.6 - 0.3, 0.2 + level as f32 * 0.4, random.f32() * 0.6 - 0.3));
-    let balls: Vec<_> = positions.map(|position| body(&mut physics, position, ball(0.19), carpet(0.1))).collect();
-    // A ball that has landed on others can take many seconds to roll off them.
-    physics.run(1800);
-    for ball in balls {
-        assert!(physics.asleep(ball) && physics.position(ball).y < 2.0, "{:?}", physics.motion(ball));
-    }
+fn heaps_of_balls_with_rolling_resistance_fall_asleep() {
+    let falls_asleep = |&seed: &u64| {
+        let mut physics = PhysicsServer::new();
+        ground(&mut physics, Quat::IDENTITY, Surface::default());
+        let mut random = fastrand::Rng::with_seed(seed);
+        for wall in [Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z] {
+            physics.block(wall * 1.1, Vec3::splat(20.0) - wall.abs() * 19.0);
+        }
+        let positions =
+            (0..30).map(|level| at(random.f32() * 0.6 - 0.3, 0.2 + level as f32 * 0.4, random.f32() * 0.6 - 0.3));
+        let balls: Vec<_> = positions.map(|position| body(&mut physics, position, ball(0.19), carpet(0.1))).collect();
+        physics.run(1800);
+        assert!(balls.iter().all(|&ball| velocity(&physics, ball).length() < 0.005 && physics.position(ball).y < 2.0));
+        balls.iter().all(|&ball| physics.asleep(ball))
+    };
+    // Now and then a ball is pinched between two others, and turns slowly about the line between them.
+    assert!((0..6).filter(falls_asleep).count() >= 5);
 }
 
 #[test]

@@ -29,8 +29,9 @@ pub(super) fn write(file: &mut SectionWriter, state: &State, scenes: &SpawnedSce
     let is_left_out = |(shape, geometry): &(_, &Geometry)| of_named.contains(shape) && named.contains(&geometry.hash());
     let in_use = state.physics.shapes().filter(|shape| !is_left_out(shape)).map(|(_, geometry)| geometry);
     let embedded = scenes.embedded().flat_map(|template| template.geometries());
-    let distinct: BTreeMap<_, _> = in_use.chain(embedded).map(|geometry| (geometry.hash(), geometry.desc())).collect();
-    let records: GeometryRecords = distinct.into_iter().map(|(hash, desc)| (hash, Record::freeze(desc))).collect();
+    let distinct: BTreeMap<_, _> = in_use.chain(embedded).map(|geometry| (geometry.hash(), geometry)).collect();
+    let records: GeometryRecords =
+        distinct.into_iter().map(|(hash, geometry)| (hash, Record::freeze(&*geometry.to_desc()))).collect();
     file.record(SECTION, &records);
 }
 

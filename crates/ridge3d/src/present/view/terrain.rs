@@ -14,8 +14,9 @@ pub(super) struct TerrainMesh {
 fn height_field(world: &World, node: NodeHandle) -> Option<ShapeDesc> {
     let (colliders, scale) = world.observe().node(node).ok()?.colliders();
     let physics = world.physics();
-    let shapes = colliders.iter().filter_map(|&collider| physics.shape(physics.collider_shape(collider).ok()?).ok());
-    let desc = shapes.map(|shape| shape.desc()).find(|desc| desc.height_field().is_some())?;
+    let mut shapes =
+        colliders.iter().filter_map(|&collider| physics.shape(physics.collider_shape(collider).ok()?).ok());
+    let desc = shapes.find(|shape| shape.is_height_field())?.to_desc();
     Some(desc.scaled(ShapeDesc::usable_scale(scale).unwrap_or(Vec3::ONE).recip()))
 }
 

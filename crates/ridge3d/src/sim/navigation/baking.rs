@@ -28,8 +28,9 @@ pub(crate) fn bake(state: &State, mut desc: BakeDesc) -> Result<Bake> {
         let geometry = physics.shape(physics.collider_shape(collider)?)?;
         let pose = physics.collider_pose(collider)?;
         let mesh = meshes.entry(geometry.hash()).or_insert_with(|| geometry.mesh());
-        ground.add(mesh, pose.matrix(), geometry.desc().is_convex());
-        if *geometry.desc() == ShapeDesc::Plane {
+        let shape = geometry.to_desc();
+        ground.add(mesh, pose.matrix(), shape.is_convex());
+        if *shape == ShapeDesc::Plane {
             plane_origins.push(pose.translation);
         } else {
             let bounds = geometry.bounds(pose);
