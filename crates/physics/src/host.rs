@@ -80,8 +80,11 @@ impl Host for PhysicsServer {
         let Self { objects, groups, runner, .. } = self;
         if !objects.globals.pending.is_empty() || !groups.is_idle() {
             step::run(objects, Arc::make_mut(groups), runner);
-        } else if !objects.globals.events.is_empty() {
-            objects.globals.events = Arc::default();
+        } else {
+            runner.skip_step(objects.globals.tick);
+            if !objects.globals.events.is_empty() {
+                objects.globals.events = Arc::default();
+            }
         }
         objects.globals.tick += 1;
     }

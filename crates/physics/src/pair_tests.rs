@@ -129,7 +129,7 @@ fn sweep_shapes(
         return None;
     }
     let stretch = start.extents().max_element().max(field.cell_size().min_element());
-    let count = (((exit - entry) * velocity.length() / stretch) as u32).saturating_add(1);
+    let count = (((exit - entry) * way.dir.with_y(0.0).length() / stretch) as u32).saturating_add(1);
 
     let mut first: Option<ShapeCastHit> = None;
     for index in 0..count {

@@ -31,7 +31,7 @@ pub struct PhysicsSnapshot {
     last_step: Option<Arc<StepStart>>,
 }
 
-/// All of the state but the touches.
+/// All of the state but the touches and the groups.
 #[derive(Clone)]
 struct Tables {
     shapes: Snapshot<CollisionShape, kind::Shape>,
@@ -94,8 +94,9 @@ impl PhysicsSnapshot {
             Solved::Thin(step) => step,
         };
         let tree = step.awake_tree.get_or_init(|| {
-            let [empty, mut tree] = [(); 2].map(|()| BoundsTree::default());
+            let empty = BoundsTree::default();
             let rows = self.tables.queries(AwakeColliders::InTree(&empty));
+            let mut tree = BoundsTree::default();
             for &collider in &step.awake_colliders {
                 tree.insert(collider, rows.posed_geometry(collider).bounds());
             }

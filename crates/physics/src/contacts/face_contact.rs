@@ -41,7 +41,7 @@ pub(super) fn convex_manifold(
 /// One that only grazes an edge, as a crate does the top of a wall below it, does not.
 pub(super) fn nearest_face(flat: &dyn Shape, shape: &dyn Shape, pose: &Pose) -> Option<(Plane, bool)> {
     let convex = PlacedConvex::new(shape, *pose)?;
-    let face = Face::towards(flat, &convex)?;
+    let face = Face::towards(flat, &convex)?.with_edges();
     let entry = face.entry(&convex, convex.support_point(-face.normal));
     let plane = Plane { normal: face.normal, point: face.polygon.vertices[0] };
     Some((plane, face.edges().all(|(start, outwards)| outwards.dot(entry - start) < -IMPACT_DEPTH)))
@@ -68,16 +68,16 @@ fn generate(
         return false;
     };
     let Some(face) = Face::towards(shapes[flat], &convex) else { return false };
-    if !allows(constraints[flat], face.normal) {
-        return false;
-    }
-
     let deepest = convex.support_point(-face.normal);
     let separation = face.height_of(deepest);
     if separation > prediction {
         manifold.clear();
         return true;
     }
+    if !allows(constraints[flat], face.normal) {
+        return false;
+    }
+    let face = face.with_edges();
     let is_shallow = separation > -CONTACT_GAP;
     let entry = face.entry(&convex, deepest);
     let is_over_face = face.edges_outside_of(entry).next().is_none();
@@ -185,6 +185,8 @@ impl<'a> PlacedConvex<'a> {
 struct Face {
     polygon: PolygonalFeature,
     normal: Vec3,
+    /// The direction out of the face across the edge that starts at each corner, once those are needed.
+    outwards: [Vec3; 4],
 }
 
 impl Face {
@@ -193,13 +195,13 @@ impl Face {
         if let Some(triangle) = flat.as_triangle() {
             let normal = triangle.scaled_normal().try_normalize()?;
             let side = normal.dot(convex.inner_point - triangle.a).signum();
-            return Some(Self { polygon: (*triangle).into(), normal: normal * side });
+            return Some(Self { polygon: (*triangle).into(), normal: normal * side, outwards: [Vec3::ZERO; 4] });
         }
         let cuboid = flat.as_cuboid()?;
         let normals = [0, 1, 2].map(|axis| Vec3::AXES[axis] * convex.inner_point[axis].signum());
         let heights = Vec3::from(normals.map(|normal| normal.dot(convex.support_point(-normal)))) - cuboid.half_extents;
         let normal = normals[heights.max_position()];
-        Some(Self { polygon: cuboid.support_face(normal), normal })
+        Some(Self { polygon: cuboid.support_face(normal), normal, outwards: [Vec3::ZERO; 4] })
     }
 
     fn height_of(&self, point: Vec3) -> f32 {
@@ -216,14 +218,19 @@ impl Face {
         convex.inner_point.lerp(deepest, above / (above - self.height_of(deepest)))
     }
 
+    fn with_edges(mut self) -> Self {
+        let corners = &self.polygon.vertices[..self.polygon.num_vertices];
+        let winding = (corners[1] - corners[0]).cross(corners[2] - corners[1]).dot(self.normal).signum();
+        let ends = corners[1..].iter().chain(corners);
+        for (outwards, (start, end)) in self.outwards.iter_mut().zip(corners.iter().zip(ends)) {
+            *outwards = (end - start).cross(self.normal).normalize_or_zero() * winding;
+        }
+        self
+    }
+
     /// The start of each edge, and the direction out of the face across it.
     fn edges(&self) -> impl Iterator<Item = (Vec3, Vec3)> {
-        let corners = &self.polygon.vertices[..self.polygon.num_vertices];
-        (0..corners.len()).map(move |index| {
-            let [start, end, next] = [0, 1, 2].map(|step| corners[(index + step) % corners.len()]);
-            let across = (end - start).cross(self.normal).normalize_or_zero();
-            (start, if across.dot(next - start) > 0.0 { -across } else { across })
-        })
+        self.polygon.vertices.into_iter().zip(self.outwards).take(self.polygon.num_vertices)
     }
 
     /// The outward direction of each edge that a point lies beyond.

@@ -10,7 +10,7 @@ use rapier3d::parry::shape::{Shape, Triangle};
 use ridge_data::Vec3;
 
 use super::face_contact;
-use crate::geometry::{Piece, everywhere, for_each_piece, inner_radius};
+use crate::geometry::{Piece, everywhere, for_each_piece, inner_point, inner_radius};
 use crate::pair_tests::CONTACT_GAP;
 
 /// How far a shape has sunk in when it counts as having met another, in metres. Pieces that are flush within less than
@@ -70,7 +70,9 @@ impl Sweep<'_> {
             }
             let direction = (end.center() - start.center()).normalize_or_zero();
             for_each_piece(self.obstacle, || region, &mut |obstacle: Piece| {
-                if let Some(impact) = (PiecePair { sweep: self, moving, obstacle }).impact(direction)
+                let pair = PiecePair { sweep: self, moving, obstacle };
+                if !pair.stays_clear_of_triangle(&ends)
+                    && let Some(impact) = pair.impact(direction)
                     && first.is_none_or(|first| impact.fraction < first.fraction)
                 {
                     first = Some(impact);
@@ -104,6 +106,25 @@ impl PiecePair<'_> {
         plane.normal.dot(self.moving.convex().support_point(pose, -plane.normal) - plane.point)
     }
 
+    /// A quick test that settles most pairs. The ends are the moving shape's poses before and after the step.
+    fn stays_clear_of_triangle(&self, ends: &[Pose; 2]) -> bool {
+        let Some(triangle) = self.obstacle.shape.as_triangle() else { return false };
+        let Some(normal) = triangle.normal() else { return false };
+        let poses = ends.map(|pose| self.obstacle.localize(&self.moving.placed(&pose)));
+        let side = normal.dot(poses[0] * inner_point(self.moving.shape) - triangle.a).signum();
+        let plane = Plane { normal: normal * side, point: triangle.a };
+        let least = self.sweep.bulge - self.impact_depth() / 2.0;
+        poses.iter().all(|pose| self.clearance(plane, pose) > least)
+    }
+
+    fn core_radius(&self) -> f32 {
+        (inner_radius(self.moving.shape) / 2.0).max(LEAST_DEPTH)
+    }
+
+    fn impact_depth(&self) -> f32 {
+        IMPACT_DEPTH.min(self.core_radius())
+    }
+
     /// A plane that the moving piece clears by `wanted`, or else the one that it clears by most.
     fn separating_plane(&self, pose: &Pose, wanted: f32) -> Option<Plane> {
         if let Some((face, is_over_face)) = face_contact::nearest_face(self.obstacle.shape, self.moving.shape, pose)
@@ -126,8 +147,8 @@ impl PiecePair<'_> {
         {
             return None;
         }
-        let core_radius = (inner_radius(self.moving.shape) / 2.0).max(LEAST_DEPTH);
-        let meeting = self.first_time_at_depth(IMPACT_DEPTH.min(core_radius))?;
+        let core_radius = self.core_radius();
+        let meeting = self.first_time_at_depth(self.impact_depth())?;
         let start = self.pose_at(0.0);
         let gap = self.clearance(self.separating_plane(&start, CONTACT_GAP)?, &start);
         if gap < 0.9 * CONTACT_GAP {

@@ -122,19 +122,23 @@ impl<'a> Plan<'a> {
         let are_apart = |[a, b]: [usize; 2]| a != b && (self.homes[a].is_none() || self.homes[a] != self.homes[b]);
         links.retain(|&link| are_apart(link));
 
-        if members.iter().any(|member| member.needs_reach) && !self.sizes.contains(&members.len()) {
+        let is_one_group = self.sizes.contains(&members.len());
+        if members.iter().any(|member| member.needs_reach) && !is_one_group {
             let outer = self.outer_members();
+            // A dense crowd has far more pairs than bodies, so a link that others imply is left out.
+            let mut linked = None;
             let renewed: Vec<_> = outer.iter().copied().filter(|&member| members[member].needs_reach).collect();
             for_each_overlap(&self.reaches(&renewed), &self.reaches(&outer), |a, b| {
-                if are_apart([renewed[a], outer[b]]) {
-                    links.push([renewed[a], outer[b]]);
+                let link = [renewed[a], outer[b]];
+                if are_apart(link) && linked.get_or_insert_with(|| DisjointSets::new(members.len())).join(link) {
+                    links.push(link);
                 }
             });
         }
         links
     }
 
-    /// The members whose reaches meet the box round another group. Those that have no group count as one more, and
+    /// The solid members whose reaches meet the box round another group. Those that have no group count as one more, and
     /// are all given.
     fn outer_members(&self) -> Vec<usize> {
         let unplaced = self.sizes.len();
@@ -152,7 +156,8 @@ impl<'a> Plan<'a> {
         let is_outer = |(group, reach): (GroupIndex, Bounds)| {
             group == unplaced || neighbours[group].iter().any(|other| other.meets(reach))
         };
-        members().enumerate().filter(|&(_, member)| is_outer(member)).map(|(index, _)| index).collect()
+        let outer = members().enumerate().filter(|&(_, member)| is_outer(member)).map(|(index, _)| index);
+        outer.filter(|&index| self.member(index).extent.has_solids).collect()
     }
 
     fn overgrown_groups(&self) -> BTreeSet<GroupIndex> {
@@ -174,7 +179,8 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The clusters that may have to move. Where links only add new bodies to one group, they stand for the whole.
+    /// The clusters that may have to move. One that only adds new bodies to a group lists just those of the group's
+    /// members that they are linked to, since the rest stay where they are.
     fn clusters(&self, links: &[[usize; 2]], overgrown: &BTreeSet<GroupIndex>) -> Vec<Cluster> {
         let count = self.homes.len();
         let mut sets = DisjointSets::new(count);
@@ -199,8 +205,13 @@ impl<'a> Plan<'a> {
             self.member(member).group.is_some_and(|group| is_open[group] || self.homes[member].is_none())
         };
         let opened: Vec<_> = (0..count).filter(may_move).collect();
-        let reaches = self.reaches(&opened);
-        for_each_overlap(&reaches, &reaches, |a, b| sets.join([opened[a], opened[b]]));
+        let solid: Vec<_> = opened.iter().copied().filter(|&member| self.member(member).extent.has_solids).collect();
+        let reaches = self.reaches(&solid);
+        for_each_overlap(&reaches, &reaches, |a, b| {
+            if a < b {
+                sets.join([solid[a], solid[b]]);
+            }
+        });
         for &member in &opened {
             is_listed[member] = true;
             for link in self.joint_links(member) {
@@ -330,8 +341,10 @@ impl DisjointSets {
         member
     }
 
-    fn join(&mut self, link: [usize; 2]) {
+    /// Returns whether the two were apart.
+    fn join(&mut self, link: [usize; 2]) -> bool {
         let [a, b] = link.map(|member| self.root(member));
         self.parents[a.max(b)] = a.min(b);
+        a != b
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{mem, thread};
 
 use super::Groups;
-use super::records::{Record, Records};
+use super::records::{Record, Records, StepKey};
 use crate::objects::Objects;
 use crate::solver::{Orders, Outcome, Solver, SolverScratch};
 
@@ -77,6 +77,11 @@ impl Runner {
         self.scratch.clear();
     }
 
+    /// Lets old results lapse in a step that has nothing to do.
+    pub fn skip_step(&mut self, tick: u64) {
+        self.records.begin_step(tick);
+    }
+
     /// Gives back all memory that is kept for speed.
     pub fn compact(&mut self) {
         self.scratch = Vec::new();
@@ -95,7 +100,7 @@ impl Runner {
         }
 
         let mut outcomes = vec![None; orders.len()];
-        let mut starts = Vec::new();
+        let mut keys = Vec::new();
         let mut jobs = Vec::new();
         let places = groups.solvers.iter_mut().zip(&mut self.scratch).zip(&mut outcomes);
         for (group, (mut orders, ((solver, scratch), outcome))) in orders.into_iter().zip(places).enumerate() {
@@ -107,9 +112,9 @@ impl Runner {
             orders.sort();
             let mut old_result = None;
             if let Some(records) = &old_records {
-                let orders_digest = orders.digest(objects);
-                old_result = records.iter().find(|record| record.is_for(solver.as_ref(), orders_digest));
-                starts.push((group, solver.as_ref().map(Arc::downgrade), orders_digest));
+                let key = StepKey::new(solver.as_ref(), orders.digest(objects));
+                old_result = records.iter().find(|record| record.key == key);
+                keys.push((group, key));
             }
             // The scratch lists are keyed by counters of the solver that they last served, and could pass for current.
             if solver.is_none() || old_result.is_some() {
@@ -131,11 +136,11 @@ impl Runner {
         run_jobs(jobs, worthwhile.min(allowed), objects);
 
         if old_records.is_some() {
-            let record = |(group, before, orders_digest): (usize, _, _)| {
+            let record = |(group, key): (usize, _)| {
                 let (after, outcome) = groups.solvers[group].clone().zip(outcomes[group].clone())?;
-                Some(Record { before, orders_digest, after, outcome })
+                Some(Record { key, after, outcome })
             };
-            self.records.keep(tick, starts.into_iter().filter_map(record).collect());
+            self.records.keep(tick, keys.into_iter().filter_map(record).collect());
         }
         while groups.solvers.pop_if(|solver| solver.is_none()).is_some() {}
         outcomes

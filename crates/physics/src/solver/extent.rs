@@ -22,6 +22,7 @@ pub(crate) struct Extent {
     /// Of mass, in the body's space.
     center: Vec3,
     pub is_ball: bool,
+    pub has_solids: bool,
     is_bullet: bool,
 }
 
@@ -42,7 +43,8 @@ impl Extent {
         let is_ball = Spin::of(handle, &mass, objects).is_ball();
         let swing_radius = if is_ball { mass.local_com.length() } else { radius };
         let is_bullet = is_dynamic && body.desc.bullet;
-        Self { radius, swing_radius, core_radius, center: mass.local_com, is_ball, is_bullet }
+        let has_solids = objects.solids_of(handle).next().is_some();
+        Self { radius, swing_radius, core_radius, center: mass.local_com, is_ball, has_solids, is_bullet }
     }
 
     pub fn path(&self, body: BodyHandle, start: Pose, end: Pose) -> BodyPath {

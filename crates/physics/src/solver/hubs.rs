@@ -6,8 +6,15 @@
 use rapier3d::prelude::{RigidBodyActivation, RigidBodyHandle, RigidBodySet};
 use serde::{Deserialize, Serialize};
 
+use crate::objects::Objects;
+use crate::rows::Joint;
+
 /// A body with more joints than this is a hub.
-pub(super) const HUB_JOINTS: usize = 64;
+const HUB_JOINTS: usize = 64;
+
+pub(super) fn starts_at_hub(joint: &Joint, objects: &Objects) -> bool {
+    joint.bodies[0].is_some_and(|body| objects.bodies[body].joints.len() > HUB_JOINTS)
+}
 
 /// The bodies on both sides of hubs' new joints.
 #[derive(Clone, Default, Serialize, Deserialize)]

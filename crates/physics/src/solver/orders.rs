@@ -2,11 +2,13 @@
 //!
 //! The step writes nothing but the solver. It reads only the settings, and the rows and touches of what the solver holds.
 //! Each change to those comes with an order, so one solver under orders with one digest always gives one result.
+//! The one exception is [`PathCheck::is_clear`], which is trusted only where it too is such a function.
 
 use ridge_data::{BodyHandle, Bounds, ColliderHandle, JointHandle, Motion, Vec3, digest};
 use serde::Serialize;
 
 use super::extent::Extent;
+use super::hubs::starts_at_hub;
 use super::sets::{Solver, SolverScratch};
 use crate::events::Contact;
 use crate::objects::Objects;
@@ -55,8 +57,8 @@ pub(crate) struct BodyOutcome {
 pub(crate) struct PathCheck {
     /// Contacts alone may not have stopped it. Otherwise it is thin, and only its core has to be followed.
     pub needs_sweep: bool,
-    /// The check has been made and found nothing. That holds if the solver has all that is static on the body's way,
-    /// and it only saves the work of making the check again.
+    /// The check has been made and found nothing. It searches all that is static, so it may be of another timeline.
+    /// It holds if the body's way lies within its reach, where the solver has all that it could have met.
     pub is_clear: bool,
 }
 
@@ -82,7 +84,15 @@ impl Orders {
         let of_joint = |handle: JointHandle| {
             let joint = &objects.joints[handle];
             let bodies = joint.bodies.map(|body| body.map(|body| objects.bodies[body].digest()));
-            digest(&(handle, &joint.desc, joint.bodies, joint.turns, objects.frames_of(joint), bodies))
+            digest(&(
+                handle,
+                &joint.desc,
+                joint.bodies,
+                joint.turns,
+                objects.frames_of(joint),
+                bodies,
+                starts_at_hub(joint, objects),
+            ))
         };
         let mut terms = vec![digest(&(self, objects.globals.settings))];
         for &(handle, _) in &self.entering_bodies {
@@ -137,11 +147,12 @@ impl Solver {
         for joint in orders.leaving_joints {
             self.remove_joint(joint);
         }
+        let mut retired = Vec::new();
         for collider in orders.leaving_statics {
-            self.remove_static(collider);
+            self.remove_static(collider, &mut retired);
         }
         for body in orders.leaving_bodies {
-            self.remove_body(body);
+            self.remove_body(body, &mut retired);
         }
         // Rapier solves in the order of its own slots, and a stack leans a little by that order. It should not change.
         for &(body, extent) in &orders.entering_bodies {
@@ -150,6 +161,7 @@ impl Solver {
         for collider in orders.entering_statics {
             self.add_static(collider, objects);
         }
+        self.drop_retired(retired);
         for (body, pending) in &orders.calls {
             self.apply_calls(*body, &objects.motions[*body], pending);
         }

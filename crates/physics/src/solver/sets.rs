@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::active_body::ActiveBody;
 use super::extent::Extent;
-use super::hubs::{HUB_JOINTS, HubBodies};
+use super::hubs::{HubBodies, starts_at_hub};
 use super::rest::{DriftWatch, WatchedBody};
 use super::spin::Spin;
 use super::surface_lists::SurfaceLists;
@@ -168,8 +168,8 @@ impl Solver {
         });
     }
 
-    /// Removes a body with its colliders and joints, if the solver has it.
-    pub fn remove_body(&mut self, handle: BodyHandle) {
+    /// Removes a body with its joints, if the solver has it. Its colliders are added to `retired`.
+    pub fn remove_body(&mut self, handle: BodyHandle, retired: &mut Vec<rapier::ColliderHandle>) {
         let Some(index) = self.body_indices.remove(&handle) else { return };
         let native = self.active_bodies.swap_remove(index as usize).native;
         if let Some(moved) = self.active_bodies.get(index as usize) {
@@ -177,6 +177,7 @@ impl Solver {
         }
         for &collider in self.bodies[native].colliders() {
             self.native_colliders.remove(&user_data::to_handle(self.colliders[collider].user_data));
+            retired.push(collider);
         }
         for (_, _, _, joint) in self.joints.attached_joints(native) {
             self.active_joints.remove(&user_data::to_handle(joint.data.user_data));
@@ -188,7 +189,7 @@ impl Solver {
             &mut self.joints,
             &mut rapier::MultibodyJointSet::default(),
             &mut rapier::SoftBodySet::default(),
-            true,
+            false,
         );
     }
 
@@ -202,11 +203,17 @@ impl Solver {
         }
     }
 
-    /// Removes a collider, if the solver has it as a static one.
-    pub fn remove_static(&mut self, handle: ColliderHandle) {
-        if self.statics.remove(&handle)
-            && let Some(native) = self.native_colliders.remove(&handle)
-        {
+    /// Forgets a collider, if the solver has it as a static one, and adds it to `retired`.
+    pub fn remove_static(&mut self, handle: ColliderHandle, retired: &mut Vec<rapier::ColliderHandle>) {
+        if self.statics.remove(&handle) {
+            retired.extend(self.native_colliders.remove(&handle));
+        }
+    }
+
+    /// Takes colliders out of Rapier. Do this once all others have been added: if one took a freed slot in the same
+    /// step, Rapier's broad phase would keep the old one's pairs for ever.
+    pub fn drop_retired(&mut self, retired: Vec<rapier::ColliderHandle>) {
+        for native in retired {
             self.colliders.remove(native, &mut self.islands, &mut self.bodies, &mut Default::default(), false);
         }
     }
@@ -226,7 +233,7 @@ impl Solver {
                 Some(index) => self.active_bodies[index].native,
                 None => *self.world_body.get_or_insert_with(|| self.bodies.insert(rapier::RigidBodyBuilder::fixed())),
             });
-        if objects.joints[handle].bodies[0].is_some_and(|body| objects.bodies[body].joints.len() > HUB_JOINTS) {
+        if starts_at_hub(&objects.joints[handle], objects) {
             self.hub_bodies.entering.extend([first, second]);
         }
         let constraints::JointConstraints { parts, pose_dependent } =

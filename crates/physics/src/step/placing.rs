@@ -33,7 +33,7 @@ impl StepContext<'_> {
 
     /// A body goes from one solver to another as if it slept and woke.
     fn move_members(&mut self, moves: Vec<Move>) {
-        let members = moves.iter().map(|step| &self.groups.members[step.member]);
+        let members = moves.iter().map(|planned| &self.groups.members[planned.member]);
         let placed: Vec<_> = members.filter(|member| member.group.is_some()).map(|member| member.handle).collect();
         let pairs = self.park_loads_of_bodies(&placed);
         self.changed_pairs.extend(pairs);

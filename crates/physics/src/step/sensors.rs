@@ -12,7 +12,8 @@ use crate::touches::{ColliderPair, Touch};
 
 /// How a convex sensor has moved since its touches were last brought up to date.
 struct SensorMove<'a> {
-    ends: [PosedGeometry<'a>; 2],
+    from: PosedGeometry<'a>,
+    to: PosedGeometry<'a>,
     /// No point of its way is farther than this from where it ended.
     distance: f32,
 }
@@ -25,8 +26,8 @@ impl SensorMove<'_> {
             let nearest = sensor.native_shape().project_point(&sensor.native_pose(), center, false);
             nearest.point.distance(center) * if nearest.is_inside { 1.0 } else { -1.0 }
         };
-        let depth = depth_in(self.ends[1]);
-        depth < -radius - self.distance || (depth > radius && depth_in(self.ends[0]) > radius)
+        let depth = depth_in(self.to);
+        depth < -radius - self.distance || (depth > radius && depth_in(self.from) > radius)
     }
 }
 
@@ -51,7 +52,7 @@ impl StepContext<'_> {
             for pair in entered {
                 self.update_overlap(pair);
             }
-            // These have been put somewhere after the solvers ran. They are in the index, as if they had stood still.
+            // These have been put somewhere after the solvers ran. They are in the index, so a sensor's move would skip them.
             colliders.extend(self.objects.globals.pending.colliders.to_vec().into_iter().map(|(moved, ())| moved));
         }
         colliders.sort_unstable();
@@ -99,7 +100,8 @@ impl StepContext<'_> {
         self.objects.update_touch([handle, other], Some(touch), &mut self.events);
     }
 
-    /// Only a convex sensor on a body that was awake in the last step has one. Any other change makes its body anew.
+    /// The move of a convex sensor that was tested in the last step, if it is short for the sensor's size. A sensor that
+    /// was changed in any other way has had its body made a new member, which has not been tested.
     fn move_of(&self, handle: ColliderHandle) -> Option<SensorMove<'_>> {
         let objects = &*self.objects;
         let collider = &objects.colliders[handle];
@@ -108,7 +110,8 @@ impl StepContext<'_> {
         let (from, to) = (member.sensed_at?, objects.motions[body].pose);
         let swing = 2.0 * (to.rotation * from.rotation.inverse()).xyz().length() * member.extent.radius;
         let distance = from.translation.distance(to.translation) + swing;
-        Some(SensorMove { ends: [from, to].map(|pose| objects.geometry_on(handle, pose)), distance })
+        let [from, to] = [from, to].map(|pose| objects.geometry_on(handle, pose));
+        (distance < to.geometry.radius()).then_some(SensorMove { from, to, distance })
     }
 
     /// The solid colliders in a region if this one is a sensor, and otherwise the sensors. Parked ones that the
@@ -132,7 +135,7 @@ impl StepContext<'_> {
         let is_active = objects.is_enabled(&objects.colliders[handle]) && objects.index.has_sensors();
         let others = if is_active && let Some(known) = self.move_of(handle) {
             // A body that has left, and has not been tested as a fast one, is still near.
-            let region = known.ends[0].bounds().union(known.ends[1].bounds()).grown(QUERY_MARGIN);
+            let region = known.from.bounds().union(known.to.bounds()).grown(QUERY_MARGIN);
             self.counterparts_in(handle, region, Some(&known))
         } else {
             let recorded = objects.touches.of(handle).filter(|(_, touch)| !touch.is_solid()).map(|(other, _)| other);

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use ridge_data::{BodyDesc, BodyHandle, Bounds, ColliderDesc, JointDesc, ShapeDesc, Vec3};
 use ridge_physics::{Event, Execution, PhysicsServer, PhysicsSnapshot, QueryFilter};
 
+use crate::allocations::{bytes_allocated_by, bytes_kept_by};
 use crate::catalogue::UNDAMPED;
 use crate::random_calls::{random_call, seeds};
 use crate::scene::*;
@@ -244,4 +245,65 @@ fn a_wide_sensor_that_moves_senses_exactly_the_sleepers_inside_it() {
             assert_eq!(physics.sensed(sensor).unwrap().collect::<Vec<_>>(), inside, "tick {tick}");
         }
     }
+}
+
+#[test]
+fn a_joint_added_far_away_on_the_same_anchor_is_replayed_as_without_reuse() {
+    let solvers = [Execution::default(), PLAIN].map(|execution| {
+        let mut physics = PhysicsServer::new();
+        physics.set_execution(execution);
+        let anchor = physics.create_body(BodyDesc::STATIC, Vec3::ZERO).unwrap();
+        let hang = |physics: &mut PhysicsServer, index: u32| {
+            let place = Vec3::X * 30.0 * index as f32;
+            let bob = physics.thing(BodyDesc::DYNAMIC, place - Vec3::Y, ball(0.2));
+            physics.create_joint(Some(anchor), Some(bob), JointDesc::ball().between(place, Vec3::Y)).unwrap();
+            bob
+        };
+        let bobs: Vec<_> = (0..64).map(|index| hang(&mut physics, index)).collect();
+        let spare = physics.create_body(BodyDesc::STATIC, Vec3::Y * 50.0).unwrap();
+        physics.run(120);
+        let start = physics.snapshot();
+        for is_corrected in [false, true] {
+            physics.restore(&start);
+            if is_corrected {
+                physics.create_joint(Some(anchor), Some(spare), JointDesc::rope(99.0)).unwrap();
+            }
+            physics.step();
+            physics.apply_impulse(bobs[0], Vec3::Z, None).unwrap();
+            physics.step();
+        }
+        physics.save_solver()
+    });
+    assert!(solvers[0] == solvers[1]);
+}
+
+#[test]
+fn a_pool_of_bodies_with_nothing_solid_costs_no_more_for_being_in_one_place() {
+    let [stacked, spread] = [0.0, 5.0].map(|spacing| {
+        let mut physics = PhysicsServer::new();
+        physics.set_execution(PLAIN);
+        for index in 0..1000 {
+            physics.create_body(WEIGHTLESS, Vec3::X * spacing * index as f32).unwrap();
+        }
+        bytes_allocated_by(|| physics.step())
+    });
+    assert!(stacked < 2 * spread, "{stacked} bytes, and {spread} when spread out");
+}
+
+#[test]
+fn old_results_are_let_go_once_everything_sleeps() {
+    let (mut physics, _) = field(200, 3.0);
+    physics.set_execution(Execution { reuses_results: true, ..PLAIN });
+    let mut play = |ticks: u32| {
+        for _ in 0..ticks {
+            physics.step();
+            physics.snapshot();
+        }
+    };
+    let mut while_awake = 0;
+    let in_the_end = bytes_kept_by(|| {
+        while_awake = bytes_kept_by(|| play(20));
+        play(400);
+    });
+    assert!(in_the_end < while_awake / 4, "{in_the_end} of {while_awake} bytes");
 }

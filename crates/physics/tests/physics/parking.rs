@@ -136,3 +136,22 @@ fn a_heap_goes_to_sleep_for_good() {
     physics.run(1200);
     assert_eq!(physics.solver_load(), (0, 0));
 }
+
+#[test]
+fn changing_the_floor_or_a_crate_in_every_tick_leaves_nothing_behind() {
+    let mut physics = PhysicsServer::new();
+    let floor = physics.floor();
+    let desc = BodyDesc { can_sleep: false, ..BodyDesc::DYNAMIC };
+    let place = |index: u32| at(index as f32 * 1.01, 0.5, 0.0);
+    let crates: Vec<_> = (0..20).map(|index| physics.thing(desc, place(index), ShapeDesc::cube(1.0))).collect();
+    let [early, late] = [20, 400].map(|ticks| {
+        for tick in 0..ticks {
+            for collider in [floor, physics.part(crates[7])] {
+                physics.edit_collider(collider, |desc| desc.surface.friction = 0.5 + (tick % 2) as f32 / 10.0).unwrap();
+            }
+            physics.step();
+        }
+        physics.save_solver().len()
+    });
+    assert!(late < early + early / 20, "{early} bytes grew to {late}");
+}

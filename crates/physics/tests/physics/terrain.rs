@@ -71,3 +71,22 @@ fn history_keeps_only_what_was_dug_and_gives_each_version_back() {
     let dug = physics.shape(physics.collider_shape(ground).unwrap()).unwrap();
     assert_eq!(geometry(dug.desc().clone()).hash(), dug.hash());
 }
+
+#[test]
+fn a_cast_straight_down_is_not_slowed_by_a_pit_far_away() {
+    let mut heights = vec![0.0; 9 * 9];
+    heights[0] = -1e9;
+    let mut physics = PhysicsServer::new();
+    let field = ShapeDesc::HeightField { columns: 9, heights, size: Vec2::splat(8.0) };
+    physics.add_collider(None, field, ColliderDesc::default()).unwrap();
+    let probe = geometry(ball(0.05));
+    // From below the surface, it goes all the way down.
+    let hit = physics.queries().cast_shape(
+        &probe,
+        at(3.5, -1.0, 3.5).into(),
+        Vec3::NEG_Y,
+        f32::INFINITY,
+        QueryFilter::default(),
+    );
+    assert_eq!(hit.unwrap(), None);
+}

@@ -3,29 +3,25 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
+use ridge_physics::RollbackDepth;
+
 use super::snapshot::Snapshot;
-
-/// In ticks.
-const USUAL_ROLLBACK: usize = 10;
-
-/// Going back farther than this many ticks is not taken for a rollback, which would soon come again.
-const DEEPEST_ROLLBACK: usize = 64;
 
 /// Snapshots of one timeline in order of tick, each with a note of your own, such as the inputs that led to it. There
 /// may be gaps between them.
 ///
-/// Where there is one for every tick, those that are older than any rollback has needed are thinned, unless you hold a
+/// Where there is one for every tick, those that are older than recent rollbacks have needed are thinned, unless you hold a
 /// clone of them. Such a one takes a small part of the memory and answers the same questions, and restoring it costs up
 /// to 24 steps of the physics.
 pub struct History<T = ()> {
     entries: VecDeque<(Snapshot, T)>,
-    /// How many of the latest snapshots are left whole.
-    whole_count: usize,
+    /// How far back snapshots are left whole. Only those of consecutive ticks are thinned, so entries count as ticks.
+    depth: RollbackDepth,
 }
 
 impl<T> Default for History<T> {
     fn default() -> Self {
-        Self { entries: VecDeque::new(), whole_count: USUAL_ROLLBACK + 1 }
+        Self { entries: VecDeque::new(), depth: RollbackDepth::default() }
     }
 }
 
@@ -34,7 +30,9 @@ impl<T> History<T> {
     pub fn push(&mut self, snapshot: Snapshot, note: T) {
         self.truncate(self.count_before(snapshot.tick()));
         self.entries.push_back((snapshot, note));
-        if let Some(previous) = self.entries.len().checked_sub(self.whole_count + 2) {
+        self.depth.note_step();
+        let whole_count = self.depth.ticks() as usize + 1;
+        if let Some(previous) = self.entries.len().checked_sub(whole_count + 2) {
             let mut pair = self.entries.range_mut(previous..).map(|(snapshot, _)| snapshot);
             if let (Some(previous), Some(aged)) = (pair.next(), pair.next()) {
                 aged.thin(previous);
@@ -88,10 +86,7 @@ impl<T> History<T> {
     }
 
     fn truncate(&mut self, count: usize) {
-        let depth = self.entries.len() - count;
-        if depth <= DEEPEST_ROLLBACK {
-            self.whole_count = self.whole_count.max(depth + 1);
-        }
+        self.depth.note_rollback((self.entries.len() - count) as u64);
         self.entries.truncate(count);
     }
 

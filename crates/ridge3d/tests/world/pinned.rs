@@ -22,7 +22,7 @@ struct Pin {
 const PINS: &[Pin] = &[
     Pin { name: "stacks", scene: stacks, trajectory: 0xd86f60793f3e1d54, checksum: 0x352f6766b220d097 },
     Pin { name: "joints", scene: joints, trajectory: 0x440e548b7e3014d7, checksum: 0x88abb818f76903c9 },
-    Pin { name: "edits", scene: edits, trajectory: 0x59b7eaea59814893, checksum: 0xc6d31065679b7720 },
+    Pin { name: "edits", scene: edits, trajectory: 0x38093af4ac5ae2cc, checksum: 0x38f2b18c881be915 },
     Pin { name: "terrain", scene: terrain, trajectory: 0x3b8d7bc85ef0b25d, checksum: 0xfa50adb2d872bfa7 },
     Pin { name: "lifts", scene: lifts, trajectory: 0xd3ffdc2d37b9aa1d, checksum: 0xf827186d8d9d22fb },
     Pin { name: "characters", scene: characters, trajectory: 0x165fb83a97dc4ebf, checksum: 0xfa612f87463b63c5 },
