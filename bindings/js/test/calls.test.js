@@ -189,7 +189,7 @@ test("a height field is dug, and a file is removed by the name that it was added
 test("a collider becomes a conveyor, and stays one when its description is set", async () => {
   const ridge = await Ridge.create();
   const belt = ridge.addCollider(0n, { kind: "plane" });
-  const crate = ridge.createBody({}, { pose: { position: { y: 0.5 } } });
+  const crate = ridge.createBody({}, { pose: { translation: { y: 0.5 } } });
   ridge.addCollider(crate, { kind: "box" });
   ridge.setSurfaceDesc(belt, { velocity: { x: 2 } });
   ridge.setColliderDesc(belt, { friction: 1 });
