@@ -195,5 +195,5 @@ test("a collider becomes a conveyor, and stays one when its description is set",
   ridge.setColliderDesc(belt, { friction: 1 });
   for (let tick = 0; tick < 60; tick++) ridge.step();
   assert.equal(ridge.surfaceDesc(belt).velocity.x, 2);
-  assert.ok(Math.abs(ridge.motion(crate).linearVelocity.x - 2) < 0.05);
+  assert.ok(Math.abs(ridge.motionOf(crate).linearVelocity.x - 2) < 0.05);
 });

@@ -29,6 +29,13 @@ enum NodeContents<K, V> {
     Branch(Vec<(K, Arc<MapNode<K, V>>)>),
 }
 
+/// The entries from some key on of the leaf that it belongs in.
+struct LeafTail<'a, K, V> {
+    entries: &'a [(K, V)],
+    /// The least key that belongs in the next leaf.
+    next_key: Option<K>,
+}
+
 impl<K, V> Default for SharedMap<K, V> {
     fn default() -> Self {
         Self { root: None }
@@ -52,17 +59,17 @@ impl<K: Copy + Ord + Serialize, V: Copy + Default + Serialize> SharedMap<K, V> {
 
     /// The entries from a key on, in order.
     pub fn iter_from(&self, first: K) -> impl Iterator<Item = (K, V)> {
-        let leaves = std::iter::successors(self.leaf_from(first), |&(_, next_key)| self.leaf_from(next_key?));
-        leaves.flat_map(|(entries, _)| entries).copied()
+        let leaves = std::iter::successors(self.leaf_from(first), |leaf| self.leaf_from(leaf.next_key?));
+        leaves.flat_map(|leaf| leaf.entries).copied()
     }
 
-    /// The entries from a key on of the leaf that it belongs in, and the least key that belongs in the next leaf.
-    fn leaf_from(&self, key: K) -> Option<(&[(K, V)], Option<K>)> {
+    fn leaf_from(&self, key: K) -> Option<LeafTail<'_, K, V>> {
         let (mut node, mut next_key) = (self.root.as_ref()?, None);
         loop {
             match &node.contents {
                 NodeContents::Leaf(entries) => {
-                    return Some((&entries[entries.partition_point(|entry| entry.0 < key)..], next_key));
+                    let entries = &entries[entries.partition_point(|entry| entry.0 < key)..];
+                    return Some(LeafTail { entries, next_key });
                 }
                 NodeContents::Branch(children) => {
                     let index = child_index(children, key);

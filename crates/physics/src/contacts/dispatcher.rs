@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::loads::{LoadFrame, PatchLoads};
 use super::{face_contact, patches, seams};
-use crate::geometry::{ColliderShape, Geometry};
+use crate::geometry::ColliderShape;
 use crate::touches::{ColliderPair, in_slot_order};
 
 /// It serves for one step.
@@ -48,13 +48,13 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
             face_contact::convex_manifold(pos12, shapes, [None, None], prediction, &mut manifolds[0]);
         } else {
             loads = frame.read(manifolds);
-            merge_patches(pos12, [&first.geometry, &second.geometry], prediction, manifolds);
+            merge_patches(pos12, [first, second], prediction, manifolds);
         }
         let carried = self.carried_loads.get(&in_slot_order([first.collider, second.collider]));
         if let Some(carried) = carried {
             frame.restore_points(carried, [first.inner(), second.inner()], pos12, manifolds);
         }
-        let reach = first.geometry.radius().min(second.geometry.radius()) / 2.0;
+        let reach = first.radius.min(second.radius) / 2.0;
         frame.write(carried.unwrap_or(&loads), reach, manifolds);
         Ok(())
     }
@@ -81,11 +81,11 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
 }
 
 /// Makes the manifolds of two shapes of which one has many pieces.
-fn merge_patches(pos12: &Pose, [first, second]: [&Geometry; 2], prediction: f32, manifolds: &mut Vec<ContactManifold>) {
-    let flipped = first.radius() < second.radius();
+fn merge_patches(pos12: &Pose, [first, second]: [&ColliderShape; 2], prediction: f32, manifolds: &mut Vec<ContactManifold>) {
+    let flipped = first.radius < second.radius;
     let (pose, larger, smaller) = if flipped { (pos12.inverse(), second, first) } else { (*pos12, first, second) };
-    let mut patches = patches::find(&pose, &**larger.native(), &**smaller.native(), prediction);
-    seams::drop_inner_seams(&mut patches, larger, smaller, &pose);
+    let mut patches = patches::find(&pose, larger.inner(), smaller.inner(), prediction);
+    seams::drop_inner_seams(&mut patches, &larger.geometry, &smaller.geometry, &pose);
     clear_manifolds(manifolds, patches.len());
     for (patch, manifold) in patches.iter().zip(manifolds) {
         patch.write_to(manifold, &pose, flipped);

@@ -5,7 +5,7 @@ use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::{Aabb, BoundingSphere};
 use rapier3d::parry::mass_properties::MassProperties;
 use rapier3d::parry::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
-use rapier3d::parry::shape::{FeatureId, Shape, ShapeType, TypedShape};
+use rapier3d::parry::shape::{FeatureId, Shape, ShapeType, SharedShape, TypedShape};
 use ridge_data::{ColliderDesc, ColliderHandle, Vec3};
 
 use super::Geometry;
@@ -16,13 +16,21 @@ pub(crate) struct ColliderShape {
     pub collider: ColliderHandle,
     pub geometry: Geometry,
     pub desc: ColliderDesc,
-    pub can_move: bool,
+    can_move: bool,
+    /// These two are the geometry's. Rapier asks for them several times in a step, and this saves a miss of the cache.
+    native: SharedShape,
+    pub radius: f32,
 }
 
 impl ColliderShape {
+    pub fn new(collider: ColliderHandle, geometry: &Geometry, desc: ColliderDesc, can_move: bool) -> Self {
+        let (native, radius) = (geometry.native().clone(), geometry.radius());
+        Self { collider, geometry: geometry.clone(), desc, can_move, native, radius }
+    }
+
     #[inline]
     pub fn inner(&self) -> &dyn Shape {
-        &**self.geometry.native()
+        &*self.native
     }
 
     /// Whether a pair's loads are kept in this collider's space: that of the one that moves, or else of the later one.

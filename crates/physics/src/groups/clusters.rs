@@ -15,7 +15,7 @@ use super::{GroupIndex, Groups, Member};
 use crate::objects::Objects;
 
 /// A solver has a cost of its own in each step, so groups are made of about this many bodies or more.
-const LEAST_GROUP_SIZE: usize = 48;
+const LEAST_GROUP_SIZE: usize = 24;
 
 /// Ticks between checks of the groups' sizes.
 const BALANCE_PERIOD: u64 = 32;

@@ -75,7 +75,7 @@ impl Extent {
     /// Whether a step has to be swept against other bodies.
     #[inline]
     pub(super) fn acts_as_bullet(&self, from: Pose, to: Pose) -> bool {
-        let outruns_itself = from.translation.distance_squared(to.translation) > self.radius.max(CONTACT_GAP).powi(2);
+        let outruns_itself = from.translation.distance(to.translation) > self.radius.max(CONTACT_GAP);
         self.is_bullet || (outruns_itself && self.core_radius < f32::INFINITY)
     }
 

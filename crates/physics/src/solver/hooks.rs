@@ -78,12 +78,7 @@ pub(super) fn always_modifies(ColliderDesc { surface, solid_side, .. }: &Collide
 
 pub(super) fn native_shape(collider: ColliderHandle, can_move: bool, objects: &Objects) -> rapier::SharedShape {
     let row = &objects.colliders[collider];
-    rapier::SharedShape::new(ColliderShape {
-        collider,
-        geometry: objects.geometry(row).clone(),
-        desc: row.desc,
-        can_move,
-    })
+    rapier::SharedShape::new(ColliderShape::new(collider, objects.geometry(row), row.desc, can_move))
 }
 
 fn pair_of(colliders: &rapier::ColliderSet, natives: [rapier::ColliderHandle; 2]) -> ColliderPair {

@@ -28,4 +28,5 @@ mod user_data;
 
 pub(crate) use extent::Extent;
 pub(crate) use orders::{BodyOutcome, Orders, Outcome};
+pub(crate) use rest::Drowsiness;
 pub(crate) use sets::{Solver, SolverScratch};

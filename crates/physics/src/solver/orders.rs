@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::extent::Extent;
 use super::hubs::starts_at_hub;
+use super::rest::Drowsiness;
 use super::sets::{Solver, SolverScratch};
 use crate::events::Contact;
 use crate::objects::Objects;
@@ -23,6 +24,8 @@ pub(crate) struct Orders {
     pub leaving_statics: Vec<ColliderHandle>,
     pub leaving_bodies: Vec<BodyHandle>,
     pub entering_bodies: Vec<(BodyHandle, Extent)>,
+    /// Of the entering bodies that come from another solver.
+    pub drowsiness: Vec<(BodyHandle, Drowsiness)>,
     pub entering_statics: Vec<ColliderHandle>,
     /// The bodies whose motions or forces have been changed from outside.
     pub calls: Vec<(BodyHandle, PendingBody)>,
@@ -144,6 +147,7 @@ impl Solver {
     }
 
     fn follow(&mut self, orders: Orders, objects: &Objects) {
+        self.restore_slow_times(objects.globals.settings.tick_length());
         for joint in orders.leaving_joints {
             self.remove_joint(joint);
         }
@@ -162,6 +166,9 @@ impl Solver {
             self.add_static(collider, objects);
         }
         self.drop_retired(retired);
+        for (body, drowsiness) in orders.drowsiness {
+            self.set_drowsiness(body, drowsiness);
+        }
         for (body, pending) in &orders.calls {
             self.apply_calls(*body, &objects.motions[*body], pending);
         }

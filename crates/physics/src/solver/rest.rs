@@ -28,6 +28,17 @@ const MOTOR_RADIUS: f32 = 0.25;
 /// A body that has gone to and fro in one place for this many seconds only trembles.
 const TREMBLE_TIME: f32 = 2.0;
 
+/// The same for one that friction holds, if it moves by only a millimetre or so.
+const SHORT_TREMBLE_TIME: f32 = 0.4;
+
+/// How near a body is to falling asleep. It takes this along to another solver.
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Drowsiness {
+    pub(super) drift: DriftWatch,
+    /// For how long Rapier has counted it as slow.
+    pub(super) slow_time: f32,
+}
+
 /// How a body has moved since Rapier began to count it as slow.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct DriftWatch {
@@ -92,13 +103,14 @@ impl DriftWatch {
         let rounding = f32::EPSILON * pose.translation.abs().max_element();
         // One window is not enough, since a swing may turn back in the middle of it.
         let has_stopped = drift.max(earlier_drift) <= creep * duration + rounding;
-        // If each window's drift shrinks in the same ratio, those to come add up to drift² / (earlier − drift).
         // A ball that slows on a slope does not settle, but turns back.
-        let is_settling = is_held_by_friction
-            && !body.rolls_freely()
-            && drift * drift < (earlier_drift - drift) * REST_DISTANCE / 2.0;
+        let stays_put = is_held_by_friction && !body.rolls_freely();
+        // If each window's drift shrinks in the same ratio, those to come add up to drift² / (earlier − drift).
+        let is_settling = stays_put && drift * drift < (earlier_drift - drift) * REST_DISTANCE / 2.0;
         let has_strayed = from_anchor > REST_DISTANCE;
-        let trembles = self.time_near_anchor >= TREMBLE_TIME && self.path_length > 2.0 * from_anchor;
+        let is_slight = stays_put && drift.max(earlier_drift).max(from_anchor / 2.0) < REST_DISTANCE / 10.0;
+        let tremble_time = if is_slight { SHORT_TREMBLE_TIME } else { TREMBLE_TIME };
+        let trembles = self.time_near_anchor >= tremble_time && self.path_length > 2.0 * from_anchor;
         // A heap sleeps only when all of its bodies may, so a verdict stands for as long as the body keeps its place.
         let still_rests = self.at_rest && is_held_by_friction && from_anchor <= REST_DISTANCE / 2.0;
 

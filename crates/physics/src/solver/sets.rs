@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::active_body::ActiveBody;
 use super::extent::Extent;
 use super::hubs::{HubBodies, starts_at_hub};
-use super::rest::{DriftWatch, WatchedBody};
+use super::rest::{DriftWatch, Drowsiness, WatchedBody};
 use super::spin::Spin;
 use super::surface_lists::SurfaceLists;
 use super::{constraints, hooks, slip, user_data};
@@ -69,6 +69,8 @@ pub(crate) struct Solver {
     statics: BTreeSet<ColliderHandle>,
     pub(super) active_joints: BTreeMap<JointHandle, ActiveJoint>,
     hub_bodies: HubBodies,
+    /// For how long the bodies that came from another solver in the last step had been slow.
+    inherited_slow_times: Vec<(BodyHandle, f32)>,
     /// The box round its bodies after the last step.
     pub(super) bounds: Option<Bounds>,
     /// The most bodies and colliders held at once. Rapier's arenas never shrink, so a clone costs this.
@@ -166,6 +168,27 @@ impl Solver {
             drift: DriftWatch::default(),
             spin: Spin::of(handle, &self.bodies[native].mass_properties().local_mprops, objects),
         });
+    }
+
+    pub fn drowsiness_of(&self, body: BodyHandle) -> Drowsiness {
+        let active = self.active_body(body);
+        Drowsiness { drift: active.drift, slow_time: self.bodies[active.native].activation().time_since_can_sleep }
+    }
+
+    pub fn set_drowsiness(&mut self, body: BodyHandle, Drowsiness { drift, slow_time }: Drowsiness) {
+        let active = self.active_body_mut(body);
+        active.drift = drift;
+        let native = active.native;
+        self.bodies[native].activation_mut().time_since_can_sleep = slow_time;
+        self.inherited_slow_times.push((body, slow_time));
+    }
+
+    /// Rapier takes a body's first step for a move from the origin, and so has started its count again.
+    pub fn restore_slow_times(&mut self, tick_length: f32) {
+        for (body, slow_time) in std::mem::take(&mut self.inherited_slow_times) {
+            let native = self.active_body(body).native;
+            self.bodies[native].activation_mut().time_since_can_sleep = slow_time + tick_length;
+        }
     }
 
     /// Removes a body with its joints, if the solver has it. Its colliders are added to `retired`.

@@ -1,11 +1,12 @@
 //! What the stages of a step share.
 
 use ridge_data::{BodyHandle, ColliderHandle, Pose};
+use rustc_hash::FxHashMap;
 
 use crate::events::Event;
 use crate::groups::Groups;
 use crate::objects::Objects;
-use crate::solver::Orders;
+use crate::solver::{Drowsiness, Orders};
 use crate::touches::ColliderPair;
 
 pub(super) struct StepContext<'a> {
@@ -14,6 +15,8 @@ pub(super) struct StepContext<'a> {
     /// For each group, until the solvers have run.
     pub orders: Vec<Orders>,
     pub tick_length: f32,
+    /// Of the bodies whose solver has been dropped, until they have another.
+    pub drowsiness: FxHashMap<BodyHandle, Drowsiness>,
     /// The queue of bodies that should be awake. It may name some that are, or that cannot move.
     pub bodies_to_add: Vec<BodyHandle>,
     /// Pairs that may have begun or ceased to touch.

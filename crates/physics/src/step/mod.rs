@@ -28,6 +28,7 @@ pub(crate) fn run(objects: &mut Objects, groups: &mut Groups, runner: &mut Runne
         tick_length: objects.globals.settings.tick_length(),
         bodies_to_add: mem::take(&mut groups.bodies_to_add),
         orders: groups.solvers.iter().map(|_| Default::default()).collect(),
+        drowsiness: Default::default(),
         changed_pairs: Vec::new(),
         sensor_candidates: Vec::new(),
         events: mem::take(&mut calls.events),

@@ -47,6 +47,8 @@ impl StepContext<'_> {
             if let Some(solver) = solver
                 && solver.is_mostly_empty(orders.leaving_bodies.len())
             {
+                let staying = solver.body_handles().filter(|body| orders.leaving_bodies.binary_search(body).is_err());
+                self.drowsiness.extend(staying.map(|body| (body, solver.drowsiness_of(body))));
                 orders.leaving_bodies = solver.body_handles().collect();
                 orders.sort();
             }

@@ -39,13 +39,16 @@ impl StepContext<'_> {
         self.changed_pairs.extend(pairs);
         for Move { member, to } in moves {
             let member = &mut self.groups.members[member];
+            let mut drowsiness = self.drowsiness.get(&member.handle).copied();
             if let Some(from) = member.group.replace(to) {
                 self.orders[from].leaving_bodies.push(member.handle);
+                drowsiness = self.groups.solvers[from].as_ref().map(|solver| solver.drowsiness_of(member.handle));
             }
             if self.orders.len() <= to {
                 self.orders.resize_with(to + 1, Default::default);
             }
             self.orders[to].entering_bodies.push((member.handle, member.extent));
+            self.orders[to].drowsiness.extend(drowsiness.map(|drowsiness| (member.handle, drowsiness)));
             member.needs_query = true;
             member.near_seam = false;
         }

@@ -92,7 +92,7 @@ fn a_replay_simulates_only_the_neighbourhood_of_the_correction() {
     };
     assert_eq!(simulated_with(None), 8 * 400);
     assert_eq!(simulated_with(None), 0);
-    assert!((8..=8 * 48).contains(&simulated_with(Some(Vec3::X))));
+    assert!((8..=8 * 32).contains(&simulated_with(Some(Vec3::X))));
     assert_eq!(simulated_with(Some(Vec3::X)), 0);
 }
 
@@ -306,4 +306,24 @@ fn old_results_are_let_go_once_everything_sleeps() {
         play(400);
     });
     assert!(in_the_end < while_awake / 4, "{in_the_end} of {while_awake} bytes");
+}
+
+#[test]
+fn a_body_falls_asleep_on_time_though_its_solver_is_replaced() {
+    let [alone, in_a_crowd] = [0, 200].map(|count| {
+        let mut physics = PhysicsServer::new();
+        physics.floor();
+        let place = |index: u32| at((index % 15) as f32 * 1.1, 0.5, (index / 15) as f32 * 1.1);
+        let body = physics.cube(place(0));
+        let crowd: Vec<_> = (1..=count).map(|index| physics.cube(place(index))).collect();
+        physics.run(15);
+        for other in crowd {
+            physics.free_body(other).unwrap();
+        }
+        while !physics.asleep(body) && physics.tick() < 200 {
+            physics.step();
+        }
+        physics.tick()
+    });
+    assert!(in_a_crowd.abs_diff(alone) <= 2, "at tick {in_a_crowd}, and {alone} when alone");
 }
