@@ -276,9 +276,9 @@ impl ColliderDesc {
 
     /// The description with its directions mirrored along the axes on which a scale is negative.
     pub fn mirrored(mut self, scale: Vec3) -> Self {
-        let mirror = |direction: Vec3| Vec3::select(scale.cmplt(Vec3::ZERO), Vec3::ZERO - direction, direction);
-        self.surface.velocity = mirror(self.surface.velocity);
-        self.solid_side = self.solid_side.map(mirror);
+        for direction in std::iter::once(&mut self.surface.velocity).chain(&mut self.solid_side) {
+            *direction = Vec3::select(scale.cmplt(Vec3::ZERO), Vec3::ZERO - *direction, *direction);
+        }
         self
     }
 

@@ -72,7 +72,7 @@ impl CompoundTriggers {
         }
         for (compound, groups) in compounds {
             for group in groups {
-                let build = |scale| Ok(Geometry::new(group.shape().scaled(scale))?);
+                let build = |scale| Geometry::new(group.shape().scaled(scale));
                 let collider = SceneCollider::new(placements[compound].scale, group.desc, build);
                 let collider = collider.within(|| scene.describe(compound))?;
                 scene.nodes[compound].colliders.push(collider);

@@ -81,7 +81,12 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for ContactDisp
 }
 
 /// Makes the manifolds of two shapes of which one has many pieces.
-fn merge_patches(pos12: &Pose, [first, second]: [&ColliderShape; 2], prediction: f32, manifolds: &mut Vec<ContactManifold>) {
+fn merge_patches(
+    pos12: &Pose,
+    [first, second]: [&ColliderShape; 2],
+    prediction: f32,
+    manifolds: &mut Vec<ContactManifold>,
+) {
     let flipped = first.radius < second.radius;
     let (pose, larger, smaller) = if flipped { (pos12.inverse(), second, first) } else { (*pos12, first, second) };
     let mut patches = patches::find(&pose, larger.inner(), smaller.inner(), prediction);

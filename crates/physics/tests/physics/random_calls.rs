@@ -41,11 +41,9 @@ pub fn random_call(physics: &mut PhysicsServer, rng: &mut Rng) -> Result<(), Phy
         8 => physics.free_body(body)?,
         9 => physics.free_collider(collider)?,
         10 => physics.set_pose(body, place)?,
-        11 => physics.apply_impulse(
-            body,
-            push * rng.choice([2.0, 100.0]).unwrap(),
-            Some(place).filter(|_| rng.u8(..) < 30),
-        )?,
+        11 => {
+            physics.apply_impulse(body, push * rng.choice([2.0, 100.0]).unwrap(), (rng.u8(..) < 30).then_some(place))?
+        }
         12 => physics.apply_force(body, push * 50.0, None)?,
         13 => physics.edit_body(body, |old| *old = BodyDesc { enabled: rng.u8(..) < 180, ..desc })?,
         14 => physics.edit_collider(collider, |old| *old = ColliderDesc { enabled: rng.u8(..) < 200, ..sensor })?,
@@ -54,14 +52,14 @@ pub fn random_call(physics: &mut PhysicsServer, rng: &mut Rng) -> Result<(), Phy
         })?,
         16 => physics.replace_shape(physics.collider_shape(collider)?, shape)?,
         17 => physics.set_ignored(collider, second, rng.bool())?,
-        18 => _ = physics.create_joint(Some(other).filter(|_| rng.bool()), Some(body), rng.choice(joints).unwrap())?,
+        18 => _ = physics.create_joint(rng.bool().then_some(other), Some(body), rng.choice(joints).unwrap())?,
         19 => physics.edit_joint(joint, |old| old.collide ^= true)?,
         20 => physics.free_joint(joint)?,
         21 => physics.set_asleep(body, rng.bool())?,
         22 => physics.move_kinematic(body, physics.motion(body)?.pose.translation + push * 0.1)?,
         23 => _ = physics.create_character(CharacterDesc::default(), place)?,
         24 => bodies.iter().for_each(|&body| _ = physics.move_character(body, -push * 0.3)),
-        25 => physics.attach_collider(collider, Some(body).filter(|_| rng.bool()), push.into())?,
+        25 => physics.attach_collider(collider, rng.bool().then_some(body), push.into())?,
         _ if rng.u8(..) < 40 => {
             physics.set_settings(Settings { gravity: Vec3::NEG_Y * (5.0 + push.y * 9.0), ..Default::default() })?
         }

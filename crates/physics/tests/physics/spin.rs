@@ -141,7 +141,7 @@ fn a_top_stays_up_and_precesses_at_its_torque_over_its_momentum() {
         physics.add_collider(None, ShapeDesc::Plane, slick).unwrap();
         let (height, radius, tilt) = (0.2, 0.2, 0.3f32);
         let rotation = Quat::from_rotation_z(tilt) * Quat::from_rotation_x(TAU / 2.0);
-        let pose = Pose::new(Vec3::Y * tilt.cos() * height / 2.0, rotation);
+        let pose = Pose::new(Vec3::Y * (Quat::from_rotation_z(tilt) * Vec3::Y).y * height / 2.0, rotation);
         let motion = Motion { angular_velocity: rotation * Vec3::NEG_Y * spin, ..pose.into() };
         let top = physics.create_body(UNDAMPED, motion).unwrap();
         physics.add_collider(Some(top), ShapeDesc::cone(height, radius), slick).unwrap();

@@ -67,7 +67,7 @@ fn spawns_and_despawns_with_no_step_leave_nothing_in_a_save() {
 fn clips_that_stand_still_are_not_posed_again_after_a_restore() {
     let (mut world, lift, mut feed) = (World::new(), lift(), Feed::new());
     let roots: Vec<_> = (0..300).map(|at| world.spawn(&lift, Vec3::X * 5.0 * at as f32).unwrap()).collect();
-    for pair in roots[1..].chunks_exact(2) {
+    for pair in roots[1..].as_chunks::<2>().0 {
         world.play(pair[0], "linear", Play { speed: 0.0, ..Play::default() }).unwrap();
         world.play(pair[1], "linear", Play { looping: false, speed: 100.0, ..Play::default() }).unwrap();
     }

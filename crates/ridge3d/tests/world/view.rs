@@ -35,7 +35,7 @@ fn a_mirror_keeps_up_with_random_calls_and_rollbacks() {
         mirror.follow(world, 1.0).unwrap();
         let stage = renderer.server().stage();
         let instances = world.nodes().flat_map(|node| mirror.instances(node)).map(|&at| stage.instance(at).unwrap());
-        instances.map(|desc| (desc.visible, Some(desc.transform).filter(|_| desc.visible))).collect::<Vec<_>>()
+        instances.map(|desc| (desc.visible, desc.visible.then_some(desc.transform))).collect::<Vec<_>>()
     };
     for seed in seeds(8) {
         let (mut world, mut random) = (busy(), fastrand::Rng::with_seed(seed));

@@ -68,7 +68,8 @@ fn place_by_physics(state: &mut State, node: NodeHandle) -> Result<bool> {
     let moves_with_node = |below| poses.chain(below).is_ok_and(|chain| chain.iter().any(|&(above, _)| above == node));
     let witness = state.nodes.descendants(node).find_map(|below| {
         let &collider = state.nodes[below].colliders().first()?;
-        Some((below, state.physics.collider_pose(collider).ok()?)).filter(|_| moves_with_node(below))
+        let pose = state.physics.collider_pose(collider).ok()?;
+        moves_with_node(below).then_some((below, pose))
     });
     let Some((below, saved_pose)) = witness else { return Ok(false) };
 
