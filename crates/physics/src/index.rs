@@ -129,7 +129,8 @@ impl ColliderIndexSnapshot {
     }
 }
 
-fn search_sorted(tree: &BoundsTree<Collider>, region: Bounds) -> Vec<ColliderHandle> {
+/// The colliders of a tree whose bounds meet a box, in slot order.
+pub(crate) fn search_sorted(tree: &BoundsTree<Collider>, region: Bounds) -> Vec<ColliderHandle> {
     let mut found = Vec::new();
     tree.search(|bounds| bounds.meets(region), |handle| found.push(handle));
     found.sort_unstable();

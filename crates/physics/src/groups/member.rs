@@ -81,7 +81,7 @@ impl Member {
         if displacement + speed * tick_length < QUERY_MARGIN - 2.0 * CONTACT_GAP {
             return true;
         }
-        let way = self.ball_at(motion.pose).grown(2.0 * CONTACT_GAP).swept(motion.linear_velocity * tick_length);
+        let way = self.extent.ball_at(motion.pose).grown(2.0 * CONTACT_GAP).swept(motion.linear_velocity * tick_length);
         self.reach.contains(way)
     }
 
@@ -98,7 +98,7 @@ impl Member {
         let soon_leaves_margin = (travel.length() + swing) * STEPS_AHEAD > QUERY_MARGIN / 2.0;
         self.reach = if soon_leaves_margin && self.extent.radius < SMALL_BODY {
             let farther = (travel * (STEPS_AHEAD - 1.0)).clamp_length_max(SMALL_BODY);
-            self.ball_at(motion.pose).grown(QUERY_MARGIN).swept(travel + farther)
+            self.extent.ball_at(motion.pose).grown(QUERY_MARGIN).swept(travel + farther)
         } else {
             match objects.solids_of(self.handle).map(|own| objects.bounds_of(own)).reduce(Bounds::union) {
                 Some(bounds) => bounds.grown(QUERY_MARGIN + swing).swept(travel),
@@ -106,11 +106,5 @@ impl Member {
             }
         };
         self.reach_pose = motion.pose;
-    }
-
-    /// The box that holds the body however it is turned.
-    #[inline]
-    fn ball_at(&self, pose: Pose) -> Bounds {
-        Bounds::around(pose.translation, Vec3::splat(self.extent.radius))
     }
 }

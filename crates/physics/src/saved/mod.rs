@@ -310,10 +310,8 @@ impl PhysicsServer {
 
 /// The awake bodies that no call has marked. The next step adds the marked ones to the solver in any case.
 fn unmarked_awake_bodies(objects: &Objects) -> Vec<BodyHandle> {
-    let awake = objects.motions.iter().filter(|(_, motion)| !motion.asleep).map(|(body, _)| body);
-    awake
-        .filter(|&body| objects.bodies[body].can_move() && objects.globals.pending.bodies.get(body).is_none())
-        .collect()
+    let bodies = objects.bodies.iter().map(|(body, _)| body);
+    bodies.filter(|&body| objects.is_awake(body) && objects.globals.pending.bodies.get(body).is_none()).collect()
 }
 
 /// Indexes every collider that the solver's broad phase does not answer for.

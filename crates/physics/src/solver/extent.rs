@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::spin::Spin;
 use crate::objects::Objects;
 use crate::pair_tests::CONTACT_GAP;
-use crate::sweeps::BodyPath;
+use crate::sweeps::{BodyPath, swing_between};
 
 /// In metres.
 const THIN_CORE: f32 = 0.05;
@@ -52,6 +52,12 @@ impl Extent {
         BodyPath { body, start, end, center, swing_radius: self.swing_radius + center.length(), is_bullet }
     }
 
+    /// The box that holds the body however it is turned.
+    #[inline]
+    pub fn ball_at(&self, pose: Pose) -> Bounds {
+        Bounds::around(pose.translation, Vec3::splat(self.radius))
+    }
+
     /// A box that holds the body all the way between two poses.
     #[inline]
     pub fn way(&self, start: Pose, end: Pose) -> Bounds {
@@ -66,7 +72,7 @@ impl Extent {
             return false;
         }
         let shift = from.translation.distance(to.translation);
-        let swing = 2.0 * (to.rotation * from.rotation.inverse()).xyz().length() * self.swing_radius;
+        let swing = swing_between(from, to, self.swing_radius);
         // A crate that slides farther into a low step than the step is high would be lifted onto it.
         let slides = shift > CONTACT_GAP && swing < CONTACT_GAP / 4.0 && !self.is_ball;
         shift + swing > self.core_radius || slides

@@ -4,7 +4,7 @@
 //! Each change to those comes with an order, so one solver under orders with one digest always gives one result.
 //! The one exception is [`PathCheck::is_clear`], which is trusted only where it too is such a function.
 
-use ridge_data::{BodyHandle, Bounds, ColliderHandle, JointHandle, Motion, Vec3, digest};
+use ridge_data::{BodyHandle, ColliderHandle, JointHandle, Motion, digest};
 use serde::Serialize;
 
 use super::extent::Extent;
@@ -66,16 +66,12 @@ pub(crate) struct PathCheck {
 }
 
 impl Orders {
-    /// Sorts the lists, so that they do not depend on how the orders were found.
+    /// Sorts the lists that are filled from several places, so that they do not depend on how the orders were found.
     pub fn sort(&mut self) {
-        fn sort_by_key<T, K: Ord>(list: &mut Vec<T>, key: impl Fn(&T) -> K) {
-            list.sort_by_key(&key);
-            list.dedup_by_key(|entry| key(entry));
-        }
-        sort_by_key(&mut self.leaving_statics, |&collider| collider);
-        sort_by_key(&mut self.leaving_bodies, |&body| body);
-        sort_by_key(&mut self.entering_statics, |&collider| collider);
-        sort_by_key(&mut self.resumed_pairs, |&(pair, _)| pair);
+        self.leaving_statics.sort();
+        self.leaving_statics.dedup();
+        self.leaving_bodies.sort();
+        self.leaving_bodies.dedup();
     }
 
     /// Stands for the orders, and for all that the step will read and the solver has not seen before.
@@ -123,7 +119,7 @@ impl Solver {
             let (handle, extent) = (self.active_bodies[index].handle, self.active_bodies[index].extent);
             let before = &objects.motions[handle];
             let motion = self.motion_after_step(index, before, tick_length);
-            let own = Bounds::around(motion.pose.translation, Vec3::splat(extent.radius));
+            let own = extent.ball_at(motion.pose);
             bounds = Some(bounds.map_or(own, |others| own.union(others)));
 
             let is_bullet = extent.acts_as_bullet(before.pose, motion.pose);

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::native;
 use crate::objects::Objects;
+use crate::sweeps::swing_between;
 
 /// A body may sleep if it would stay within this distance, in metres.
 const REST_DISTANCE: f32 = 0.01;
@@ -154,6 +155,5 @@ impl WatchedBody<'_> {
 
 /// The farthest that a point within `radius` of a body's origin can have moved between two poses.
 fn distance(from: Pose, to: Pose, radius: f32) -> f32 {
-    let turn = to.rotation * from.rotation.inverse();
-    from.translation.distance(to.translation) + 2.0 * turn.xyz().length() * radius
+    from.translation.distance(to.translation) + swing_between(from, to, radius)
 }

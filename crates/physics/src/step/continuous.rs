@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use ridge_data::{BodyHandle, BodyKind, Bounds, BoundsTree, Pose, kind};
+use ridge_data::{BodyHandle, BodyKind, BoundsTree, Pose, kind};
 
 use super::context::StepContext;
 use super::motions::Movers;
+use crate::index::search_sorted;
 use crate::sweeps::{BodyPath, Sweeper};
 use crate::touches::ColliderPair;
 
@@ -142,12 +143,7 @@ impl StepContext<'_> {
                 bullet_tree.insert(own, region);
             }
         }
-        let bullets_in = |region: Bounds| {
-            let mut found = Vec::new();
-            bullet_tree.search(|bounds| bounds.meets(region), |own| found.push(own));
-            found.sort_unstable();
-            found
-        };
+        let bullets_in = |region| search_sorted(&bullet_tree, region);
 
         let mut meetings = Vec::new();
         for (member, &start) in self.groups.members.iter().zip(start_poses) {

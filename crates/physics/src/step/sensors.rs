@@ -8,6 +8,7 @@ use super::context::{MovedBody, StepContext};
 use crate::groups::QUERY_MARGIN;
 use crate::pair_tests::{self, CONTACT_GAP, PosedGeometry};
 use crate::queries::{Queries, QueryFilter};
+use crate::sweeps::swing_between;
 use crate::touches::{ColliderPair, Touch};
 
 /// How a convex sensor has moved since its touches were last brought up to date.
@@ -108,7 +109,7 @@ impl StepContext<'_> {
         let body = collider.body.filter(|_| collider.desc.sensor && objects.geometry(collider).native().is_convex())?;
         let member = &self.groups.members[self.groups.member_index(body)?];
         let (from, to) = (member.sensed_at?, objects.motions[body].pose);
-        let swing = 2.0 * (to.rotation * from.rotation.inverse()).xyz().length() * member.extent.radius;
+        let swing = swing_between(from, to, member.extent.radius);
         let distance = from.translation.distance(to.translation) + swing;
         let [from, to] = [from, to].map(|pose| objects.geometry_on(handle, pose));
         (distance < to.geometry.radius()).then_some(SensorMove { from, to, distance })

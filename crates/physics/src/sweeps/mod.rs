@@ -5,7 +5,7 @@ mod path;
 
 use ridge_data::{Bounds, ColliderHandle, Vec3};
 
-pub(crate) use self::path::BodyPath;
+pub(crate) use self::path::{BodyPath, swing_between};
 use crate::contacts::{Impact, Sweep};
 use crate::native;
 use crate::objects::Objects;

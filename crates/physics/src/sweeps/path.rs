@@ -37,3 +37,9 @@ impl BodyPath {
         self.swing_radius * (1.0 - self.start.rotation.dot(self.end.rotation).abs()).max(0.0)
     }
 }
+
+/// The farthest that turning from one pose to another moves a point within `radius` of the origin.
+#[inline]
+pub(crate) fn swing_between(from: Pose, to: Pose, radius: f32) -> f32 {
+    2.0 * (to.rotation * from.rotation.inverse()).xyz().length() * radius
+}
